@@ -1,0 +1,32 @@
+ARG BASE_IMAGE=debian:bookworm-slim
+
+FROM ${BASE_IMAGE} AS toolchain
+RUN apt-get update -qq \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+      g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libcpprest-dev libssl-dev \
+      libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libre2-dev \
+      prometheus-cpp-dev civetweb libcivetweb-dev libcurl4-openssl-dev zlib1g-dev >/dev/null \
+ && rm -rf /var/lib/apt/lists/*
+
+FROM toolchain AS build
+# scripts/image passes the checkout's own path, so that ccache sees the commands of the host's build.
+ARG SOURCE_DIR=/source
+WORKDIR ${SOURCE_DIR}
+COPY . .
+RUN cmake -S . -B build -G Ninja -DBUILD_TESTING=OFF \
+ && cmake --build build \
+ && cmake --install build --strip --prefix /installed \
+ && rm -rf build
+
+FROM ${BASE_IMAGE} AS runtime
+RUN apt-get update -qq \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+      libcpprest2.10 libfmt9 libprometheus-cpp-core1.0 libspdlog1.10 libssl3 libyaml-cpp0.7 >/dev/null \
+ && rm -rf /var/lib/apt/lists/*
+# Numeric, so that the kubelet can verify runAsNonRoot.
+USER 65532:65532
+EXPOSE 8080 8081
+ENTRYPOINT ["/usr/local/bin/trainingjob-controller"]
+
+FROM runtime
+COPY --from=build /installed/bin/ /usr/local/bin/
