@@ -1,0 +1,29 @@
+"""What tests use to drive a real cluster. The fixtures of conftest.py hand out these classes."""
+
+from .api import ApiError
+from .cluster import Cluster
+from .job import Job
+from .local_controller import LocalController
+from .metrics import Metrics
+from .namespace import Namespace
+from .operator import Operator
+from .pod import Pod
+from .specs import BUSYBOX, busybox_job, busybox_template, merge
+from .waiting import holds_for, wait_until
+
+__all__ = [
+    "BUSYBOX",
+    "ApiError",
+    "Cluster",
+    "Job",
+    "LocalController",
+    "Metrics",
+    "Namespace",
+    "Operator",
+    "Pod",
+    "busybox_job",
+    "busybox_template",
+    "holds_for",
+    "merge",
+    "wait_until",
+]

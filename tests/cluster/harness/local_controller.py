@@ -1,0 +1,62 @@
+"""The controller as a process of this machine."""
+
+import signal
+import subprocess
+
+from . import network, scripts
+from .metrics import Metrics
+from .waiting import wait_until
+
+PROGRAM = scripts.ROOT / "build/bin/trainingjob-controller"
+
+
+class LocalController:
+    """Runs for the length of a `with` block, and can be stopped and started again inside it."""
+
+    def __init__(self, cluster, log_file, *flags):
+        self.log_file = log_file
+        self.metrics_port, self.report_port = network.free_port(), network.free_port()
+        ports = [f"--metrics-port={self.metrics_port}", f"--report-port={self.report_port}"]
+        self.command = [PROGRAM, f"--kubeconfig={cluster.kubeconfig}", *ports, *flags]
+        self.process = None
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        if self.process:
+            self.stop(signal.SIGKILL)
+
+    def start(self):
+        with open(self.log_file, "a") as log:
+            self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        wait_until(self._ready, "the controller to be ready")
+
+    def _ready(self):
+        assert self.process.poll() is None, f"the controller exited {self.process.returncode}:\n{self.logs()}"
+        try:
+            return self.get("/readyz").status == 200
+        except ConnectionError:
+            return False
+
+    def stop(self, signal_number=signal.SIGTERM, timeout=10):
+        """Returns the exit status."""
+        self.process.send_signal(signal_number)
+        return self.process.wait(timeout)
+
+    def get(self, path):
+        return network.request(f"http://127.0.0.1:{self.metrics_port}{path}")
+
+    def metrics(self):
+        return Metrics(self.get("/metrics").text)
+
+    def logs(self):
+        return self.log_file.read_text(errors="replace")
+
+    def describe(self):
+        return "\n".join(self.logs().splitlines()[-100:])

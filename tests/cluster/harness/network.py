@@ -1,0 +1,47 @@
+"""Plain HTTP to servers on loopback or inside a cluster's network."""
+
+import ctypes
+import http.client
+import os
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+CLONE_NEWNET = 0x40000000
+
+
+class Response(NamedTuple):
+    status: int
+    text: str
+    headers: http.client.HTTPMessage
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def connect_beside(pid, address, timeout):
+    """Returns a socket in the network namespace of a process. Only a short-lived thread enters it."""
+
+    def enter_and_connect():
+        with open(f"/proc/{pid}/ns/net") as namespace:
+            if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), CLONE_NEWNET) != 0:
+                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return socket.create_connection(address, timeout)
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(enter_and_connect).result()
+
+
+def request(url, method="GET", body=None, headers=None, connect=socket.create_connection):
+    parts = urlsplit(url)
+    connection = http.client.HTTPConnection(parts.netloc)
+    connection.sock = connect((parts.hostname, parts.port), 30)
+    try:
+        connection.request(method, parts._replace(scheme="", netloc="").geturl(), body, headers or {})
+        response = connection.getresponse()
+        return Response(response.status, response.read().decode(errors="replace"), response.headers)
+    finally:
+        connection.close()

@@ -1,0 +1,105 @@
+"""A pod, as it was when it was read."""
+
+import json
+import shlex
+
+from .api import ApiError
+from .specs import SHELL_PRELUDE
+from .waiting import TIMEOUT, wait_until
+
+
+class Pod:
+    def __init__(self, cluster, manifest):
+        self.cluster = cluster
+        self.manifest = manifest
+        self.metadata, self.spec, self.status = manifest["metadata"], manifest["spec"], manifest["status"]
+        self.name, self.uid = self.metadata["name"], self.metadata["uid"]
+        self.labels = self.metadata.get("labels", {})
+        self.phase, self.ip = self.status.get("phase"), self.status.get("podIP")
+        self.deleting = "deletionTimestamp" in self.metadata
+        self.path = f"/api/v1/namespaces/{self.metadata['namespace']}/pods/{self.name}"
+
+    def __repr__(self):
+        return f"<Pod {self.name} {self.phase}>"
+
+    @property
+    def replica(self):
+        """Such as worker-1."""
+        return f"{self.labels['trainingjob.dev/role']}-{self.labels['trainingjob.dev/index']}"
+
+    @property
+    def attempt(self):
+        return int(self.labels["trainingjob.dev/attempt"])
+
+    @property
+    def live(self):
+        """Whether it holds, or waits for, a place on a node."""
+        return self.phase not in ("Succeeded", "Failed")
+
+    @property
+    def ready(self):
+        conditions = self.status.get("conditions", [])
+        return not self.deleting and any(c["type"] == "Ready" and c["status"] == "True" for c in conditions)
+
+    def refreshed(self):
+        """The same pod as it is now, or None once it is gone."""
+        manifest = self.cluster.api.find(self.path)
+        return manifest and Pod(self.cluster, manifest)
+
+    def wait_gone(self, timeout=TIMEOUT):
+        wait_until(lambda: not self.refreshed(), f"{self.name} to be gone", timeout)
+
+    def logs(self, container=None):
+        """Empty until the container has started."""
+        try:
+            return self.cluster.api.text(f"{self.path}/log", container=container or self._first_container)
+        except ApiError as error:
+            if error.status == 400 and "waiting to start" in str(error):
+                return ""
+            raise
+
+    def wait_log(self, text, timeout=TIMEOUT):
+        wait_until(lambda: text in self.logs(), f"{text!r} in the log of {self.name}", timeout)
+
+    @property
+    def _first_container(self):
+        return self.spec["containers"][0]["name"]
+
+    def exec(self, script, container=None, check=True):
+        """Returns the output of a shell script."""
+        where = ["-n", self.metadata["namespace"], self.name, "-c", container or self._first_container]
+        return self.cluster.kubectl("exec", *where, "--", "sh", "-c", script, check=check)
+
+    def environment(self):
+        return dict(entry.split("=", 1) for entry in self.exec("cat /proc/1/environ").split("\0") if entry)
+
+    def release(self, gate, content=""):
+        """Lets a busybox script past `await GATE`."""
+        # The container may end, and take the exec with it, before the exec has returned.
+        script = f"echo {shlex.quote(str(content))} >/tmp/.gate && echo open && mv /tmp/.gate /tmp/{gate}"
+        assert "open" in self.exec(script, check=False), f"cannot exec in {self.name}"
+
+    def exit(self, code):
+        """Ends a busybox script that is in `await_exit`."""
+        self.release("exit", code)
+
+    def report_token(self):
+        return self.exec('cat "$TRAINING_REPORT_TOKEN_FILE"')
+
+    def report(self, body):
+        """Posts a report from inside a busybox pod, and fails unless it is accepted."""
+        self.exec(f"{SHELL_PRELUDE}report {shlex.quote(json.dumps(body))}")
+
+    def delete(self, grace_seconds=None):
+        self.cluster.api.delete(self.path, **({} if grace_seconds is None else {"gracePeriodSeconds": grace_seconds}))
+
+    def evict(self):
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": self.name}}
+        self.cluster.api.create(f"{self.path}/eviction", eviction)
+
+    def signal(self, name, container=None):
+        """Signals the container's process 1 from its node, as the kernel or a crash would."""
+        statuses = {status["name"]: status for status in self.refreshed().status["containerStatuses"]}
+        task = statuses[container or self._first_container]["containerID"].removeprefix("containerd://")
+        on_node = ["nsenter", "--target", self.cluster.pid, "--mount"]
+        self.cluster.execute(*on_node, "ctr", "--namespace", "k8s.io", "tasks", "kill", "--signal", f"SIG{name}", task)
