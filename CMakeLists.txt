@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+endif()
+set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "Flags of a release build")
+project(trainingjob-operator VERSION 0.1.0 LANGUAGES C CXX)
+
+option(BUILD_TESTING "Build the unit tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# GCC 12 sees false restrict and maybe-uninitialized faults inside std::string and std::optional.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+# Boost 1.74 uses std::exchange without including its header.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include utility>")
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(cpprestsdk REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(prometheus-cpp REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+include(Components)
+
+add_component(src/base PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+add_component(src/api PUBLIC base)
+add_component(src/diagnosis PUBLIC api)
+add_component(src/progress PUBLIC api)
+add_component(src/lifecycle PUBLIC api diagnosis progress)
+add_component(src/render PUBLIC api)
+add_component(src/kube PUBLIC base Boost::headers Threads::Threads spdlog::spdlog
+              PRIVATE cpprestsdk::cpprest OpenSSL::SSL yaml-cpp)
+add_component(src/server PUBLIC api progress Boost::headers prometheus-cpp::core spdlog::spdlog)
+add_component(controller PUBLIC kube lifecycle render server PRIVATE CLI11::CLI11)
+
+set_source_files_properties(controller/options.cpp PROPERTIES COMPILE_DEFINITIONS TRAININGJOB_VERSION="${PROJECT_VERSION}")
+
+add_program(trainingjob-controller controller)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

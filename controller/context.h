@@ -1,0 +1,36 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "controller/pod_cache.h"
+#include "kube/client.h"
+#include "kube/events.h"
+#include "kube/work_queue.h"
+#include "lifecycle/plan.h"
+#include "render/render.h"
+
+namespace trainingjob {
+
+// What all jobs share. The Controller owns it.
+struct Context {
+  kube::Loop& loop;
+  kube::Client& client;
+  kube::WorkQueue& queue;
+  kube::EventRecorder& events;
+  PodCache& pods;
+  RenderSettings render;
+
+  void record(const Job& job, const Event& event) const {
+    events.record({kApiVersion, kKind, job.ns, job.name, job.uid}, event.warning, event.reason, event.message);
+  }
+};
+
+inline std::string corePath(const Job& job, std::string_view resource) {
+  return fmt::format("/api/v1/namespaces/{}/{}", job.ns, resource);
+}
+
+inline std::string jobPath(const Job& job) {
+  return fmt::format("/apis/{}/namespaces/{}/trainingjobs/{}", kApiVersion, job.ns, job.name);
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,161 @@
+#include "controller/job_runner.h"
+
+#include <spdlog/spdlog.h>
+
+#include "base/json.h"
+#include "lifecycle/write_policy.h"
+#include "progress/checkpoints.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr Duration kLongestCheckpointWait = 10s;
+// Timers run on the steady clock and deadlines on the wall's, which can be set.
+constexpr Duration kLongestSleep = 1min;
+// A plan reads every pod, so planning after each event of a burst would take quadratic time.
+constexpr int kPodsPerMillisecondOfRest = 25;
+
+}  // namespace
+
+JobRunner::JobRunner(Context& context, Job job)
+    : context_(context),
+      job_(std::make_shared<const Job>(std::move(job))),
+      creator_(std::make_shared<PodCreator>(context)),
+      deleter_(std::make_shared<PodDeleter>(context)),
+      progress_(job_->status.attempt) {}
+
+void JobRunner::update(Job job) {
+  if (job.resourceVersion <= job_->resourceVersion) return;
+  job_ = std::make_shared<const Job>(std::move(job));
+  if (progress_.attempt() != job_->status.attempt) progress_ = Progress(job_->status.attempt);
+  answerWaiters();
+  context_.queue.add(job_->key());
+}
+
+void JobRunner::podsChanged() {
+  const Duration rest(job_->spec.totalReplicas() / kPodsPerMillisecondOfRest);
+  context_.queue.addAfter(job_->key(), plannedAt_ + rest - context_.loop.uptime());
+}
+
+void JobRunner::retire() {
+  retired_ = true;
+  act(job_, {});
+  answerWaiters();
+}
+
+void JobRunner::reconcile() {
+  answerWaiters();
+  if (writing_) return;
+  if (!job_->unreadable.empty()) return reportUnreadable();
+  plannedAt_ = context_.loop.uptime();
+  Plan next = plan(*job_, {.pods = context_.pods.podsOf(*job_),
+                           .progress = progress_,
+                           .now = context_.loop.now(),
+                           .createsInFlight = creator_->busy(),
+                           .createError = creator_->errorOf(job_->status.attempt)});
+  if (writeIsDue(next.status)) return store(std::move(next));
+  const bool wasBusy = creator_->busy();
+  act(job_, next);
+  if (wasBusy && !creator_->busy()) context_.queue.add(job_->key());
+}
+
+// Its status is left as it is: a newer release may have written it, and writing would lose what we cannot read.
+void JobRunner::reportUnreadable() {
+  act(job_, {});
+  if (std::exchange(warnedOfGeneration_, job_->generation) == job_->generation) return;
+  context_.record(*job_, {true, "Unreadable", "The job is left as it is, because " + job_->unreadable});
+}
+
+bool JobRunner::writeIsDue(const Status& planned) {
+  Duration dueAt{};
+  switch (urgencyOf(job_->status, planned)) {
+    case Urgency::None: return false;
+    case Urgency::Now: return true;
+    case Urgency::Counts: dueAt = wroteAt_ + kCountsWriteInterval; break;
+    case Urgency::Progress: dueAt = wroteProgressAt_ ? *wroteProgressAt_ + kProgressWriteInterval : 0s; break;
+  }
+  const Duration wait = dueAt - context_.loop.uptime();
+  if (wait > 0s) context_.queue.addAfter(job_->key(), wait);
+  return wait <= 0s;
+}
+
+void JobRunner::store(Plan plan) {
+  writing_ = true;
+  const bool withProgress = plan.status.progress != job_->status.progress;
+  kube::Request request{"PUT", jobPath(*job_) + "/status", statusUpdate(*job_, plan.status)};
+  context_.client.send(job_->ns, std::move(request),
+                       [self = shared_from_this(), this, withProgress, sentVersion = job_->resourceVersion,
+                        plan = std::move(plan)](const kube::Response& response) {
+                         writing_ = false;
+                         if (retired_) return;
+                         const std::string key = job_->key();
+                         Job stored = response.ok() ? jobFromJson(parseJson(response.body)) : Job{};
+                         // An answer without a new version means that the schema dropped the change.
+                         if (stored.resourceVersion <= sentVersion) {
+                           if (response.status != 409 && response.status != 404) {
+                             spdlog::warn("{}: storing the status: {}", key,
+                                          response.ok() ? "the CRD is older than the controller" : response.message());
+                           }
+                           return job_->resourceVersion > sentVersion ? context_.queue.add(key)
+                                                                      : context_.queue.addWithBackoff(key);
+                         }
+                         context_.queue.resetBackoff(key);
+                         wroteAt_ = context_.loop.uptime();
+                         if (withProgress) wroteProgressAt_ = wroteAt_;
+                         for (const Event& event : plan.events) context_.record(stored, event);
+                         update(stored);
+                         act(std::make_shared<const Job>(std::move(stored)), plan);
+                         context_.queue.add(key);
+                       });
+}
+
+void JobRunner::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
+  deleter_->want(job, plan.remove);
+  creator_->want(job, plan.create);
+  for (const PodId& id : plan.forget) context_.pods.forget({job->key(), job->uid}, id);
+  if (plan.wakeAt) context_.queue.addAfter(job->key(), std::min(*plan.wakeAt - context_.loop.now(), kLongestSleep));
+  if (plan.deleteJob) deleteJob(*job);
+}
+
+void JobRunner::deleteJob(const Job& job) {
+  writing_ = true;
+  // By version too, since the user may just have raised the time to live.
+  const Json options{{"apiVersion", "v1"},
+                     {"kind", "DeleteOptions"},
+                     {"preconditions", {{"uid", job.uid}, {"resourceVersion", std::to_string(job.resourceVersion)}}}};
+  context_.client.send(job.ns, {"DELETE", jobPath(job), dumpJson(options)},
+                       [self = shared_from_this(), this](const kube::Response&) {
+                         writing_ = false;
+                         if (!retired_) context_.queue.addWithBackoff(job_->key());
+                       });
+}
+
+void JobRunner::report(Replica source, const Report& report, std::function<void(Stored)> done) {
+  progress_.record(source, report, context_.loop.now());
+  if (!report.checkpoint || progress_.checkpoints().empty()) {
+    const Duration dueAt = wroteProgressAt_ ? *wroteProgressAt_ + kProgressWriteInterval : 0s;
+    context_.queue.addAfter(job_->key(), std::max(dueAt, plannedAt_ + 1s) - context_.loop.uptime());
+    return done(Stored::Yes);
+  }
+  waiters_.push_back(
+      {progress_.checkpoints().back(), context_.loop.uptime() + kLongestCheckpointWait, std::move(done)});
+  context_.queue.add(job_->key());
+}
+
+void JobRunner::answerWaiters() {
+  for (Waiter& waiter : std::exchange(waiters_, {})) {
+    const Duration left = waiter.deadline - context_.loop.uptime();
+    if (!supersedes(waiter.checkpoint, job_->status.checkpoint)) {
+      waiter.done(Stored::Yes);
+    } else if (retired_ || waiter.checkpoint.attempt != job_->status.attempt) {
+      waiter.done(Stored::AttemptOver);
+    } else if (left <= 0s) {
+      waiter.done(Stored::NotYet);
+    } else {
+      context_.queue.addAfter(job_->key(), left);
+      waiters_.push_back(std::move(waiter));
+    }
+  }
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "controller/pod_creator.h"
+#include "controller/pod_deleter.h"
+#include "controller/reporter.h"
+#include "progress/progress.h"
+
+namespace trainingjob {
+
+// Observes, plans and acts for one job, by its UID. It stores each decision in the status before acting on it.
+class JobRunner : public std::enable_shared_from_this<JobRunner> {
+ public:
+  enum class Stored { Yes, AttemptOver, NotYet };
+
+  JobRunner(Context& context, Job job);
+
+  // Ignores a version that is older than the one it has.
+  void update(Job job);
+  void podsChanged();
+  void reconcile();
+  // The job is gone: sends nothing more.
+  void retire();
+
+  // Takes a report of the current attempt. `done` is called once its checkpoint, if it has one, is in the status.
+  void report(Replica source, const Report& report, std::function<void(Stored)> done);
+
+  const Job& job() const { return *job_; }
+  const Progress& progress() const { return progress_; }
+  Reporter& reporter(Replica replica) { return reporters_[replica]; }
+
+ private:
+  struct Waiter {
+    Checkpoint checkpoint;
+    Duration deadline;
+    std::function<void(Stored)> done;
+  };
+
+  void reportUnreadable();
+  bool writeIsDue(const Status& planned);
+  void store(Plan plan);
+  void act(const std::shared_ptr<const Job>& job, const Plan& plan);
+  void deleteJob(const Job& job);
+  void answerWaiters();
+
+  Context& context_;
+  std::shared_ptr<const Job> job_;
+  std::shared_ptr<PodCreator> creator_;
+  std::shared_ptr<PodDeleter> deleter_;
+  Progress progress_;
+  std::map<Replica, Reporter> reporters_;
+  std::vector<Waiter> waiters_;
+  bool writing_ = false;
+  bool retired_ = false;
+  std::int64_t warnedOfGeneration_ = -1;
+  Duration plannedAt_{};
+  Duration wroteAt_{};
+  std::optional<Duration> wroteProgressAt_;
+};
+
+}  // namespace trainingjob

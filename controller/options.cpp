@@ -1,0 +1,35 @@
+#include "controller/options.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+namespace trainingjob {
+
+Options parseOptions(int argc, char** argv) {
+  Options options;
+  CLI::App app("Runs the TrainingJobs of a Kubernetes cluster.", "trainingjob-controller");
+  app.option_defaults()->always_capture_default();
+  app.set_version_flag("--version", TRAININGJOB_VERSION);
+  app.add_option("--kubeconfig", options.kubeconfig,
+                 "By default the pod's service account, or outside a cluster $KUBECONFIG or ~/.kube/config");
+  app.add_option("--metrics-port", options.metricsPort, "Serves /metrics, /healthz and /readyz")
+      ->check(CLI::Range(0, 65535));
+  app.add_option("--report-port", options.reportPort, "Receives progress reports")->check(CLI::Range(0, 65535));
+  app.add_option("--report-url", options.reportUrl,
+                 "How pods reach the report port; by default at the advertised address");
+  app.add_option("--advertise-address", options.advertiseAddress,
+                 "Where other replicas reach this one; by default the host's name");
+  app.add_option("--lease-namespace", options.leaseNamespace, "By default that of the credentials");
+  app.add_option("--lease-name", options.leaseName, "The Lease that elects the leader");
+  app.add_option("--log-level", options.logLevel)->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    std::exit(app.exit(error) == 0 ? 0 : 2);
+  }
+  while (options.reportUrl.ends_with('/')) options.reportUrl.pop_back();
+  return options;
+}
+
+}  // namespace trainingjob

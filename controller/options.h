@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace trainingjob {
+
+// The controller's flags. Their help says what each is for.
+struct Options {
+  std::string kubeconfig;
+  int metricsPort = 8080;
+  int reportPort = 8081;
+  std::string reportUrl;
+  std::string advertiseAddress;
+  std::string leaseNamespace;
+  std::string leaseName = "trainingjob-operator";
+  std::string logLevel = "info";
+};
+
+// Exits, after printing the help or the mistake, unless the controller is to run.
+Options parseOptions(int argc, char** argv);
+
+}  // namespace trainingjob

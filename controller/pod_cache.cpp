@@ -1,0 +1,90 @@
+#include "controller/pod_cache.h"
+
+#include "base/json.h"
+
+namespace trainingjob {
+
+void PodCache::apply(const Json& object) {
+  const std::string& uid = asText(child(object, "metadata", "uid"));
+  if (!listed_) watchedUpTo_ = resourceVersionOf(object);
+  auto owned = podFromJson(object, loop_.now());
+  // A pod that was orphaned or relabelled is no longer ours to delete.
+  if (!owned) return markGone(uid);
+  if (listed_) listed_->insert(uid);
+  store(std::move(*owned));
+}
+
+void PodCache::remove(const Json& object) {
+  apply(object);
+  markGone(asText(child(object, "metadata", "uid")));
+}
+
+void PodCache::beginList() { listed_.emplace(); }
+
+void PodCache::endList(std::uint64_t resourceVersion) {
+  std::vector<std::string> missing;
+  for (const auto& [uid, place] : places_) {
+    const bool newerThanList = pods_.at(place.owner).at(place.id).resourceVersion > resourceVersion;
+    if (!listed_->contains(uid) && !newerThanList) missing.push_back(uid);
+  }
+  for (const std::string& uid : missing) markGone(uid);
+  listed_.reset();
+  watchedUpTo_ = resourceVersion;
+  onListed_();
+}
+
+void PodCache::applyAnswer(OwnedPod owned) {
+  if (podsOf(Owner{owned.jobKey, owned.jobUid}).contains(owned.pod.id)) return;
+  // The watch has been past this pod without leaving it here, so it has come and gone.
+  owned.pod.gone = owned.pod.resourceVersion <= watchedUpTo_;
+  store(std::move(owned));
+}
+
+void PodCache::store(OwnedPod owned) {
+  const Owner owner{std::move(owned.jobKey), std::move(owned.jobUid)};
+  Pod& pod = pods_[owner][owned.pod.id];
+  if (pod.resourceVersion >= owned.pod.resourceVersion) return;
+  if (pod.uid == owned.pod.uid) {
+    carryHistory(pod, owned.pod);
+  } else {
+    places_.erase(pod.uid);
+  }
+  pod = std::move(owned.pod);
+  if (!pod.gone) places_.try_emplace(pod.uid, Place{owner, pod.id});
+  onChange_(owner);
+}
+
+void PodCache::markGone(const std::string& uid) {
+  const auto entry = places_.extract(uid);
+  if (!entry) return;
+  const Place& place = entry.mapped();
+  pods_.at(place.owner).at(place.id).gone = true;
+  onChange_(place.owner);
+}
+
+const Pods& PodCache::podsOf(const Owner& owner) const {
+  static const Pods none;
+  const auto found = pods_.find(owner);
+  return found != pods_.end() ? found->second : none;
+}
+
+const PodCache::Place* PodCache::findByUid(const std::string& uid) const {
+  const auto found = places_.find(uid);
+  return found != places_.end() ? &found->second : nullptr;
+}
+
+void PodCache::forget(const Owner& owner, const PodId& id) {
+  const auto found = pods_.find(owner);
+  if (found == pods_.end()) return;
+  if (const auto pod = found->second.find(id); pod != found->second.end() && pod->second.gone) found->second.erase(pod);
+  if (found->second.empty()) pods_.erase(found);
+}
+
+void PodCache::forgetAllGone(const Owner& owner) {
+  const auto found = pods_.find(owner);
+  if (found == pods_.end()) return;
+  std::erase_if(found->second, [](const auto& entry) { return entry.second.gone; });
+  if (found->second.empty()) pods_.erase(found);
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "api/pod.h"
+#include "kube/loop.h"
+#include "kube/watcher.h"
+
+namespace trainingjob {
+
+// The pods that TrainingJobs own. A deleted pod stays, marked gone, until it is forgotten: its last state may
+// be the only evidence of why a replica failed.
+class PodCache final : public kube::Store {
+ public:
+  struct Owner {
+    std::string jobKey;
+    std::string jobUid;
+    auto operator<=>(const Owner&) const = default;
+  };
+  struct Place {
+    Owner owner;
+    PodId id;
+  };
+
+  PodCache(kube::Loop& loop, std::function<void(const Owner&)> onChange, std::function<void()> onListed)
+      : loop_(loop), onChange_(std::move(onChange)), onListed_(std::move(onListed)) {}
+
+  void apply(const nlohmann::json& object) override;
+  void remove(const nlohmann::json& object) override;
+  void beginList() override;
+  void endList(std::uint64_t resourceVersion) override;
+
+  // Takes a pod from the answer to our own request, which can be ahead of the watch or behind it.
+  void applyAnswer(OwnedPod owned);
+
+  const Pods& podsOf(const Owner& owner) const;
+  const Pods& podsOf(const Job& job) const { return podsOf(Owner{job.key(), job.uid}); }
+  // Null for a pod that is not ours or is gone.
+  const Place* findByUid(const std::string& uid) const;
+
+  void forget(const Owner& owner, const PodId& id);
+  void forgetAllGone(const Owner& owner);
+
+ private:
+  void store(OwnedPod owned);
+  void markGone(const std::string& uid);
+
+  kube::Loop& loop_;
+  std::function<void(const Owner&)> onChange_;
+  std::function<void()> onListed_;
+  std::map<Owner, Pods> pods_;
+  std::unordered_map<std::string, Place> places_;  // by UID
+  std::optional<std::unordered_set<std::string>> listed_;
+  std::uint64_t watchedUpTo_ = 0;
+};
+
+}  // namespace trainingjob

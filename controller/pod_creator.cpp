@@ -1,0 +1,116 @@
+#include "controller/pod_creator.h"
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "base/text.h"
+
+namespace trainingjob {
+namespace {
+
+// Quotas, webhooks and policies can change their minds, so only the server's own validation is final.
+CreateError classify(const kube::Response& refusal) {
+  const std::string message = refusal.message();
+  const bool byAdmission = contains(message, "admission webhook") || contains(message, "AdmissionPolicy");
+  return {message, (refusal.status == 400 || refusal.status == 422) && !byAdmission};
+}
+
+CreateError nameTaken(const Json& object) {
+  return {fmt::format("{} {} exists, and does not belong to this job", asText(child(object, "kind")),
+                      asText(child(object, "metadata", "name")))};
+}
+
+}  // namespace
+
+void PodCreator::want(std::shared_ptr<const Job> job, const std::vector<PodId>& pods) {
+  if (pods.empty() || !errorOf(job->status.attempt)) error_.reset();
+  job_ = std::move(job);
+  waiting_.assign(pods.begin(), pods.end());
+  sendMore();
+}
+
+void PodCreator::sendMore() {
+  while (!waiting_.empty() && pace_.mayStart(context_.loop.uptime())) {
+    if (serviceCheckedIn_ != job_->status.attempt) {
+      if (pace_.inFlight() == 0) createService();
+      return;
+    }
+    const PodId id = waiting_.front();
+    waiting_.pop_front();
+    if (!sent_.contains(id) && !context_.pods.podsOf(*job_).contains(id)) createPod(id);
+  }
+  const Duration pause = pace_.pausedUntil() - context_.loop.uptime();
+  if (!waiting_.empty() && pause > 0s) context_.queue.addAfter(job_->key(), pause);
+}
+
+void PodCreator::createService() {
+  pace_.started();
+  create(corePath(*job_, "services"), serviceName(*job_), renderService(*job_),
+         [this, job = job_](const Json* service, const kube::Response& refusal) {
+           const int attempt = job->status.attempt;
+           if (service == nullptr) return finish(attempt, CreateError{refusal.message()});
+           const bool ours =
+               std::ranges::any_of(asArray(child(*service, "metadata", "ownerReferences")),
+                                   [&](const Json& owner) { return asText(child(owner, "uid")) == job->uid; });
+           if (ours) serviceCheckedIn_ = attempt;
+           finish(attempt, ours ? std::nullopt : std::optional(nameTaken(*service)));
+         });
+}
+
+void PodCreator::createPod(const PodId& id) {
+  pace_.started();
+  std::string body;
+  try {
+    body = renderPod(*job_, id, context_.render);
+  } catch (const InvalidTemplate& error) {
+    return finish(id.attempt, CreateError{error.what(), /*permanent=*/true});
+  }
+  sent_.insert(id);
+  create(corePath(*job_, "pods"), podName(job_->name, job_->uid, id), std::move(body),
+         [this, id](const Json* object, const kube::Response& refusal) {
+           sent_.erase(id);
+           if (object == nullptr) return finish(id.attempt, classify(refusal));
+           auto owned = podFromJson(*object, context_.loop.now());
+           if (!owned || owned->jobUid != job_->uid) return finish(id.attempt, nameTaken(*object));
+           context_.pods.applyAnswer(std::move(*owned));
+           finish(id.attempt, std::nullopt);
+         });
+}
+
+void PodCreator::create(const std::string& collection, const std::string& name, std::string body, const Found& found) {
+  // Without strict validation, a misspelt field would be dropped in silence.
+  context_.client.send(
+      job_->ns, {"POST", collection + "?fieldValidation=Strict", std::move(body)},
+      [self = shared_from_this(), path = collection + "/" + name, found](const kube::Response& response) {
+        if (response.ok()) {
+          const Json object = parseJson(response.body);
+          return found(&object, response);
+        }
+        // Whatever the last try was told, an earlier one may have gone through.
+        self->lookUp(path, response, found);
+      });
+}
+
+void PodCreator::lookUp(const std::string& path, const kube::Response& refusal, const Found& found) {
+  context_.client.send(job_->ns, {.path = path},
+                       [self = shared_from_this(), path, refusal, found](const kube::Response& response) {
+                         if (response.transient()) {
+                           self->context_.loop.after(1s, [=] { self->lookUp(path, refusal, found); });
+                           return;
+                         }
+                         const Json object = parseJson(response.body);
+                         found(response.ok() ? &object : nullptr, refusal);
+                       });
+}
+
+void PodCreator::finish(int attempt, std::optional<CreateError> error) {
+  error ? pace_.failed(context_.loop.uptime()) : pace_.succeeded();
+  const bool news = error || error_ || !busy();
+  // A success says nothing of a refusal that came while it was in flight.
+  const bool paused = context_.loop.uptime() < pace_.pausedUntil();
+  if (attempt == job_->status.attempt && (error || !paused)) error_ = std::move(error);
+  if (news) context_.queue.add(job_->key());
+  sendMore();
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <set>
+
+#include "controller/context.h"
+#include "kube/slow_start.h"
+
+namespace trainingjob {
+
+// Creates one job's Service and pods, in parallel after a slow start. A create counts as in flight until the
+// pod is in the cache or is known not to exist.
+class PodCreator : public std::enable_shared_from_this<PodCreator> {
+ public:
+  explicit PodCreator(Context& context) : context_(context) {}
+
+  // Replaces what was waiting to be created. The pods are rendered from this version of the job.
+  void want(std::shared_ptr<const Job> job, const std::vector<PodId>& pods);
+
+  bool busy() const { return !waiting_.empty() || !sent_.empty(); }
+  std::optional<CreateError> errorOf(int attempt) const {
+    return job_ && job_->status.attempt == attempt ? error_ : std::nullopt;
+  }
+
+ private:
+  using Found = std::function<void(const nlohmann::json* object, const kube::Response& refusal)>;
+
+  void sendMore();
+  void createService();
+  void createPod(const PodId& id);
+  void create(const std::string& collection, const std::string& name, std::string body, const Found& found);
+  void lookUp(const std::string& path, const kube::Response& refusal, const Found& found);
+  void finish(int attempt, std::optional<CreateError> error);
+
+  Context& context_;
+  std::shared_ptr<const Job> job_;
+  std::deque<PodId> waiting_;
+  std::set<PodId> sent_;
+  kube::SlowStart pace_;
+  int serviceCheckedIn_ = 0;  // an attempt
+  std::optional<CreateError> error_;
+};
+
+}  // namespace trainingjob

@@ -1,0 +1,124 @@
+#include "controller/process.h"
+
+#include <spdlog/spdlog.h>
+
+#include <boost/asio/ip/host_name.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <random>
+
+#include "controller/controller.h"
+#include "controller/report_forwarder.h"
+#include "kube/asio_loop.h"
+#include "kube/http_transport.h"
+#include "kube/lease.h"
+#include "server/http_server.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr Duration kLongestDrain = 1s;
+constexpr Duration kLongestStop = 2500ms;
+constexpr HttpServer::Limits kReportLimits{.bodyBytes = kMaxReportBytes, .connections = 2048};
+constexpr HttpServer::Limits kMetricsLimits{.bodyBytes = 1024, .connections = 64};
+
+kube::Connection connectionFor(const Options& options) {
+  if (options.kubeconfig.empty()) {
+    if (auto connection = kube::inClusterConnection()) return *connection;
+  }
+  return kube::kubeconfigConnection(options.kubeconfig, "");
+}
+
+// Skips the destructors, which the HTTP library's thread could race with.
+[[noreturn]] void exitWith(int code) {
+  spdlog::default_logger()->flush();
+  std::_Exit(code);
+}
+
+class Process {
+ public:
+  Process(const Options& options, const kube::Connection& connection)
+      : transport_(kube::makeHttpTransport(loop_, connection)),
+        metricsServer_(loop_.context(), options.metricsPort, kMetricsLimits,
+                       [this](const HttpRequest& request, const Respond& respond) { respond(answerProbe(request)); }),
+        reportServer_(loop_.context(), options.reportPort, kReportLimits,
+                      [this](const HttpRequest& request, const Respond& respond) { routeReport(request, respond); }),
+        ownUrl_("http://" + kube::joinHostPort(options.advertiseAddress.empty() ? boost::asio::ip::host_name()
+                                                                                : options.advertiseAddress,
+                                               std::to_string(reportServer_.port()))),
+        controller_(loop_, *transport_, {.reportUrl = options.reportUrl.empty() ? ownUrl_ : options.reportUrl},
+                    [this] { return election_.leading() && !stopping_; }),
+        election_(loop_, *transport_,
+                  {.ns = options.leaseNamespace.empty() ? connection.defaultNamespace : options.leaseNamespace,
+                   .name = options.leaseName,
+                   .seat = fmt::format("{}_{}", boost::asio::ip::host_name(), reportServer_.port()),
+                   .nonce = fmt::format("{:08x}", std::random_device()()),
+                   .address = ownUrl_,
+                   .onElected = [this] { lead(); },
+                   .onDeposed = deposed}) {}
+
+  [[noreturn]] void run() {
+    boost::asio::signal_set signals(loop_.context(), SIGTERM, SIGINT);
+    signals.async_wait([this](const auto&, int) { stop(); });
+    spdlog::info("serving metrics on port {} and reports on port {}", metricsServer_.port(), reportServer_.port());
+    election_.start();
+    loop_.run();
+    exitWith(0);
+  }
+
+ private:
+  void lead() {
+    spdlog::info("leading");
+    controller_.start();
+  }
+
+  static void deposed() {
+    spdlog::error("another controller has taken the lease; exiting, to start again as a follower");
+    exitWith(1);
+  }
+
+  void stop() {
+    spdlog::info("stopping");
+    stopping_ = true;
+    loop_.after(kLongestStop, [this] { loop_.stop(); });
+    resignOnceIdle(loop_.uptime() + kLongestDrain);
+  }
+
+  // The next leader must not list before our last writes have landed.
+  void resignOnceIdle(Duration deadline) {
+    if (controller_.idle()) return election_.resign([this] { loop_.stop(); });
+    if (loop_.uptime() >= deadline) return loop_.stop();
+    loop_.after(10ms, [this, deadline] { resignOnceIdle(deadline); });
+  }
+
+  HttpResponse answerProbe(const HttpRequest& request) {
+    if (request.path == "/metrics") {
+      return {200, controller_.metrics(election_.leading()), "text/plain; version=0.0.4; charset=utf-8"};
+    }
+    if (request.path != "/healthz" && request.path != "/readyz")
+      return refusal(404, "try /metrics, /healthz or /readyz");
+    const bool ready = !stopping_ && (election_.leading() ? controller_.synced() : election_.informed());
+    if (request.path == "/readyz" && !ready) return refusal(503, "not ready; the log says why");
+    return {200, "ok\n", "text/plain"};
+  }
+
+  void routeReport(const HttpRequest& request, const Respond& respond) {
+    if (election_.leading() && !stopping_) return controller_.receive(request, respond);
+    forwarder_.forward(election_.leaderAddress(), request, respond);
+  }
+
+  kube::AsioLoop loop_;
+  std::unique_ptr<kube::Transport> transport_;
+  HttpServer metricsServer_;
+  HttpServer reportServer_;
+  std::string ownUrl_;
+  Controller controller_;
+  kube::LeaderElection election_;
+  ReportForwarder forwarder_{loop_};
+  bool stopping_ = false;
+};
+
+}  // namespace
+
+void runController(const Options& options) { Process(options, connectionFor(options)).run(); }
+
+}  // namespace trainingjob

@@ -1,0 +1,87 @@
+#include "controller/report_endpoint.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "kube/encoding.h"
+#include "kube/token_review.h"
+#include "lifecycle/group.h"
+#include "progress/checkpoints.h"
+
+namespace trainingjob {
+namespace {
+
+const HttpResponse kUnauthenticated = refusal(401, "send the content of $TRAINING_REPORT_TOKEN_FILE as a bearer token");
+const HttpResponse kAttemptOver = refusal(409, "this pod's attempt is over");
+
+// Empty when the path is not that of a report.
+std::string jobKeyIn(const std::string& path) {
+  const auto parts = split(path, '/');
+  if (parts.size() != 7) return "";
+  const std::string ns(parts[3]);
+  const std::string name(parts[5]);
+  return path == reportPath(ns, name) ? ns + "/" + name : "";
+}
+
+HttpResponse answerTo(const std::vector<std::string>& ignored, JobRunner::Stored stored) {
+  if (stored == JobRunner::Stored::AttemptOver) return kAttemptOver;
+  if (stored == JobRunner::Stored::NotYet) return refusal(503, "the checkpoint is not stored yet; report it again");
+  return {200, ignored.empty() ? "{}\n" : dumpJson({{"ignored", ignored}}) + "\n"};
+}
+
+void accept(JobRunner& runner, const PodId& source, const std::string& body, Time now, const Respond& respond) {
+  const Job& job = runner.job();
+  if (source != currentPodOf(job.status, source.replica)) return respond(kAttemptOver);
+  Reporter& reporter = runner.reporter(source.replica);
+  if (!reporter.reports.take(now) && !(contains(body, "\"checkpoint\"") && reporter.checkpointReports.take(now))) {
+    return respond(refusal(429, "a pod may send 10 reports a second"));
+  }
+  Report report;
+  try {
+    report = parseReport(body);
+  } catch (const MalformedReport& error) {
+    return respond(refusal(400, error.what()));
+  }
+  if (report.checkpoint && source.replica.role == Role::Evaluator) {
+    return respond(refusal(422, "an evaluator cannot report a checkpoint"));
+  }
+  const std::string& directory = job.spec.checkpoint.dir;
+  if (report.checkpoint && !directory.empty() && !liesUnder(report.checkpoint->path, directory)) {
+    return respond(refusal(422, "checkpoint.path must lie under " + directory));
+  }
+  runner.report(source.replica, report,
+                [respond, ignored = report.ignored](JobRunner::Stored stored) { respond(answerTo(ignored, stored)); });
+}
+
+}  // namespace
+
+void receiveReport(Context& context, const JobCache& jobs, const HttpRequest& request, const Respond& respond) {
+  const std::string jobKey = jobKeyIn(request.path);
+  if (jobKey.empty()) return respond(refusal(404, "post reports to $TRAINING_REPORT_URL"));
+  if (request.method != "POST") return respond(refusal(405, "a report is a POST"));
+  const auto claims = kube::readClaims(request.bearerToken, kReportAudience);
+  if (!claims || claims->expiry < context.loop.now()) return respond(kUnauthenticated);
+
+  const auto runner = jobs.find(jobKey);
+  const PodCache::Place* place = context.pods.findByUid(claims->podUid);
+  if (!runner || place == nullptr || place->owner != PodCache::Owner{jobKey, runner->job().uid}) {
+    return respond(refusal(403, "the token is not that of a pod of this job"));
+  }
+  const PodId source = place->id;
+  const std::string digest = kube::sha256(request.bearerToken);
+  Reporter& reporter = runner->reporter(source.replica);
+  if (digest == reporter.reviewedToken) return accept(*runner, source, request.body, context.loop.now(), respond);
+  if (!reporter.reviews.take(context.loop.now())) return respond(refusal(429, "too many unknown tokens for this pod"));
+
+  kube::reviewToken(context.client, request.bearerToken, kReportAudience,
+                    [&context, runner, source, digest, respond, podUid = claims->podUid,
+                     body = request.body](const kube::TokenReview& review) {
+                      if (!review.answered) return respond(refusal(503, "the token could not be checked"));
+                      if (review.podUid != podUid) return respond(kUnauthenticated);
+                      if (source == currentPodOf(runner->job().status, source.replica)) {
+                        runner->reporter(source.replica).reviewedToken = digest;
+                      }
+                      accept(*runner, source, body, context.loop.now(), respond);
+                    });
+}
+
+}  // namespace trainingjob

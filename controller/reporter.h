@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "base/token_bucket.h"
+
+namespace trainingjob {
+
+// What the report endpoint remembers of one replica.
+struct Reporter {
+  std::string reviewedToken;  // its digest
+  TokenBucket reviews{1, 10};
+  TokenBucket reports{10, 50};
+  // Kept apart, so that a script that reports every step still gets its checkpoints through.
+  TokenBucket checkpointReports{2, 20};
+};
+
+}  // namespace trainingjob

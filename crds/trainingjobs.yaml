@@ -1,0 +1,578 @@
+# Generated from the Helm chart by scripts/manifests. Do not edit.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: trainingjobs.trainingjob.dev
+  annotations:
+    # Deleting the CRD would delete every job.
+    helm.sh/resource-policy: keep
+spec:
+  group: trainingjob.dev
+  scope: Namespaced
+  names:
+    kind: TrainingJob
+    plural: trainingjobs
+    singular: trainingjob
+    shortNames: [tj]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Replicas, type: string, jsonPath: .status.replicas}
+        - {name: Progress, type: string, jsonPath: .status.progressSummary}
+        - {name: Restarts, type: integer, jsonPath: .status.restarts}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Running")].reason'}
+        - {name: Checkpoint, type: string, priority: 1, jsonPath: .status.checkpoint.path}
+      schema:
+        openAPIV3Schema:
+          description: >-
+            A TrainingJob runs a group of pods that train one model. It stops them when the chief finishes,
+            and restarts them from a checkpoint when one fails.
+          type: object
+          required: [spec]
+          properties:
+            apiVersion: {description: trainingjob.dev/v1, type: string}
+            kind: {description: TrainingJob, type: string}
+            metadata:
+              type: object
+              properties:
+                # The name is the value of a label.
+                name: {type: string, maxLength: 63}
+            spec:
+              description: >-
+                What to run. suspend, recovery, completion, sharedMemory and the two deadlines can be edited at any time,
+                and the rest only on a job that is already suspended.
+              type: object
+              required: [roles]
+              x-kubernetes-validations:
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.framework) ? has(oldSelf.framework) && self.framework == oldSelf.framework : !has(oldSelf.framework))
+                  fieldPath: .framework
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.template) ? has(oldSelf.template) && self.template == oldSelf.template : !has(oldSelf.template))
+                  fieldPath: .template
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.roles) ? has(oldSelf.roles) && self.roles == oldSelf.roles : !has(oldSelf.roles))
+                  fieldPath: .roles
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.gpuResource) ? has(oldSelf.gpuResource) && self.gpuResource == oldSelf.gpuResource : !has(oldSelf.gpuResource))
+                  fieldPath: .gpuResource
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.port) ? has(oldSelf.port) && self.port == oldSelf.port : !has(oldSelf.port))
+                  fieldPath: .port
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.checkpoint) ? has(oldSelf.checkpoint) && self.checkpoint == oldSelf.checkpoint : !has(oldSelf.checkpoint))
+                  fieldPath: .checkpoint
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: has(self.template) || self.roles.?chief.replicas.orValue(0) == 0 || has(self.roles.chief.template)
+                  fieldPath: .roles.chief.template
+                  reason: FieldValueRequired
+                  message: give a pod template here or in spec.template
+                - rule: has(self.template) || self.roles.?worker.replicas.orValue(0) == 0 || has(self.roles.worker.template)
+                  fieldPath: .roles.worker.template
+                  reason: FieldValueRequired
+                  message: give a pod template here or in spec.template
+                - rule: has(self.template) || self.roles.?ps.replicas.orValue(0) == 0 || has(self.roles.ps.template)
+                  fieldPath: .roles.ps.template
+                  reason: FieldValueRequired
+                  message: give a pod template here or in spec.template
+                - rule: has(self.template) || self.roles.?evaluator.replicas.orValue(0) == 0 || has(self.roles.evaluator.template)
+                  fieldPath: .roles.evaluator.template
+                  reason: FieldValueRequired
+                  message: give a pod template here or in spec.template
+                - rule: self.framework != 'TensorFlow' || self.roles.?chief.replicas.orValue(0) + self.roles.?worker.replicas.orValue(0) + self.roles.?ps.replicas.orValue(0) + self.roles.?evaluator.replicas.orValue(0) <= 1000
+                  fieldPath: .roles
+                  message: a TensorFlow job may have at most 1,000 replicas, since TF_CONFIG lists them all
+                - rule: self.framework != 'MXNet' || self.roles.?chief.replicas.orValue(0) == 1
+                  fieldPath: .roles.chief
+                  reason: FieldValueRequired
+                  message: an MXNet job needs a chief, which is its scheduler
+                - rule: >-
+                    !(self.framework in ['PyTorch', 'JAX', 'XGBoost']) ||
+                    self.roles.?worker.onFailure.orValue('') != 'RestartReplica'
+                  fieldPath: .roles.worker.onFailure
+                  message: a PyTorch, JAX or XGBoost worker cannot rejoin its group alone; use RestartJob
+              properties:
+                framework:
+                  description: Chooses the variables by which the replicas find each other.
+                  type: string
+                  maxLength: 10
+                  enum: [Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost]
+                  default: Generic
+                template:
+                  description: "A pod template for every role. Its first container does the training."
+                  type: object
+                  required: [spec]
+                  properties:
+                    metadata:
+                      description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    spec:
+                      description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      required: [containers]
+                      properties:
+                        containers:
+                          description: The first does the training. The others are sidecars, whose exits are ignored.
+                          type: array
+                          minItems: 1
+                          maxItems: 32
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            required: [name, image]
+                            properties:
+                              name: {"description":"The container's name.","maxLength":63,"type":"string"}
+                              image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                roles:
+                  description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: self.?chief.replicas.orValue(0) + self.?worker.replicas.orValue(0) > 0
+                      message: needs a chief or a worker
+                    - rule: self.?chief.replicas.orValue(0) + self.?worker.replicas.orValue(0) + self.?ps.replicas.orValue(0) + self.?evaluator.replicas.orValue(0) <= 10000
+                      message: a job may have at most 10,000 replicas
+                    - rule: self.?chief.onFailure.orValue('') != 'RestartReplica'
+                      fieldPath: .chief.onFailure
+                      message: the chief cannot restart alone; use RestartJob
+                    - rule: self.?chief.replicas.orValue(0) == 1 || self.?worker.onFailure.orValue('') != 'RestartReplica'
+                      fieldPath: .worker.onFailure
+                      message: without a chief role worker 0 is the chief, which cannot restart alone; add a chief or use RestartJob
+                  properties:
+                    chief:
+                      description: "The replica whose exit 0 finishes the job. Without it, worker 0 is the chief."
+                      type: object
+                      properties:
+                        replicas:
+                          description: How many pods have this role. 0 creates none.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 1
+                          default: 1
+                        gpus:
+                          description: GPUs for each replica. Shorthand for the training container's limit of gpuResource, which it replaces.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 1024
+                        onFailure:
+                          description: RestartJob restarts the whole group when one of these fails. RestartReplica replaces only that pod.
+                          type: string
+                          maxLength: 14
+                          enum: [RestartJob, RestartReplica]
+                          default: RestartJob
+                        template:
+                          description: "Replaces spec.template for this role."
+                          type: object
+                          required: [spec]
+                          properties:
+                            metadata:
+                              description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            spec:
+                              description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              required: [containers]
+                              properties:
+                                containers:
+                                  description: The first does the training. The others are sidecars, whose exits are ignored.
+                                  type: array
+                                  minItems: 1
+                                  maxItems: 32
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    required: [name, image]
+                                    properties:
+                                      name: {"description":"The container's name.","maxLength":63,"type":"string"}
+                                      image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                    worker:
+                      description: "Replicas that train beside the chief."
+                      type: object
+                      properties:
+                        replicas:
+                          description: How many pods have this role. 0 creates none.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 10000
+                          default: 1
+                        gpus:
+                          description: GPUs for each replica. Shorthand for the training container's limit of gpuResource, which it replaces.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 1024
+                        onFailure:
+                          description: RestartJob restarts the whole group when one of these fails. RestartReplica replaces only that pod.
+                          type: string
+                          maxLength: 14
+                          enum: [RestartJob, RestartReplica]
+                          default: RestartJob
+                        template:
+                          description: "Replaces spec.template for this role."
+                          type: object
+                          required: [spec]
+                          properties:
+                            metadata:
+                              description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            spec:
+                              description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              required: [containers]
+                              properties:
+                                containers:
+                                  description: The first does the training. The others are sidecars, whose exits are ignored.
+                                  type: array
+                                  minItems: 1
+                                  maxItems: 32
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    required: [name, image]
+                                    properties:
+                                      name: {"description":"The container's name.","maxLength":63,"type":"string"}
+                                      image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                    ps:
+                      description: "Parameter servers. They are stopped with the last worker."
+                      type: object
+                      properties:
+                        replicas:
+                          description: How many pods have this role. 0 creates none.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 10000
+                          default: 1
+                        gpus:
+                          description: GPUs for each replica. Shorthand for the training container's limit of gpuResource, which it replaces.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 1024
+                        onFailure:
+                          description: RestartJob restarts the whole group when one of these fails. RestartReplica replaces only that pod.
+                          type: string
+                          maxLength: 14
+                          enum: [RestartJob, RestartReplica]
+                          default: RestartJob
+                        template:
+                          description: "Replaces spec.template for this role."
+                          type: object
+                          required: [spec]
+                          properties:
+                            metadata:
+                              description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            spec:
+                              description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              required: [containers]
+                              properties:
+                                containers:
+                                  description: The first does the training. The others are sidecars, whose exits are ignored.
+                                  type: array
+                                  minItems: 1
+                                  maxItems: 32
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    required: [name, image]
+                                    properties:
+                                      name: {"description":"The container's name.","maxLength":63,"type":"string"}
+                                      image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                    evaluator:
+                      description: "Replicas that score checkpoints. They never fail the job."
+                      type: object
+                      properties:
+                        replicas:
+                          description: How many pods have this role. 0 creates none.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 10000
+                          default: 1
+                        gpus:
+                          description: GPUs for each replica. Shorthand for the training container's limit of gpuResource, which it replaces.
+                          type: integer
+                          format: int32
+                          minimum: 0
+                          maximum: 1024
+                        onFailure:
+                          description: RestartJob restarts the whole group when one of these fails. RestartReplica replaces only that pod.
+                          type: string
+                          maxLength: 14
+                          enum: [RestartJob, RestartReplica]
+                          default: RestartReplica
+                        template:
+                          description: "Replaces spec.template for this role."
+                          type: object
+                          required: [spec]
+                          properties:
+                            metadata:
+                              description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            spec:
+                              description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              required: [containers]
+                              properties:
+                                containers:
+                                  description: The first does the training. The others are sidecars, whose exits are ignored.
+                                  type: array
+                                  minItems: 1
+                                  maxItems: 32
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    required: [name, image]
+                                    properties:
+                                      name: {"description":"The container's name.","maxLength":63,"type":"string"}
+                                      image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                gpuResource:
+                  description: The resource that a role's gpus asks for.
+                  type: string
+                  maxLength: 253
+                  pattern: '^[a-z0-9.-]+/[A-Za-z0-9_.-]+$'
+                  default: nvidia.com/gpu
+                port:
+                  description: >-
+                    The port on which replicas meet. By default 2222 for TensorFlow, 29500 for PyTorch, 1234 for JAX,
+                    and 9091 for MXNet and XGBoost.
+                  type: integer
+                  format: int32
+                  minimum: 1
+                  maximum: 65535
+                sharedMemory:
+                  description: The /dev/shm of each replica whose template does not mount one. An edit applies from the next attempt.
+                  type: object
+                  properties:
+                    size:
+                      description: "By default half the memory limit (64Mi at least); with no limit, 8Gi for each GPU, or 2Gi with no GPU."
+                      x-kubernetes-int-or-string: true
+                      anyOf: [{type: integer}, {type: string}]
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: >-
+                            type(self) == int ? self >= 1048576 : isQuantity(self) && quantity(self).compareTo(quantity('1Mi')) >= 0
+                          message: must be a size of at least 1Mi, such as 8Gi
+                checkpoint:
+                  description: Where the job saves. The operator never writes or deletes a checkpoint.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.claimName) || self.dir.startsWith('/')"
+                      fieldPath: .dir
+                      message: must be an absolute path, since the claim is mounted there
+                  properties:
+                    dir:
+                      description: An absolute path or a URI, given to the script as TRAINING_CHECKPOINT_DIR. Checkpoints must lie under it.
+                      type: string
+                      maxLength: 512
+                      pattern: '^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$'
+                      default: /checkpoints
+                    claimName:
+                      description: A PersistentVolumeClaim to mount at dir in every replica.
+                      type: string
+                      maxLength: 253
+                      pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+                    subPath:
+                      description: The folder of the claim to mount. By default the job's name, so that jobs can share a claim; "" is its root.
+                      type: string
+                      maxLength: 512
+                      x-kubernetes-validations:
+                        - rule: "!self.matches('^/|(^|/)[.][.](/|$)')"
+                          message: must be a relative path without '..'
+                    resumeFrom: {"description":"Where to start, until the job has a checkpoint of its own.","maxLength":1024,"type":"string"}
+                recovery:
+                  description: What happens when a replica fails or vanishes.
+                  type: object
+                  properties:
+                    maxRestartsWithoutProgress: {"description":"How many attempts in a row may fail without progress and still be restarted. By default 3.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    maxRestarts: {"description":"The most restarts in all, not counting preemptions. By default there is no limit.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    lostNodeTimeoutSeconds: {"description":"How long after its grace a pod whose node does not answer is given up. By default 300; 0 waits for ever.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                completion:
+                  description: How long the others may run after the chief has finished.
+                  type: object
+                  properties:
+                    workerGraceSeconds: {"description":"By default 300, or 0 with a ps role or under Generic, where workers are not expected to end.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    evaluatorGraceSeconds: {"description":"By default 600.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                suspend:
+                  description: Stops the pods while true. The job then resumes from its checkpoint, and spends no restart.
+                  type: boolean
+                  default: false
+                activeDeadlineSeconds:
+                  description: Fails the job after this long. Time suspended does not count.
+                  type: integer
+                  format: int32
+                  minimum: 1
+                  maximum: 2147483647
+                ttlSecondsAfterFinished: {"description":"Deletes the job, with its pods and their logs, this long after it has finished. By default it stays.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+            status:
+              description: What the job is doing, and all that a new controller needs in order to carry on.
+              type: object
+              properties:
+                phase: {"description":"Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed.","maxLength":32,"type":"string"}
+                conditions:
+                  description: Running, which says why when the job is not; and Suspended, Succeeded and Failed.
+                  type: array
+                  maxItems: 16
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type: {"description":"What the condition is about.","maxLength":64,"type":"string"}
+                      status: {"description":"True or False.","maxLength":16,"type":"string"}
+                      reason: {"description":"Why, in one word.","maxLength":64,"type":"string"}
+                      message: {"description":"Why, for people.","maxLength":2048,"type":"string"}
+                      lastTransitionTime: {"description":"When the status last changed.","format":"date-time","maxLength":40,"type":"string"}
+                observedGeneration: {"description":"The generation of the spec that this status follows.","format":"int64","type":"integer"}
+                attempt: {"description":"The current attempt, from 1. A restart or a resume starts a new one.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                restarts: {"description":"How often the whole group was restarted.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                replicas: {"description":"Running and desired replicas, as kubectl get shows them.","maxLength":16,"type":"string"}
+                roles:
+                  description: The replicas of the current attempt, by role.
+                  type: object
+                  maxProperties: 4
+                  additionalProperties:
+                    type: object
+                    properties:
+                      desired: {"description":"How many the spec asks for.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                      running: {"description":"Those whose training container runs.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                      succeeded: {"description":"Those that exited 0 by themselves.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                      failed: {"description":"Those that failed by themselves.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                sharedMemory:
+                  description: The size of /dev/shm in the current attempt, by role.
+                  type: object
+                  maxProperties: 4
+                  additionalProperties: {type: string, maxLength: 32}
+                progress:
+                  description: What the replicas last reported. It follows them at most every 10 seconds.
+                  type: object
+                  properties:
+                    step: {"description":"The last step.","format":"int64","type":"integer"}
+                    totalSteps: {"description":"The steps planned.","format":"int64","type":"integer"}
+                    percent: {"description":"The share of the steps that is done.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    remainingSeconds: {"description":"The time left, at the recent rate.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    metrics:
+                      description: The last value of each metric, such as loss. May be NaN, +Inf or -Inf.
+                      type: object
+                      maxProperties: 32
+                      additionalProperties: {type: string, maxLength: 32}
+                    lastProgressTime: {"description":"When a step last advanced or a checkpoint was written.","format":"date-time","maxLength":40,"type":"string"}
+                    highestStep: {"description":"The highest step of any attempt.","format":"int64","type":"integer"}
+                progressSummary: {"description":"The progress, as kubectl get shows it.","maxLength":128,"type":"string"}
+                checkpoint:
+                  description: "The complete checkpoint with the highest step, from which a restart resumes."
+                  type: object
+                  properties:
+                    path: {"description":"Its path or URI.","maxLength":1024,"type":"string"}
+                    step: {"description":"The step that it holds.","format":"int64","type":"integer"}
+                    attempt: {"description":"The attempt that wrote it.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
+                failures:
+                  description: The last ten failures, oldest first. Each names the replica that failed first.
+                  type: array
+                  maxItems: 10
+                  items:
+                    type: object
+                    properties:
+                      attempt: {"description":"The attempt that it happened in.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                      replica: {"description":"The role and index, such as worker-2.","maxLength":32,"type":"string"}
+                      pod: {"description":"The pod's name.","maxLength":63,"type":"string"}
+                      node: {"description":"The node that it ran on.","maxLength":253,"type":"string"}
+                      exitCode: {description: "The container's exit code, if it had one.", type: integer, format: int32}
+                      cause: {"description":"The kind of failure, which decides what is done about it.","maxLength":32,"type":"string"}
+                      message: {"description":"The line that gave the verdict.","maxLength":1024,"type":"string"}
+                      time: {"description":"When it failed.","format":"date-time","maxLength":40,"type":"string"}
+                startTime: {"description":"When the job first started.","format":"date-time","maxLength":40,"type":"string"}
+                completionTime: {"description":"When it succeeded or failed.","format":"date-time","maxLength":40,"type":"string"}
+                activeSince: {"description":"When it was last started or resumed.","format":"date-time","maxLength":40,"type":"string"}
+                activeBeforeSeconds: {"description":"How long it had been active before that, for activeDeadlineSeconds.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                attemptState:
+                  description: The controller's record of the current attempt.
+                  type: object
+                  properties:
+                    stage: {"description":"Waiting, Launching, Launched (every pod has existed) or Stopping.","maxLength":32,"type":"string"}
+                    specFingerprint: {"description":"Identifies the spec that its pods were made from.","maxLength":32,"type":"string"}
+                    resumeFrom: {"description":"Its TRAINING_RESUME_FROM.","maxLength":1024,"type":"string"}
+                    highestStepBefore: {"description":"The job's highest step when it began.","format":"int64","type":"integer"}
+                    runningTime: {"description":"When all its replicas were first running.","format":"date-time","maxLength":40,"type":"string"}
+                    succeeded:
+                      description: The indexes of the replicas that have finished, by role, such as 0-3,7.
+                      type: object
+                      maxProperties: 4
+                      additionalProperties: {type: string, maxLength: 65536}
+                    replacements:
+                      description: The replicas whose pod was replaced under RestartReplica, by name.
+                      type: object
+                      maxProperties: 10000
+                      additionalProperties:
+                        type: object
+                        properties:
+                          count: {"description":"How often it was replaced.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                          preempted: {"description":"How many of those followed a preemption.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                          streak:
+                            description: The restarts since the last progress.
+                            type: object
+                            properties:
+                              withoutProgress: {"description":"Those that count against maxRestartsWithoutProgress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                              backoffLevel: {"description":"All of them, which sets the next delay.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                          time: {"description":"When it was last replaced.","format":"date-time","maxLength":40,"type":"string"}
+                          createAt: {"description":"When its next pod is due, until that exists.","format":"date-time","maxLength":40,"type":"string"}
+                          abandoned: {description: True for an evaluator that kept failing., type: boolean}
+                    chiefFinishTime: {"description":"When the chief exited 0, from which the graces count.","format":"date-time","maxLength":40,"type":"string"}
+                    failed: {description: Whether it was stopped for the last of status.failures., type: boolean}
+                    nextStartTime: {"description":"When the back-off ends and the next attempt starts.","format":"date-time","maxLength":40,"type":"string"}
+                recovery:
+                  description: The controller's record of restarts.
+                  type: object
+                  properties:
+                    restartsByCause:
+                      description: The restarts of the whole group, by cause.
+                      type: object
+                      maxProperties: 16
+                      additionalProperties: {type: integer, format: int32}
+                    streak:
+                      description: The restarts since the last progress.
+                      type: object
+                      properties:
+                        withoutProgress: {"description":"Those that count against maxRestartsWithoutProgress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                        backoffLevel: {"description":"All of them, which sets the next delay.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    longRunsCounted: {"description":"How often running for 30 minutes has counted as progress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}

@@ -1,0 +1,104 @@
+{{/* Parts of the CRD's schema that stand in several places. Each takes a description, then what it lists. */}}
+
+{{- define "schema.text" -}}
+{{ dict "type" "string" "description" (index . 0) "maxLength" (index . 1) | toJson }}
+{{- end -}}
+
+{{- define "schema.time" -}}
+{{ dict "type" "string" "format" "date-time" "maxLength" 40 "description" . | toJson }}
+{{- end -}}
+
+{{- define "schema.count" -}}
+{{ dict "type" "integer" "format" "int32" "minimum" 0 "maximum" 2147483647 "description" . | toJson }}
+{{- end -}}
+
+{{- define "schema.step" -}}
+{{ dict "type" "integer" "format" "int64" "description" . | toJson }}
+{{- end -}}
+
+{{- define "schema.quantity" -}}
+description: {{ quote . }}
+x-kubernetes-int-or-string: true
+anyOf: [{type: integer}, {type: string}]
+maxLength: 32
+x-kubernetes-validations:
+  - rule: >-
+      type(self) == int ? self >= 1048576 : isQuantity(self) && quantity(self).compareTo(quantity('1Mi')) >= 0
+    message: must be a size of at least 1Mi, such as 8Gi
+{{- end -}}
+
+{{- define "schema.streak" -}}
+description: The restarts since the last progress.
+type: object
+properties:
+  withoutProgress: {{ include "schema.count" "Those that count against maxRestartsWithoutProgress." }}
+  backoffLevel: {{ include "schema.count" "All of them, which sets the next delay." }}
+{{- end -}}
+
+{{- define "schema.checkpoint" -}}
+description: {{ quote . }}
+type: object
+properties:
+  path: {{ include "schema.text" (list "Its path or URI." 1024) }}
+  step: {{ include "schema.step" "The step that it holds." }}
+  attempt: {{ include "schema.count" "The attempt that wrote it." }}
+  time: {{ include "schema.time" "When it was reported." }}
+{{- end -}}
+
+{{/* Only what the operator relies on is declared. The API server checks the rest when a pod is created. */}}
+{{- define "schema.podTemplate" -}}
+description: {{ quote . }}
+type: object
+required: [spec]
+properties:
+  metadata:
+    description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
+    type: object
+    x-kubernetes-preserve-unknown-fields: true
+  spec:
+    description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
+    type: object
+    x-kubernetes-preserve-unknown-fields: true
+    required: [containers]
+    properties:
+      containers:
+        description: The first does the training. The others are sidecars, whose exits are ignored.
+        type: array
+        minItems: 1
+        maxItems: 32
+        items:
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+          required: [name, image]
+          properties:
+            name: {{ include "schema.text" (list "The container's name." 63) }}
+            image: {{ include "schema.text" (list "The container's image." 1024) }}
+{{- end -}}
+
+{{/* Takes a description, the most replicas, and the default of onFailure. */}}
+{{- define "schema.role" -}}
+description: {{ index . 0 | quote }}
+type: object
+properties:
+  replicas:
+    description: How many pods have this role. 0 creates none.
+    type: integer
+    format: int32
+    minimum: 0
+    maximum: {{ index . 1 }}
+    default: 1
+  gpus:
+    description: GPUs for each replica. Shorthand for the training container's limit of gpuResource, which it replaces.
+    type: integer
+    format: int32
+    minimum: 0
+    maximum: 1024
+  onFailure:
+    description: RestartJob restarts the whole group when one of these fails. RestartReplica replaces only that pod.
+    type: string
+    maxLength: 14
+    enum: [RestartJob, RestartReplica]
+    default: {{ index . 2 }}
+  template:
+    {{- include "schema.podTemplate" "Replaces spec.template for this role." | nindent 4 }}
+{{- end -}}

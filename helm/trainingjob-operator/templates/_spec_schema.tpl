@@ -1,0 +1,144 @@
+{{- define "schema.spec" -}}
+description: >-
+  What to run. suspend, recovery, completion, sharedMemory and the two deadlines can be edited at any time,
+  and the rest only on a job that is already suspended.
+type: object
+required: [roles]
+x-kubernetes-validations:
+  {{- range list "framework" "template" "roles" "gpuResource" "port" "checkpoint" }}
+  - rule: >-
+      oldSelf.suspend ||
+      (has(self.{{ . }}) ? has(oldSelf.{{ . }}) && self.{{ . }} == oldSelf.{{ . }} : !has(oldSelf.{{ . }}))
+    fieldPath: .{{ . }}
+    reason: FieldValueForbidden
+    message: can be edited only on a suspended job; set spec.suspend to true first
+  {{- end }}
+  {{- range list "chief" "worker" "ps" "evaluator" }}
+  - rule: has(self.template) || self.roles.?{{ . }}.replicas.orValue(0) == 0 || has(self.roles.{{ . }}.template)
+    fieldPath: .roles.{{ . }}.template
+    reason: FieldValueRequired
+    message: give a pod template here or in spec.template
+  {{- end }}
+  - rule: self.framework != 'TensorFlow' || {{ include "schema.totalReplicas" "self.roles" }} <= 1000
+    fieldPath: .roles
+    message: a TensorFlow job may have at most 1,000 replicas, since TF_CONFIG lists them all
+  - rule: self.framework != 'MXNet' || self.roles.?chief.replicas.orValue(0) == 1
+    fieldPath: .roles.chief
+    reason: FieldValueRequired
+    message: an MXNet job needs a chief, which is its scheduler
+  - rule: >-
+      !(self.framework in ['PyTorch', 'JAX', 'XGBoost']) ||
+      self.roles.?worker.onFailure.orValue('') != 'RestartReplica'
+    fieldPath: .roles.worker.onFailure
+    message: a PyTorch, JAX or XGBoost worker cannot rejoin its group alone; use RestartJob
+properties:
+  framework:
+    description: Chooses the variables by which the replicas find each other.
+    type: string
+    maxLength: 10
+    enum: [Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost]
+    default: Generic
+  template:
+    {{- include "schema.podTemplate" "A pod template for every role. Its first container does the training." | nindent 4 }}
+  roles:
+    description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all.
+    type: object
+    x-kubernetes-validations:
+      - rule: self.?chief.replicas.orValue(0) + self.?worker.replicas.orValue(0) > 0
+        message: needs a chief or a worker
+      - rule: {{ include "schema.totalReplicas" "self" }} <= 10000
+        message: a job may have at most 10,000 replicas
+      - rule: self.?chief.onFailure.orValue('') != 'RestartReplica'
+        fieldPath: .chief.onFailure
+        message: the chief cannot restart alone; use RestartJob
+      - rule: self.?chief.replicas.orValue(0) == 1 || self.?worker.onFailure.orValue('') != 'RestartReplica'
+        fieldPath: .worker.onFailure
+        message: without a chief role worker 0 is the chief, which cannot restart alone; add a chief or use RestartJob
+    properties:
+      chief:
+        {{- include "schema.role" (list "The replica whose exit 0 finishes the job. Without it, worker 0 is the chief." 1 "RestartJob") | nindent 8 }}
+      worker:
+        {{- include "schema.role" (list "Replicas that train beside the chief." 10000 "RestartJob") | nindent 8 }}
+      ps:
+        {{- include "schema.role" (list "Parameter servers. They are stopped with the last worker." 10000 "RestartJob") | nindent 8 }}
+      evaluator:
+        {{- include "schema.role" (list "Replicas that score checkpoints. They never fail the job." 10000 "RestartReplica") | nindent 8 }}
+  gpuResource:
+    description: The resource that a role's gpus asks for.
+    type: string
+    maxLength: 253
+    pattern: '^[a-z0-9.-]+/[A-Za-z0-9_.-]+$'
+    default: nvidia.com/gpu
+  port:
+    description: >-
+      The port on which replicas meet. By default 2222 for TensorFlow, 29500 for PyTorch, 1234 for JAX,
+      and 9091 for MXNet and XGBoost.
+    type: integer
+    format: int32
+    minimum: 1
+    maximum: 65535
+  sharedMemory:
+    description: The /dev/shm of each replica whose template does not mount one. An edit applies from the next attempt.
+    type: object
+    properties:
+      size:
+        {{- include "schema.quantity" "By default half the memory limit (64Mi at least); with no limit, 8Gi for each GPU, or 2Gi with no GPU." | nindent 8 }}
+  checkpoint:
+    description: Where the job saves. The operator never writes or deletes a checkpoint.
+    type: object
+    x-kubernetes-validations:
+      - rule: "!has(self.claimName) || self.dir.startsWith('/')"
+        fieldPath: .dir
+        message: must be an absolute path, since the claim is mounted there
+    properties:
+      dir:
+        description: An absolute path or a URI, given to the script as TRAINING_CHECKPOINT_DIR. Checkpoints must lie under it.
+        type: string
+        maxLength: 512
+        pattern: '^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$'
+        default: /checkpoints
+      claimName:
+        description: A PersistentVolumeClaim to mount at dir in every replica.
+        type: string
+        maxLength: 253
+        pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+      subPath:
+        description: The folder of the claim to mount. By default the job's name, so that jobs can share a claim; "" is its root.
+        type: string
+        maxLength: 512
+        x-kubernetes-validations:
+          - rule: "!self.matches('^/|(^|/)[.][.](/|$)')"
+            message: must be a relative path without '..'
+      resumeFrom: {{ include "schema.text" (list "Where to start, until the job has a checkpoint of its own." 1024) }}
+  recovery:
+    description: What happens when a replica fails or vanishes.
+    type: object
+    properties:
+      maxRestartsWithoutProgress: {{ include "schema.count" "How many attempts in a row may fail without progress and still be restarted. By default 3." }}
+      maxRestarts: {{ include "schema.count" "The most restarts in all, not counting preemptions. By default there is no limit." }}
+      lostNodeTimeoutSeconds: {{ include "schema.count" "How long after its grace a pod whose node does not answer is given up. By default 300; 0 waits for ever." }}
+  completion:
+    description: How long the others may run after the chief has finished.
+    type: object
+    properties:
+      workerGraceSeconds: {{ include "schema.count" "By default 300, or 0 with a ps role or under Generic, where workers are not expected to end." }}
+      evaluatorGraceSeconds: {{ include "schema.count" "By default 600." }}
+  suspend:
+    description: Stops the pods while true. The job then resumes from its checkpoint, and spends no restart.
+    type: boolean
+    default: false
+  activeDeadlineSeconds:
+    description: Fails the job after this long. Time suspended does not count.
+    type: integer
+    format: int32
+    minimum: 1
+    maximum: 2147483647
+  ttlSecondsAfterFinished: {{ include "schema.count" "Deletes the job, with its pods and their logs, this long after it has finished. By default it stays." }}
+{{- end -}}
+
+{{- define "schema.totalReplicas" -}}
+{{- $roles := . -}}
+{{- range $i, $role := list "chief" "worker" "ps" "evaluator" -}}
+{{ if $i }} + {{ end }}{{ $roles }}.?{{ $role }}.replicas.orValue(0)
+{{- end -}}
+{{- end -}}

@@ -1,0 +1,121 @@
+{{- define "schema.status" -}}
+description: What the job is doing, and all that a new controller needs in order to carry on.
+type: object
+properties:
+  phase: {{ include "schema.text" (list "Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed." 32) }}
+  conditions:
+    description: Running, which says why when the job is not; and Suspended, Succeeded and Failed.
+    type: array
+    maxItems: 16
+    x-kubernetes-list-type: map
+    x-kubernetes-list-map-keys: [type]
+    items:
+      type: object
+      required: [type, status]
+      properties:
+        type: {{ include "schema.text" (list "What the condition is about." 64) }}
+        status: {{ include "schema.text" (list "True or False." 16) }}
+        reason: {{ include "schema.text" (list "Why, in one word." 64) }}
+        message: {{ include "schema.text" (list "Why, for people." 2048) }}
+        lastTransitionTime: {{ include "schema.time" "When the status last changed." }}
+  observedGeneration: {{ include "schema.step" "The generation of the spec that this status follows." }}
+  attempt: {{ include "schema.count" "The current attempt, from 1. A restart or a resume starts a new one." }}
+  restarts: {{ include "schema.count" "How often the whole group was restarted." }}
+  replicas: {{ include "schema.text" (list "Running and desired replicas, as kubectl get shows them." 16) }}
+  roles:
+    description: The replicas of the current attempt, by role.
+    type: object
+    maxProperties: 4
+    additionalProperties:
+      type: object
+      properties:
+        desired: {{ include "schema.count" "How many the spec asks for." }}
+        running: {{ include "schema.count" "Those whose training container runs." }}
+        succeeded: {{ include "schema.count" "Those that exited 0 by themselves." }}
+        failed: {{ include "schema.count" "Those that failed by themselves." }}
+  sharedMemory:
+    description: The size of /dev/shm in the current attempt, by role.
+    type: object
+    maxProperties: 4
+    additionalProperties: {type: string, maxLength: 32}
+  progress:
+    description: What the replicas last reported. It follows them at most every 10 seconds.
+    type: object
+    properties:
+      step: {{ include "schema.step" "The last step." }}
+      totalSteps: {{ include "schema.step" "The steps planned." }}
+      percent: {{ include "schema.count" "The share of the steps that is done." }}
+      remainingSeconds: {{ include "schema.count" "The time left, at the recent rate." }}
+      metrics:
+        description: The last value of each metric, such as loss. May be NaN, +Inf or -Inf.
+        type: object
+        maxProperties: 32
+        additionalProperties: {type: string, maxLength: 32}
+      lastProgressTime: {{ include "schema.time" "When a step last advanced or a checkpoint was written." }}
+      highestStep: {{ include "schema.step" "The highest step of any attempt." }}
+  progressSummary: {{ include "schema.text" (list "The progress, as kubectl get shows it." 128) }}
+  checkpoint:
+    {{- include "schema.checkpoint" "The complete checkpoint with the highest step, from which a restart resumes." | nindent 4 }}
+  failures:
+    description: The last ten failures, oldest first. Each names the replica that failed first.
+    type: array
+    maxItems: 10
+    items:
+      type: object
+      properties:
+        attempt: {{ include "schema.count" "The attempt that it happened in." }}
+        replica: {{ include "schema.text" (list "The role and index, such as worker-2." 32) }}
+        pod: {{ include "schema.text" (list "The pod's name." 63) }}
+        node: {{ include "schema.text" (list "The node that it ran on." 253) }}
+        exitCode: {description: "The container's exit code, if it had one.", type: integer, format: int32}
+        cause: {{ include "schema.text" (list "The kind of failure, which decides what is done about it." 32) }}
+        message: {{ include "schema.text" (list "The line that gave the verdict." 1024) }}
+        time: {{ include "schema.time" "When it failed." }}
+  startTime: {{ include "schema.time" "When the job first started." }}
+  completionTime: {{ include "schema.time" "When it succeeded or failed." }}
+  activeSince: {{ include "schema.time" "When it was last started or resumed." }}
+  activeBeforeSeconds: {{ include "schema.count" "How long it had been active before that, for activeDeadlineSeconds." }}
+  attemptState:
+    description: The controller's record of the current attempt.
+    type: object
+    properties:
+      stage: {{ include "schema.text" (list "Waiting, Launching, Launched (every pod has existed) or Stopping." 32) }}
+      specFingerprint: {{ include "schema.text" (list "Identifies the spec that its pods were made from." 32) }}
+      resumeFrom: {{ include "schema.text" (list "Its TRAINING_RESUME_FROM." 1024) }}
+      highestStepBefore: {{ include "schema.step" "The job's highest step when it began." }}
+      runningTime: {{ include "schema.time" "When all its replicas were first running." }}
+      succeeded:
+        description: The indexes of the replicas that have finished, by role, such as 0-3,7.
+        type: object
+        maxProperties: 4
+        additionalProperties: {type: string, maxLength: 65536}
+      replacements:
+        description: The replicas whose pod was replaced under RestartReplica, by name.
+        type: object
+        maxProperties: 10000
+        additionalProperties:
+          type: object
+          properties:
+            count: {{ include "schema.count" "How often it was replaced." }}
+            preempted: {{ include "schema.count" "How many of those followed a preemption." }}
+            streak:
+              {{- include "schema.streak" . | nindent 14 }}
+            time: {{ include "schema.time" "When it was last replaced." }}
+            createAt: {{ include "schema.time" "When its next pod is due, until that exists." }}
+            abandoned: {description: True for an evaluator that kept failing., type: boolean}
+      chiefFinishTime: {{ include "schema.time" "When the chief exited 0, from which the graces count." }}
+      failed: {description: Whether it was stopped for the last of status.failures., type: boolean}
+      nextStartTime: {{ include "schema.time" "When the back-off ends and the next attempt starts." }}
+  recovery:
+    description: The controller's record of restarts.
+    type: object
+    properties:
+      restartsByCause:
+        description: The restarts of the whole group, by cause.
+        type: object
+        maxProperties: 16
+        additionalProperties: {type: integer, format: int32}
+      streak:
+        {{- include "schema.streak" . | nindent 8 }}
+      longRunsCounted: {{ include "schema.count" "How often running for 30 minutes has counted as progress." }}
+{{- end -}}

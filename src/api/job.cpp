@@ -1,0 +1,93 @@
+#include "api/job.h"
+
+#include <algorithm>
+
+#include "api/spec_fields.h"
+#include "api/status_fields.h"
+#include "base/text.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr std::int64_t kMaxGpus = 1024;
+
+void readTrainingContainer(const Json& container, const std::string& gpuResource, RoleSpec& role) {
+  const Json& limits = child(container, "resources", "limits");
+  role.gpus = static_cast<int>(std::min(codec::asQuantity(child(limits, gpuResource)).value_or(0), kMaxGpus));
+  if (const auto memory = codec::asQuantity(child(limits, "memory")); memory > 0) role.memoryLimit = Bytes{*memory};
+  role.mountsSharedMemory = std::ranges::any_of(asArray(child(container, "volumeMounts")), [](const Json& mount) {
+    const std::string& path = asText(child(mount, "mountPath"));
+    return path == "/dev/shm" || path == "/dev/shm/";
+  });
+}
+
+void readRole(const Json& specJson, Role name, Spec& spec) {
+  const Json& json = child(specJson, "roles", nameOf(name));
+  if (json.is_null()) return;
+  RoleSpec role{.onFailure = name == Role::Evaluator ? OnFailure::RestartReplica : OnFailure::RestartJob};
+  codec::decodeField(json, "replicas", role.replicas);
+  if (role.replicas < 0 || role.replicas > kMaxReplicas) throw codec::Error(".replicas: is out of range");
+  if (role.replicas == 0) return;
+
+  const Json& podTemplate = child(child(json, "template").is_null() ? specJson : json, "template");
+  const auto& containers = asArray(child(podTemplate, "spec", "containers"));
+  if (containers.empty()) throw codec::Error(".template: needs a container, here or in spec.template");
+  role.podTemplate = dumpJson(podTemplate);
+  readTrainingContainer(containers.front(), spec.gpuResource, role);
+  codec::decodeField(json, "gpus", role.gpus);
+  codec::decodeField(json, "onFailure", role.onFailure);
+  spec.roles[name] = std::move(role);
+}
+
+std::string fingerprintOf(const Json& spec) {
+  std::string fixed;
+  for (const char* key : {"framework", "template", "roles", "gpuResource", "port", "checkpoint"}) {
+    if (const Json& value = child(spec, key); !value.is_null()) fixed += key + dumpJson(value);
+  }
+  return shortHash(fixed, 12);
+}
+
+void readSpec(const Json& object, Spec& spec) {
+  codec::decodeField(object, "spec", spec);
+  const Json& json = child(object, "spec");
+  for (const Role role : kRoles) {
+    try {
+      readRole(json, role, spec);
+    } catch (const codec::Error& error) {
+      throw codec::Error(".spec.roles." + nameOf(role) + error.what());
+    }
+  }
+  if (!spec.roles.contains(spec.chief().role)) throw codec::Error(".spec.roles: needs a chief or a worker");
+  spec.fingerprint = fingerprintOf(json);
+}
+
+}  // namespace
+
+Job jobFromJson(const Json& object) {
+  const Json& metadata = child(object, "metadata");
+  Job job{.ns = asText(child(metadata, "namespace")),
+          .name = asText(child(metadata, "name")),
+          .uid = asText(child(metadata, "uid")),
+          .resourceVersion = resourceVersionOf(object),
+          .generation = asInteger(child(metadata, "generation")).value_or(0),
+          .deleting = !child(metadata, "deletionTimestamp").is_null()};
+  try {
+    codec::decodeField(object, "status", job.status);
+    readSpec(object, job.spec);
+  } catch (const codec::Error& error) {
+    job.unreadable = error.what() + 1;
+  }
+  return job;
+}
+
+Json statusToJson(const Status& status) { return codec::encode(status); }
+
+std::string statusUpdate(const Job& job, const Status& status) {
+  return dumpJson(
+      {{"apiVersion", kApiVersion},
+       {"kind", kKind},
+       {"metadata", {{"name", job.name}, {"uid", job.uid}, {"resourceVersion", std::to_string(job.resourceVersion)}}},
+       {"status", statusToJson(status)}});
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+#include "api/spec.h"
+#include "api/status.h"
+
+namespace trainingjob {
+
+inline constexpr const char* kApiVersion = "trainingjob.dev/v1";
+inline constexpr const char* kKind = "TrainingJob";
+
+struct Job {
+  std::string ns;
+  std::string name;
+  std::string uid;
+  std::uint64_t resourceVersion = 0;
+  std::int64_t generation = 0;
+  bool deleting = false;
+  Spec spec;
+  Status status;
+  // Why the object could not be read. When set, spec and status are not to be acted on.
+  std::string unreadable;
+
+  std::string key() const { return ns + "/" + name; }
+};
+
+// Never throws, so that one malformed job cannot stop the others.
+Job jobFromJson(const nlohmann::json& object);
+
+nlohmann::json statusToJson(const Status& status);
+// The body of a PUT to the job's status, which the server refuses if the job has changed since it was read.
+std::string statusUpdate(const Job& job, const Status& status);
+
+}  // namespace trainingjob

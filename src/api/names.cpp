@@ -1,0 +1,41 @@
+#include "api/names.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/text.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr std::size_t kMaxLabelLength = 63;
+
+// Shortens the stem until the whole is a DNS label.
+std::string joinAsLabel(std::string stem, const std::string& suffix) {
+  std::ranges::replace(stem, '.', '-');
+  stem.resize(std::min(stem.size(), kMaxLabelLength - suffix.size()));
+  return stem + suffix;
+}
+
+}  // namespace
+
+std::string podName(const std::string& jobName, const std::string& jobUid, const PodId& id) {
+  const std::string replacement = id.replacement > 0 ? fmt::format("r{}", id.replacement) : "";
+  return joinAsLabel(jobName,
+                     fmt::format("-{}-a{}{}-{}", id.replica.name(), id.attempt, replacement, shortHash(jobUid, 5)));
+}
+
+std::string serviceName(const Job& job) {
+  const bool startsWithLetter = std::isalpha(static_cast<unsigned char>(job.name[0])) != 0;
+  return joinAsLabel(startsWithLetter ? job.name : "tj-" + job.name, "-" + shortHash(job.uid, 5));
+}
+
+std::string hostName(Replica replica, int attempt) { return fmt::format("{}-a{}", replica.name(), attempt); }
+
+std::string reportPath(const std::string& ns, const std::string& jobName) {
+  return fmt::format("/v1/namespaces/{}/trainingjobs/{}/report", ns, jobName);
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,126 @@
+#include "api/pod.h"
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "base/text.h"
+
+namespace trainingjob {
+namespace {
+
+Explanation explanationIn(const Json& json) {
+  return {printable(asText(child(json, "reason")), 64), printable(asText(child(json, "message")), kMaxMessageBytes)};
+}
+
+Exit exitIn(const Json& terminated, Time now) {
+  return {.code = static_cast<int>(asInteger(child(terminated, "exitCode")).value_or(-1)),
+          .reason = asText(child(terminated, "reason")),
+          .message = asText(child(terminated, "message")),
+          .time = asTime(child(terminated, "finishedAt")).value_or(now),
+          .seenAt = now};
+}
+
+void readWaiting(const Json& state, Pod& pod) {
+  const std::string& reason = asText(child(state, "waiting", "reason"));
+  if (reason.empty() || reason == "ContainerCreating" || reason == "PodInitializing" || pod.obstacle) return;
+  pod.obstacle = explanationIn(child(state, "waiting"));
+}
+
+void readContainers(const Json& status, Time now, Pod& pod) {
+  bool started = false;
+  for (const Json& container : asArray(child(status, "containerStatuses"))) {
+    const Json& state = child(container, "state");
+    readWaiting(state, pod);
+    if (asText(child(container, "name")) != pod.container) {
+      pod.sidecarsRunning |= !state.contains("terminated");
+      continue;
+    }
+    pod.running = state.contains("running") && !pod.terminal;
+    if (state.contains("terminated")) pod.exit = exitIn(child(state, "terminated"), now);
+    started = pod.running || pod.exit;
+  }
+  if (started) return;
+  for (const Json& container : asArray(child(status, "initContainerStatuses"))) {
+    const Json& state = child(container, "state");
+    readWaiting(state, pod);
+    // A native sidecar is restarted when it fails, so only the pod's phase says that an init failure is final.
+    if (pod.terminal && asInteger(child(state, "terminated", "exitCode")).value_or(0) != 0) {
+      pod.exit = exitIn(child(state, "terminated"), now);
+    }
+  }
+}
+
+void readConditions(const Json& status, Time now, Pod& pod) {
+  for (const Json& condition : asArray(child(status, "conditions"))) {
+    const std::string& type = asText(child(condition, "type"));
+    const bool holds = asText(child(condition, "status")) == "True";
+    if (type == "PodScheduled" && !holds) pod.obstacle = explanationIn(condition);
+    if (type == "DisruptionTarget" && holds) {
+      pod.disruption = explanationIn(condition);
+      pod.disturbedAt = asTime(child(condition, "lastTransitionTime")).value_or(now);
+    }
+  }
+}
+
+void readDeletion(const Json& metadata, Pod& pod) {
+  pod.graceEnd = asTime(child(metadata, "deletionTimestamp"));
+  if (!pod.graceEnd) return;
+  const Time requested = *pod.graceEnd - Seconds(asInteger(child(metadata, "deletionGracePeriodSeconds")).value_or(0));
+  pod.disturbedAt = std::min(pod.disturbedAt.value_or(requested), requested);
+}
+
+std::optional<PodId> idIn(const Json& metadata) {
+  const Json& labels = child(metadata, "labels");
+  const auto role = fromName<Role>(asText(child(labels, kRoleLabel)));
+  const auto index = parseNumber<int>(asText(child(labels, kIndexLabel)));
+  const auto attempt = parseNumber<int>(asText(child(labels, kAttemptLabel)));
+  if (!role || !index || !attempt) return std::nullopt;
+  const auto replacement = parseNumber<int>(asText(child(metadata, "annotations", kReplacementAnnotation)));
+  return PodId{*attempt, {*role, *index}, replacement.value_or(0)};
+}
+
+}  // namespace
+
+std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
+  const Json& metadata = child(object, "metadata");
+  const auto& owners = asArray(child(metadata, "ownerReferences"));
+  const auto owner = std::ranges::find_if(owners, [](const Json& reference) {
+    return asText(child(reference, "kind")) == kKind && child(reference, "controller") == true;
+  });
+  const auto id = idIn(metadata);
+  if (owner == owners.end() || !id) return std::nullopt;
+
+  const std::string& jobName = asText(child(*owner, "name"));
+  const std::string& jobUid = asText(child(*owner, "uid"));
+  const Json& status = child(object, "status");
+  const std::string& phase = asText(child(status, "phase"));
+  Pod pod{.name = asText(child(metadata, "name")),
+          .uid = asText(child(metadata, "uid")),
+          .resourceVersion = resourceVersionOf(object),
+          .id = *id,
+          .container = asText(child(metadata, "annotations", kContainerAnnotation)),
+          .node = asText(child(object, "spec", "nodeName")),
+          .terminal = phase == "Succeeded" || phase == "Failed"};
+  if (pod.name != podName(jobName, jobUid, *id)) return std::nullopt;
+
+  readContainers(status, now, pod);
+  readConditions(status, now, pod);
+  readDeletion(metadata, pod);
+  if (pod.terminal && !asText(child(status, "reason")).empty()) pod.rejection = explanationIn(status);
+  if (pod.exit) pod.exit->unprompted = !pod.disturbedAt && !pod.rejection;
+  return OwnedPod{asText(child(metadata, "namespace")) + "/" + jobName, jobUid, std::move(pod)};
+}
+
+void carryHistory(const Pod& earlier, Pod& later) {
+  if (earlier.graceEnd && later.disturbedAt) later.disturbedAt = std::min(later.disturbedAt, earlier.disturbedAt);
+  if (!earlier.exit) return;
+  // A kubelet that has already removed the container no longer knows how it ended.
+  if (!later.exit || later.exit->reason == "ContainerStatusUnknown") later.exit = earlier.exit;
+  later.exit->seenAt = earlier.exit->seenAt;
+  // A kubelet shows the exit of a container that it evicts before it shows the eviction.
+  const bool stoppedByKubelet =
+      later.rejection || (later.disruption && later.disruption->reason == "TerminationByKubelet");
+  later.exit->unprompted = earlier.exit->unprompted && !stoppedByKubelet;
+}
+
+}  // namespace trainingjob

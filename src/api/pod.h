@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+
+#include "api/names.h"
+#include "base/times.h"
+
+namespace trainingjob {
+
+// In Kubernetes' words.
+struct Explanation {
+  std::string reason;
+  std::string message;
+  bool operator==(const Explanation&) const = default;
+};
+
+// How the training container ended, or the init container that kept it from starting.
+struct Exit {
+  int code = 0;
+  std::string reason;
+  std::string message;
+  Time time;    // by the node's clock, to the second
+  Time seenAt;  // by ours
+  // Seen before any deletion or eviction was, so neither caused it.
+  bool unprompted = false;
+};
+
+// The little that the operator keeps of one of its pods.
+struct Pod {
+  std::string name;
+  std::string uid;
+  std::uint64_t resourceVersion = 0;
+  PodId id;
+  std::string container;
+  std::string node;
+
+  bool running = false;          // the training container
+  bool sidecarsRunning = false;  // those that the kubelet will not stop by itself
+  bool terminal = false;         // the phase is Succeeded or Failed
+  std::optional<Exit> exit;
+  std::optional<Explanation> obstacle;    // why it has not started
+  std::optional<Explanation> disruption;  // the cluster is taking it away
+  std::optional<Explanation> rejection;   // its kubelet failed it: evicted, refused, shut down or past a deadline
+  std::optional<Time> disturbedAt;        // when it was first deleted or disrupted
+  std::optional<Time> graceEnd;           // set once it is being deleted
+  bool gone = false;                      // no longer in the API; this is its last known state
+
+  bool holdsCompute() const { return !gone && !terminal && (!exit || sidecarsRunning); }
+  bool deleted() const { return gone || graceEnd.has_value(); }
+};
+
+using Pods = std::map<PodId, Pod>;
+
+struct OwnedPod {
+  std::string jobKey;
+  std::string jobUid;
+  Pod pod;
+};
+
+// Empty unless a TrainingJob owns the pod, and it has the name that the operator would have given it.
+std::optional<OwnedPod> podFromJson(const nlohmann::json& object, Time now);
+
+// Keeps what only the order of observations can tell, such as whether the exit or the deletion came first.
+void carryHistory(const Pod& earlier, Pod& later);
+
+}  // namespace trainingjob

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <string>
+
+#include "api/enum_names.h"
+
+namespace trainingjob {
+
+// In rank order.
+enum class Role { Chief, Worker, Ps, Evaluator };
+inline constexpr std::array kRoles{Role::Chief, Role::Worker, Role::Ps, Role::Evaluator};
+template <>
+inline constexpr auto kNames<Role> = std::array{"chief", "worker", "ps", "evaluator"};
+
+// A place in the job, which a new pod fills in each attempt.
+struct Replica {
+  Role role = Role::Chief;
+  int index = 0;
+
+  std::string name() const { return nameOf(role) + "-" + std::to_string(index); }
+  auto operator<=>(const Replica&) const = default;
+};
+
+}  // namespace trainingjob

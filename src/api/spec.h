@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/quantity.h"
+#include "api/replica.h"
+#include "base/times.h"
+
+namespace trainingjob {
+
+enum class Framework { Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost };
+template <>
+inline constexpr auto kNames<Framework> = std::array{"Generic", "TensorFlow", "PyTorch", "JAX", "MXNet", "XGBoost"};
+
+enum class OnFailure { RestartJob, RestartReplica };
+template <>
+inline constexpr auto kNames<OnFailure> = std::array{"RestartJob", "RestartReplica"};
+
+// A role with at least one replica, its defaults filled in.
+struct RoleSpec {
+  int replicas = 1;
+  OnFailure onFailure = OnFailure::RestartJob;
+  std::string podTemplate;  // JSON text, which is a tenth the size of a parsed document
+  // What the training container asks for, by the role's shorthand or in its template.
+  int gpus = 0;
+  std::optional<Bytes> memoryLimit;
+  bool mountsSharedMemory = false;
+};
+
+struct SharedMemorySpec {
+  std::optional<Bytes> size;
+  std::optional<Bytes> max;
+};
+
+struct CheckpointSpec {
+  std::string dir;  // empty when the job has no checkpoint section
+  std::string claimName;
+  std::optional<std::string> subPath;
+  std::string resumeFrom;
+};
+
+struct RecoverySpec {
+  int maxRestartsWithoutProgress = 3;
+  std::optional<int> maxRestarts;
+  Seconds lostNodeTimeout{300};
+};
+
+struct CompletionSpec {
+  std::optional<Seconds> workerGrace;
+  Seconds evaluatorGrace{600};
+};
+
+struct Spec {
+  Framework framework = Framework::Generic;
+  std::map<Role, RoleSpec> roles;
+  std::string gpuResource = "nvidia.com/gpu";
+  std::optional<int> port;
+  SharedMemorySpec sharedMemory;
+  CheckpointSpec checkpoint;
+  RecoverySpec recovery;
+  CompletionSpec completion;
+  bool suspend = false;
+  std::optional<Seconds> activeDeadline;
+  std::optional<Seconds> ttlAfterFinished;
+  // Of the fields that can be edited only on a suspended job.
+  std::string fingerprint;
+
+  int replicasOf(Role role) const {
+    const auto found = roles.find(role);
+    return found != roles.end() ? found->second.replicas : 0;
+  }
+  int totalReplicas() const {
+    int total = 0;
+    for (const auto& [role, spec] : roles) total += spec.replicas;
+    return total;
+  }
+  Replica chief() const { return {roles.contains(Role::Chief) ? Role::Chief : Role::Worker, 0}; }
+};
+
+}  // namespace trainingjob

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "api/codec.h"
+#include "api/spec.h"
+
+// The names in the spec, but for roles and templates, whose defaults depend on each other.
+namespace trainingjob::codec {
+
+template <>
+struct Fields<SharedMemorySpec> {
+  static void list(auto& value, auto&& field) {
+    field("size", value.size);
+    field("max", value.max);
+  }
+};
+
+template <>
+struct Fields<CheckpointSpec> {
+  static void list(auto& value, auto&& field) {
+    field("dir", value.dir);
+    field("claimName", value.claimName);
+    field("subPath", value.subPath);
+    field("resumeFrom", value.resumeFrom);
+  }
+};
+
+template <>
+struct Fields<RecoverySpec> {
+  static void list(auto& value, auto&& field) {
+    field("maxRestartsWithoutProgress", value.maxRestartsWithoutProgress);
+    field("maxRestarts", value.maxRestarts);
+    field("lostNodeTimeoutSeconds", value.lostNodeTimeout);
+  }
+};
+
+template <>
+struct Fields<CompletionSpec> {
+  static void list(auto& value, auto&& field) {
+    field("workerGraceSeconds", value.workerGrace);
+    field("evaluatorGraceSeconds", value.evaluatorGrace);
+  }
+};
+
+template <>
+struct Fields<Spec> {
+  static void list(auto& value, auto&& field) {
+    field("framework", value.framework);
+    field("gpuResource", value.gpuResource);
+    field("port", value.port);
+    field("sharedMemory", value.sharedMemory);
+    field("checkpoint", value.checkpoint);
+    field("recovery", value.recovery);
+    field("completion", value.completion);
+    field("suspend", value.suspend);
+    field("activeDeadlineSeconds", value.activeDeadline);
+    field("ttlSecondsAfterFinished", value.ttlAfterFinished);
+  }
+};
+
+}  // namespace trainingjob::codec

@@ -1,0 +1,136 @@
+#pragma once
+
+#include "api/codec.h"
+#include "api/status.h"
+
+// The stored names of the status. Every later release must read them.
+namespace trainingjob::codec {
+
+template <>
+struct Fields<Condition> {
+  static void list(auto& value, auto&& field) {
+    field("type", value.type);
+    field("status", value.status);
+    field("reason", value.reason);
+    field("message", value.message);
+    field("lastTransitionTime", value.lastTransitionTime);
+  }
+};
+
+template <>
+struct Fields<RoleCounts> {
+  static void list(auto& value, auto&& field) {
+    field("desired", value.desired);
+    field("running", value.running);
+    field("succeeded", value.succeeded);
+    field("failed", value.failed);
+  }
+};
+
+template <>
+struct Fields<ProgressStatus> {
+  static void list(auto& value, auto&& field) {
+    field("step", value.step);
+    field("totalSteps", value.totalSteps);
+    field("percent", value.percent);
+    field("remainingSeconds", value.remaining);
+    field("metrics", value.metrics);
+    field("lastProgressTime", value.lastProgressTime);
+    field("highestStep", value.highestStep);
+  }
+};
+
+template <>
+struct Fields<Checkpoint> {
+  static void list(auto& value, auto&& field) {
+    field("path", value.path);
+    field("step", value.step);
+    field("attempt", value.attempt);
+    field("time", value.time);
+  }
+};
+
+template <>
+struct Fields<Failure> {
+  static void list(auto& value, auto&& field) {
+    field("attempt", value.attempt);
+    field("replica", value.replica);
+    field("pod", value.pod);
+    field("node", value.node);
+    field("exitCode", value.exitCode);
+    field("cause", value.cause);
+    field("message", value.message);
+    field("time", value.time);
+  }
+};
+
+template <>
+struct Fields<RestartStreak> {
+  static void list(auto& value, auto&& field) {
+    field("withoutProgress", value.withoutProgress);
+    field("backoffLevel", value.backoffLevel);
+  }
+};
+
+template <>
+struct Fields<Replacement> {
+  static void list(auto& value, auto&& field) {
+    field("count", value.count);
+    field("preempted", value.preempted);
+    field("streak", value.streak);
+    field("time", value.time);
+    field("createAt", value.createAt);
+    field("abandoned", value.abandoned);
+  }
+};
+
+template <>
+struct Fields<AttemptState> {
+  static void list(auto& value, auto&& field) {
+    field("stage", value.stage);
+    field("specFingerprint", value.specFingerprint);
+    field("resumeFrom", value.resumeFrom);
+    field("highestStepBefore", value.highestStepBefore);
+    field("runningTime", value.runningTime);
+    field("succeeded", value.succeeded);
+    field("replacements", value.replacements);
+    field("chiefFinishTime", value.chiefFinishTime);
+    field("failed", value.failed);
+    field("nextStartTime", value.nextStartTime);
+  }
+};
+
+template <>
+struct Fields<RecoveryState> {
+  static void list(auto& value, auto&& field) {
+    field("restartsByCause", value.restartsByCause);
+    field("streak", value.streak);
+    field("longRunsCounted", value.longRunsCounted);
+  }
+};
+
+template <>
+struct Fields<Status> {
+  static void list(auto& value, auto&& field) {
+    field("phase", value.phase);
+    field("conditions", value.conditions);
+    field("observedGeneration", value.observedGeneration);
+    field("attempt", value.attempt);
+    field("restarts", value.restarts);
+    field("replicas", value.replicas);
+    field("roles", value.roles);
+    field("sharedMemory", value.sharedMemory);
+    field("progress", value.progress);
+    field("progressSummary", value.progressSummary);
+    field("checkpoint", value.checkpoint);
+    field("failures", value.failures);
+    field("startTime", value.startTime);
+    field("completionTime", value.completionTime);
+    field("activeSince", value.activeSince);
+    field("activeBeforeSeconds", value.activeBefore);
+    field("attemptState", value.attemptState);
+    field("recovery", value.recovery);
+  }
+};
+
+}  // namespace trainingjob::codec

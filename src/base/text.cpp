@@ -1,0 +1,78 @@
+#include "base/text.h"
+
+#include <algorithm>
+
+#include "base/json.h"
+
+namespace trainingjob {
+namespace {
+
+// The length of the terminal escape sequence that starts the text.
+std::size_t escapeLength(std::string_view text) {
+  if (text.starts_with("\x1b[")) {
+    const auto* last = std::find_if(text.begin() + 2, text.end(), [](char c) { return c < ' ' || c > '?'; });
+    return std::min<std::size_t>(text.size(), last - text.begin() + 1);
+  }
+  if (text.starts_with("\x1b]")) {
+    const std::size_t last = text.find_first_of("\a\x1b\n", 2);
+    if (last == std::string_view::npos) return text.size();
+    return text[last] == '\a' ? last + 1 : last;
+  }
+  return std::min<std::size_t>(text.size(), 2);
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find(separator), text.size());
+    parts.push_back(text.substr(0, length));
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  return parts;
+}
+
+std::string withoutEscapes(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find('\x1b'), text.size());
+    plain += text.substr(0, length);
+    text.remove_prefix(length);
+    text.remove_prefix(escapeLength(text));
+  }
+  return plain;
+}
+
+std::string printable(std::string_view text, std::size_t maxBytes) {
+  std::string line = asText(parseJson(dumpJson(withoutEscapes(text.substr(0, 8 * maxBytes)))));
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(line[i]);
+    const bool startsC1Control = byte == 0xc2 && static_cast<unsigned char>(line[i + 1]) < 0xa0;
+    if (startsC1Control) line[i + 1] = ' ';
+    if (startsC1Control || byte < ' ' || byte == 0x7f) line[i] = ' ';
+  }
+  line = trim(line);
+  if (line.size() <= maxBytes) return line;
+  std::size_t length = maxBytes - 3;
+  while (length > 0 && (static_cast<unsigned char>(line[length]) & 0xc0) == 0x80) --length;
+  return line.substr(0, length) + "...";
+}
+
+std::string shortHash(std::string_view text, std::size_t length) {
+  constexpr std::string_view kAlphabet = "bcdfghjklmnpqrstvwxz2456789";
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  std::string digits;
+  for (; digits.size() < length; hash /= kAlphabet.size()) digits += kAlphabet[hash % kAlphabet.size()];
+  return digits;
+}
+
+}  // namespace trainingjob

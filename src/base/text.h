@@ -1,0 +1,36 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace trainingjob {
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+std::string withoutEscapes(std::string_view text);
+
+// One line of valid UTF-8, of at most maxBytes, that is safe on a terminal: escape sequences are dropped,
+// other control characters become spaces, and a text that was cut ends in "...".
+std::string printable(std::string_view text, std::size_t maxBytes);
+
+// FNV-1a, written with consonants and digits. Object names depend on it, so it can never change.
+std::string shortHash(std::string_view text, std::size_t length);
+
+// Empty unless the whole text is the number.
+template <class Number>
+std::optional<Number> parseNumber(std::string_view text) {
+  Number number{};
+  const char* first = text.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): the end is passed too
+  const auto [end, error] = std::from_chars(first, first + text.size(), number);
+  if (error != std::errc() || end != first + text.size()) return std::nullopt;
+  return number;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "kube/loop.h"
+#include "kube/transport.h"
+
+namespace trainingjob::kube {
+
+// Sends requests with bounded parallelism, and retries transient failures, honouring Retry-After.
+// Every write must therefore be safe to repeat. Lanes take turns, so that none can hold up another.
+class Client {
+ public:
+  static constexpr int kMaxInFlight = 64;
+  static constexpr int kMaxInFlightPerLane = 24;
+  static constexpr int kMaxTries = 4;
+
+  struct Hooks {
+    // Asked just before each write is sent. While it says no, writes fail as if the server were down.
+    std::function<bool()> mayWrite = [] { return true; };
+    std::function<void(const Request&, const Response&)> observe = [](const Request&, const Response&) {};
+  };
+
+  Client(Loop& loop, Transport& transport, Hooks hooks)
+      : loop_(loop), transport_(transport), hooks_(std::move(hooks)) {}
+
+  void send(const std::string& lane, Request request, Transport::Done done);
+
+  int inFlight() const { return inFlight_; }
+
+ private:
+  struct Call {
+    Request request;
+    Transport::Done done;
+    int tries = 0;
+  };
+  struct Lane {
+    std::deque<Call> waiting;
+    int inFlight = 0;
+    bool inTurn = false;
+  };
+
+  void enqueue(const std::string& lane, Call call);
+  void offerTurn(const std::string& name);
+  void dispatch();
+  void finish(const std::string& lane, Call call, const Response& response);
+
+  Loop& loop_;
+  Transport& transport_;
+  Hooks hooks_;
+  std::map<std::string, Lane> lanes_;
+  std::deque<std::string> turns_;  // the lanes that could send now
+  int inFlight_ = 0;
+};
+
+}  // namespace trainingjob::kube

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace trainingjob::kube {
+
+// Where a server is, and how to prove who we are to it.
+struct Connection {
+  std::string server;  // https://host:port, perhaps with a path
+  std::string tlsServerName;
+  std::string caPem;  // empty to trust the system's authorities
+  bool insecure = false;
+  std::string clientCertificatePem;
+  std::string clientKeyPem;
+  std::function<std::string()> token;  // asked before each request; may be empty
+  std::string defaultNamespace = "default";
+};
+
+// These throw std::runtime_error, with the file and the cause.
+
+// The pod's service account. Empty outside a cluster.
+std::optional<Connection> inClusterConnection();
+
+// Reads the file, or else those of $KUBECONFIG, or else ~/.kube/config. An empty context means the current one.
+Connection kubeconfigConnection(const std::string& file, const std::string& context);
+
+// Follows the file as the kubelet rotates it.
+std::function<std::string()> tokenFromFile(const std::string& path);
+
+std::string readFile(const std::string& path);
+
+// "host:port", with brackets around an IPv6 address.
+std::string joinHostPort(const std::string& host, const std::string& port);
+
+}  // namespace trainingjob::kube

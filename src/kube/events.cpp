@@ -1,0 +1,56 @@
+#include "kube/events.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include "base/json.h"
+
+namespace trainingjob::kube {
+namespace {
+
+constexpr std::size_t kMaxWaiting = 5000;
+// Few, so that Events never compete with pods.
+constexpr int kMaxInFlight = 2;
+
+}  // namespace
+
+void EventRecorder::record(const ObjectReference& about, bool warning, const std::string& reason,
+                           const std::string& message) {
+  spdlog::info("{}/{}: {}: {}", about.ns, about.name, reason, message);
+  if (waiting_.size() >= kMaxWaiting) return;
+  // Names that sort by time keep the Events of one second in order, and make a repeated create harmless.
+  lastStamp_ = std::max(lastStamp_ + 1, std::chrono::nanoseconds(loop_.now().time_since_epoch()).count());
+  const std::string time = formatTime(wholeSeconds(loop_.now()));
+  const Json event{{"apiVersion", "v1"},
+                   {"kind", "Event"},
+                   {"metadata", {{"name", fmt::format("{}.{:x}", about.name, lastStamp_)}}},
+                   {"involvedObject",
+                    {{"apiVersion", about.apiVersion},
+                     {"kind", about.kind},
+                     {"namespace", about.ns},
+                     {"name", about.name},
+                     {"uid", about.uid}}},
+                   {"type", warning ? "Warning" : "Normal"},
+                   {"reason", reason},
+                   {"message", message},
+                   {"source", {{"component", component_}}},
+                   {"firstTimestamp", time},
+                   {"lastTimestamp", time},
+                   {"count", 1}};
+  waiting_.push_back({"POST", fmt::format("/api/v1/namespaces/{}/events", about.ns), dumpJson(event)});
+  sendNext();
+}
+
+void EventRecorder::sendNext() {
+  if (inFlight_ == kMaxInFlight || waiting_.empty()) return;
+  ++inFlight_;
+  Request request = std::move(waiting_.front());
+  waiting_.pop_front();
+  client_.send("/events", std::move(request), [this](const Response& response) {
+    if (!response.ok() && response.status != 409) spdlog::warn("writing an Event: {}", response.message());
+    --inFlight_;
+    sendNext();
+  });
+}
+
+}  // namespace trainingjob::kube

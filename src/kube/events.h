@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include "kube/client.h"
+
+namespace trainingjob::kube {
+
+struct ObjectReference {
+  std::string apiVersion;
+  std::string kind;
+  std::string ns;
+  std::string name;
+  std::string uid;
+};
+
+// Writes Events as best it can. When too many are waiting it drops new ones, which the log still shows.
+class EventRecorder {
+ public:
+  EventRecorder(Loop& loop, Client& client, std::string component)
+      : loop_(loop), client_(client), component_(std::move(component)) {}
+
+  void record(const ObjectReference& about, bool warning, const std::string& reason, const std::string& message);
+
+ private:
+  void sendNext();
+
+  Loop& loop_;
+  Client& client_;
+  std::string component_;
+  std::deque<Request> waiting_;
+  int inFlight_ = 0;
+  std::int64_t lastStamp_ = 0;
+};
+
+}  // namespace trainingjob::kube

@@ -1,0 +1,114 @@
+#include "lifecycle/attempts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "lifecycle/blame.h"
+#include "lifecycle/restart_policy.h"
+#include "lifecycle/shared_memory.h"
+
+namespace trainingjob {
+namespace {
+
+// A kubelet can say that an exit was an eviction a moment after it shows the exit.
+// Returns false while it still might.
+bool reviseFailure(Planning& p) {
+  Failure& failure = p.status.failures.back();
+  for (const auto& [id, pod] : p.seen.pods) {
+    if (pod.name != failure.pod) continue;
+    if (pod.rejection || pod.disruption) failure = failureOf(p, {id, ReplicaState::Failed, &pod});
+    return settled(p, pod);
+  }
+  return true;
+}
+
+// A replica that saves as it is stopped can turn the end of the job into a restart.
+bool mayStillSave(Planning& p) {
+  if (p.spec.checkpoint.dir.empty() && !p.status.checkpoint) return false;
+  return std::ranges::any_of(p.seen.pods, [&](const auto& entry) {
+    const Pod& pod = entry.second;
+    return pod.running && !pod.gone && (!pod.graceEnd || !p.reached(*pod.graceEnd));
+  });
+}
+
+void countRestart(Planning& p, const Failure& failure, const Verdict& verdict) {
+  RecoveryState& recovery = p.status.recovery;
+  if (advanceOf(p.status, failure.time) == Advance::LongRun) ++recovery.longRunsCounted;
+  recovery.streak = verdict.streak;
+  ++recovery.restartsByCause[failure.cause];
+  ++p.status.restarts;
+  p.attempt.nextStartTime = p.now + verdict.delay;
+  p.status.phase = Phase::Restarting;
+  p.tell("Restarting", fmt::format("Restart {} ({}) {}", p.status.restarts, nameOf(failure.cause),
+                                   verdict.delay > 0s ? "in " + formatDuration(verdict.delay) : "at once"));
+}
+
+}  // namespace
+
+void startAttemptWhenDue(Planning& p) {
+  if (p.spec.suspend) {
+    p.attempt.nextStartTime.reset();
+    return;
+  }
+  if (p.attempt.nextStartTime && !p.reached(*p.attempt.nextStartTime)) return;
+  ++p.status.attempt;
+  p.attempt = {.stage = Stage::Launching,
+               .specFingerprint = p.spec.fingerprint,
+               .resumeFrom = p.status.checkpoint ? p.status.checkpoint->path : p.spec.checkpoint.resumeFrom,
+               .highestStepBefore = p.status.progress.highestStep};
+  p.status.sharedMemory = sharedMemorySizes(p.spec);
+  p.tell("AttemptStarted", fmt::format("Attempt {} starts {} replicas{}", p.status.attempt, p.spec.totalReplicas(),
+                                       p.attempt.resumeFrom.empty() ? "" : " from " + p.attempt.resumeFrom));
+}
+
+void launch(Planning& p, const Group& group) {
+  std::set<Replica> occupied;
+  for (const auto& [id, pod] : p.seen.pods) {
+    if (id.attempt < p.status.attempt && pod.holdsCompute()) return;
+    if (id.attempt == p.status.attempt && id != currentPodOf(p.status, id.replica) && live(p, pod)) {
+      occupied.insert(id.replica);
+    }
+  }
+  bool launched = true;
+  for (const Member& member : group) {
+    const bool missing = member.state == ReplicaState::Uncreated;
+    if (member.id.replacement == 0) {
+      launched &= !missing;
+      if (missing) p.result.create.push_back(member.id);
+    } else if (auto& createAt = p.attempt.replacements.at(member.name()).createAt; !missing) {
+      createAt.reset();
+    } else if (p.reached(*createAt) && !occupied.contains(member.id.replica)) {
+      p.result.create.push_back(member.id);
+    }
+  }
+  if (launched) p.attempt.stage = Stage::Launched;
+}
+
+void stopAttempt(Planning& p) { p.attempt.stage = Stage::Stopping; }
+
+void stopAttemptFor(Planning& p, Failure failure) {
+  recordFailure(p, std::move(failure));
+  p.attempt.failed = true;
+  stopAttempt(p);
+}
+
+void concludeAttempt(Planning& p) {
+  const bool stopped = !p.seen.createsInFlight &&
+                       std::ranges::none_of(p.seen.pods, [&](const auto& entry) { return live(p, entry.second); });
+  if (p.attempt.failed && !p.status.failures.empty()) {
+    const bool certain = reviseFailure(p);
+    const Failure& failure = p.status.failures.back();
+    const Verdict verdict = judgeJob(p.spec, p.status, failure);
+    if (!verdict.restart) {
+      if (certain && !mayStillSave(p)) p.finish(Phase::Failed, verdict.reason, verdict.message);
+      return;
+    }
+    p.status.phase = Phase::Restarting;
+    if (stopped) countRestart(p, failure, verdict);
+  }
+  if (stopped) p.attempt.stage = Stage::Waiting;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,81 @@
+#include "lifecycle/finishing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lifecycle/blame.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr Seconds kDefaultWorkerGrace = 300s;
+constexpr int kMaxReplicasNamed = 10;
+
+Seconds workerGrace(const Spec& spec) {
+  const bool workersEnd = spec.framework != Framework::Generic && !spec.roles.contains(Role::Ps);
+  return spec.completion.workerGrace.value_or(workersEnd ? kDefaultWorkerGrace : 0s);
+}
+
+bool failedBefore(const Planning& p, const Member& peer, Time chiefExit) {
+  if (peer.state != ReplicaState::Failed || peer.role() == Role::Evaluator) return false;
+  if (p.spec.roles.at(peer.role()).onFailure != OnFailure::RestartJob) return false;
+  // Once the chief's finish is stored, the operator deletes pods itself: only a crash can still call it in doubt.
+  if (p.attempt.chiefFinishTime && !peer.exitedUnprompted()) return false;
+  // In doubt, the job is not called a success: within one second, or for a peer that vanished unseen.
+  return failureTime(peer).value_or(chiefExit) <= chiefExit;
+}
+
+bool inGrace(Planning& p, const Group& group, Role role, Seconds grace) {
+  const bool waiting = std::ranges::any_of(group, [&](const Member& m) { return m.role() == role && m.active(); });
+  return waiting && grace > 0s && !p.reached(*p.attempt.chiefFinishTime + grace);
+}
+
+std::string successMessage(const Planning& p, const Group& group) {
+  std::string message = "The chief finished";
+  int unfinished = 0;
+  for (const Member& member : group) {
+    if (member.state == ReplicaState::Succeeded) continue;
+    const bool crashed = member.exitedUnprompted() && member.pod->exit->code != 0;
+    const bool meantToEnd =
+        member.role() == Role::Evaluator || (member.role() == Role::Worker && workerGrace(p.spec) > 0s);
+    if ((!crashed && !meantToEnd) || ++unfinished > kMaxReplicasNamed) continue;
+    message += crashed ? fmt::format("; {} failed with exit code {}", member.name(), member.pod->exit->code)
+                       : fmt::format("; {} was cut off before it finished", member.name());
+  }
+  if (unfinished > kMaxReplicasNamed)
+    message += fmt::format("; {} more did not finish", unfinished - kMaxReplicasNamed);
+  return message;
+}
+
+}  // namespace
+
+void judgeChiefExit(Planning& p, const Group& group) {
+  const Member& chief = group.front();
+  if (chief.state != ReplicaState::Succeeded) return;
+  // A chief that is only remembered as succeeded was judged when it exited.
+  const auto exitTime = chief.exitedUnprompted() ? chief.pod->exit->time : p.attempt.chiefFinishTime;
+  if (!exitTime) return;
+  if (std::ranges::any_of(group, [&](const Member& peer) { return failedBefore(p, peer, *exitTime); })) {
+    p.attempt.chiefFinishTime.reset();
+  } else if (!p.attempt.chiefFinishTime) {
+    p.attempt.chiefFinishTime = std::min(*exitTime, wholeSeconds(p.now));
+  }
+}
+
+void complete(Planning& p, const Group& group, bool cutShort) {
+  const bool workersInGrace = !cutShort && inGrace(p, group, Role::Worker, workerGrace(p.spec));
+  const bool evaluatorInGrace = !cutShort && inGrace(p, group, Role::Evaluator, p.spec.completion.evaluatorGrace);
+  if (!workersInGrace && !evaluatorInGrace) {
+    p.finish(Phase::Succeeded, "ChiefFinished", successMessage(p, group));
+    return;
+  }
+  if (p.status.phase != Phase::Completing) p.tell("ChiefFinished", "The chief finished; the others have their grace");
+  for (const Member& member : group) {
+    if (member.pod == nullptr || !member.pod->holdsCompute() || member.pod->deleted()) continue;
+    const bool inItsGrace = member.role() == Role::Evaluator ? evaluatorInGrace : workersInGrace;
+    if (!inItsGrace || !member.active()) p.result.remove.push_back({member.id});
+  }
+}
+
+}  // namespace trainingjob

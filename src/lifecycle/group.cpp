@@ -1,0 +1,63 @@
+#include "lifecycle/group.h"
+
+namespace trainingjob {
+namespace {
+
+// A pod's phase follows its container's exit by about a second.
+constexpr Duration kSettleTime = 5s;
+
+const Replacement* replacementOf(const AttemptState& attempt, Replica replica) {
+  if (attempt.replacements.empty()) return nullptr;
+  const auto found = attempt.replacements.find(replica.name());
+  return found != attempt.replacements.end() ? &found->second : nullptr;
+}
+
+ReplicaState stateOf(Planning& p, const Pod& pod) {
+  if (pod.exit && pod.exit->unprompted && pod.exit->code == 0) {
+    return settled(p, pod) ? ReplicaState::Succeeded : ReplicaState::Exiting;
+  }
+  // A disruption condition alone is no failure: the eviction that set it may have been called off.
+  if (pod.exit || pod.terminal || pod.deleted()) return ReplicaState::Failed;
+  return pod.running ? ReplicaState::Running : ReplicaState::Starting;
+}
+
+ReplicaState stateOf(Planning& p, Replica replica, const Pod* pod) {
+  const auto succeeded = p.attempt.succeeded.find(replica.role);
+  if (succeeded != p.attempt.succeeded.end() && succeeded->second.contains(replica.index)) {
+    return ReplicaState::Succeeded;
+  }
+  const Replacement* replacement = replacementOf(p.attempt, replica);
+  if (replacement != nullptr && replacement->abandoned) return ReplicaState::Abandoned;
+  if (pod != nullptr) return stateOf(p, *pod);
+  const bool existed = replacement != nullptr ? !replacement->createAt : p.attempt.stage == Stage::Launched;
+  return existed ? ReplicaState::Failed : ReplicaState::Uncreated;
+}
+
+}  // namespace
+
+PodId currentPodOf(const Status& status, Replica replica) {
+  const Replacement* replacement = replacementOf(status.attemptState, replica);
+  return {status.attempt, replica, replacement != nullptr ? replacement->count : 0};
+}
+
+Group observeGroup(Planning& p) {
+  Group group;
+  group.reserve(p.spec.totalReplicas());
+  for (const auto& [role, spec] : p.spec.roles) {
+    for (int index = 0; index < spec.replicas; ++index) {
+      const PodId id = currentPodOf(p.status, {role, index});
+      const auto found = p.seen.pods.find(id);
+      const Pod* pod = found != p.seen.pods.end() ? &found->second : nullptr;
+      group.push_back({id, stateOf(p, id.replica, pod), pod});
+    }
+  }
+  return group;
+}
+
+bool settled(Planning& p, const Pod& pod) {
+  return !pod.exit || pod.terminal || pod.gone || pod.sidecarsRunning || p.reached(pod.exit->seenAt + kSettleTime);
+}
+
+bool live(Planning& p, const Pod& pod) { return pod.holdsCompute() || !settled(p, pod); }
+
+}  // namespace trainingjob

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "api/job.h"
+#include "api/pod.h"
+#include "progress/progress.h"
+
+namespace trainingjob {
+
+// Why the current attempt's pods or Service could not be created, in the API server's words.
+struct CreateError {
+  std::string message;
+  bool permanent = false;
+};
+
+struct Observation {
+  const Pods& pods;
+  const Progress& progress;
+  Time now;
+  // A create has been sent whose pod may exist without being in `pods`.
+  bool createsInFlight = false;
+  std::optional<CreateError> createError;
+};
+
+struct Deletion {
+  PodId pod;
+  // Removes it from the API without waiting for its kubelet.
+  bool giveUp = false;
+};
+
+struct Event {
+  bool warning = false;
+  std::string reason;
+  std::string message;
+};
+
+// Nothing else in it may be acted on until the status is stored, unless urgencyOf() lets that write wait.
+struct Plan {
+  Status status;
+  std::vector<PodId> create;
+  std::vector<Deletion> remove;
+  std::vector<PodId> forget;  // gone pods that no later plan needs
+  std::vector<Event> events;
+  bool deleteJob = false;
+  std::optional<Time> wakeAt;
+};
+
+// Decides what a job needs next. Pure: the same job and observation give the same plan.
+Plan plan(const Job& job, const Observation& seen);
+
+}  // namespace trainingjob

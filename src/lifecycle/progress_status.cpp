@@ -1,0 +1,63 @@
+#include "lifecycle/progress_status.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "progress/checkpoints.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr double kLongestEstimate = 1e9;
+
+std::string formatMetric(double value) {
+  if (std::isnan(value)) return "NaN";
+  if (std::isinf(value)) return value > 0 ? "+Inf" : "-Inf";
+  return fmt::format("{:.6g}", value);
+}
+
+std::string summaryOf(const ProgressStatus& progress) {
+  std::string summary;
+  if (progress.percent) summary += fmt::format(" {}%", *progress.percent);
+  if (progress.step) summary += fmt::format(" step {}", *progress.step);
+  if (const auto loss = progress.metrics.find("loss"); loss != progress.metrics.end())
+    summary += " loss " + loss->second;
+  return summary.erase(0, 1);
+}
+
+void copySteps(const Progress& progress, ProgressStatus& shown) {
+  if (progress.step()) shown.step = progress.step();
+  if (progress.totalSteps()) shown.totalSteps = progress.totalSteps();
+  if (progress.lastMove()) shown.lastProgressTime = wholeSeconds(*progress.lastMove());
+  shown.highestStep = std::max(shown.highestStep, progress.highestStep());
+  if (!shown.step || shown.totalSteps <= 0) return;
+
+  const std::int64_t done = std::min(*shown.step, *shown.totalSteps);
+  shown.percent = static_cast<int>(100 * done / *shown.totalSteps);
+  if (const auto rate = progress.stepsPerSecond(); rate > 0) {
+    const double left = static_cast<double>(*shown.totalSteps - done) / *rate;
+    shown.remaining = Seconds(std::lround(std::min(left, kLongestEstimate)));
+  }
+}
+
+}  // namespace
+
+void copyProgress(const Progress& progress, Status& status) {
+  if (progress.attempt() != status.attempt) return;
+  copySteps(progress, status.progress);
+  auto& metrics = status.progress.metrics;
+  for (const auto& [name, reading] : progress.metrics()) metrics[name] = formatMetric(reading.value);
+  // Names from earlier attempts make room for this one's.
+  std::erase_if(metrics, [&](const auto& entry) {
+    return metrics.size() > kMaxMetrics && !progress.metrics().contains(entry.first);
+  });
+  status.progressSummary = summaryOf(status.progress);
+
+  for (const Checkpoint& checkpoint : progress.checkpoints()) {
+    if (supersedes(checkpoint, status.checkpoint)) status.checkpoint = checkpoint;
+  }
+}
+
+}  // namespace trainingjob

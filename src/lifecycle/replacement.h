@@ -1,0 +1,11 @@
+#pragma once
+
+#include "lifecycle/group.h"
+
+namespace trainingjob {
+
+// Deals with the failures that need not stop the attempt: those under RestartReplica, and an evaluator's that
+// would otherwise fail the job. Updates the members that it has dealt with.
+void replaceFailedReplicas(Planning& p, Group& group);
+
+}  // namespace trainingjob

@@ -1,0 +1,108 @@
+#include "lifecycle/summary.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lifecycle/restart_policy.h"
+
+namespace trainingjob {
+namespace {
+
+void countReplicas(Planning& p, const Group& group) {
+  std::map<Role, RoleCounts> roles;
+  int running = 0;
+  for (const Member& member : group) {
+    RoleCounts& counts = roles[member.role()];
+    ++counts.desired;
+    const bool runs = member.pod != nullptr && member.pod->running && !member.pod->gone;
+    // Pods that the operator stopped have not failed.
+    const bool failed =
+        member.state == ReplicaState::Abandoned || (member.state == ReplicaState::Failed && member.exitedUnprompted());
+    running += runs ? 1 : 0;
+    counts.running += runs ? 1 : 0;
+    counts.succeeded += member.state == ReplicaState::Succeeded ? 1 : 0;
+    counts.failed += failed ? 1 : 0;
+  }
+  // The record of a finished job outlasts its pods.
+  if (p.job.status.finished()) {
+    for (const auto& [role, before] : p.job.status.roles) {
+      roles[role].failed = std::max(roles[role].failed, before.failed);
+    }
+  }
+  p.status.roles = std::move(roles);
+  p.status.replicas = fmt::format("{}/{}", running, group.size());
+}
+
+// A kubelet alternates between its reasons for one image.
+std::string steadyReason(const std::string& reason) {
+  if (reason == "ErrImagePull" || reason == "ImagePullBackOff") return "ImagePullFailed";
+  return reason.empty() ? "Waiting" : reason;
+}
+
+std::optional<Explanation> findObstacle(const Planning& p, const Group& group) {
+  if (p.seen.createError && !p.result.create.empty()) return Explanation{"CreateRefused", p.seen.createError->message};
+  for (const Member& member : group) {
+    if (member.state != ReplicaState::Starting || !member.pod->obstacle) continue;
+    const auto& [reason, message] = *member.pod->obstacle;
+    return Explanation{steadyReason(reason), fmt::format("{} cannot start: {}", member.name(), message)};
+  }
+  return std::nullopt;
+}
+
+void summarizeActive(Planning& p, const Group& group) {
+  const bool allStarted = std::ranges::all_of(group, [](const Member& member) {
+    return member.state > ReplicaState::Starting || member.role() == Role::Evaluator;
+  });
+  if (allStarted && !p.attempt.runningTime) p.attempt.runningTime = wholeSeconds(p.now);
+
+  const auto obstacle = findObstacle(p, group);
+  const bool running = p.attempt.runningTime.has_value();
+  if (running) p.status.phase = Phase::Running;
+  if (obstacle) {
+    if (p.setCondition("Running", running, obstacle->reason, obstacle->message)) {
+      p.warn(obstacle->reason, obstacle->message);
+    }
+  } else if (running) {
+    const std::string message = fmt::format("Attempt {} is running", p.status.attempt);
+    if (p.setCondition("Running", true, "ReplicasRunning", message)) p.tell("Running", message);
+  } else {
+    p.setCondition("Running", false, "Starting", fmt::format("Attempt {} is starting its pods", p.status.attempt));
+  }
+}
+
+Explanation whyNotRunning(const Planning& p) {
+  if (p.status.finished()) return {nameOf(p.status.phase), "The job has finished"};
+  if (p.attempt.chiefFinishTime) return {"Completing", "The chief finished; the others have their grace"};
+  if (p.spec.suspend) return {"Suspended", "spec.suspend is true"};
+  const bool failed = p.attempt.failed && !p.status.failures.empty();
+  const std::string cause = failed ? ". " + describe(p.status.failures.back()) : "";
+  if (p.attempt.nextStartTime) {
+    return {"BackOff", "The next attempt starts at " + formatTime(wholeSeconds(*p.attempt.nextStartTime)) + cause};
+  }
+  return {"Stopping", fmt::format("Waiting for the pods of attempt {} to stop{}", p.status.attempt, cause)};
+}
+
+Phase phaseUntilRunning(const Planning& p) {
+  if (p.status.finished()) return p.status.phase;
+  if (p.attempt.chiefFinishTime) return Phase::Completing;
+  if (p.spec.suspend) return Phase::Suspended;
+  // A job that is being stopped for good never shows as Restarting.
+  const bool stoppingForGood = p.attempt.stage == Stage::Stopping && p.attempt.failed && p.attempt.runningTime;
+  if (p.status.phase == Phase::Restarting) return Phase::Restarting;
+  return stoppingForGood ? Phase::Running : Phase::Pending;
+}
+
+}  // namespace
+
+void summarize(Planning& p) {
+  const Group group = observeGroup(p);
+  countReplicas(p, group);
+  p.status.phase = phaseUntilRunning(p);
+  if (p.attemptActive() && !p.status.finished() && !p.attempt.chiefFinishTime) return summarizeActive(p, group);
+  const Explanation why = whyNotRunning(p);
+  p.setCondition("Running", false, why.reason, why.message);
+  if (p.status.finished()) p.status.progress.remaining.reset();
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,51 @@
+#include "lifecycle/teardown.h"
+
+#include "lifecycle/group.h"
+
+namespace trainingjob {
+namespace {
+
+std::string lastBlamedOfEarlierAttempts(const Status& status) {
+  std::string pod;
+  for (const Failure& failure : status.failures) {
+    if (failure.attempt < status.attempt) pod = failure.pod;
+  }
+  return pod;
+}
+
+bool overdue(Planning& p, const Pod& pod) {
+  const Seconds timeout = p.spec.recovery.lostNodeTimeout;
+  return pod.holdsCompute() && timeout > 0s && p.reached(*pod.graceEnd + timeout);
+}
+
+// A sidecar can keep an abandoned evaluator on its GPUs.
+bool abandoned(const AttemptState& attempt, Replica replica) {
+  if (attempt.replacements.empty()) return false;
+  const auto replacement = attempt.replacements.find(replica.name());
+  return replacement != attempt.replacements.end() && replacement->second.abandoned;
+}
+
+}  // namespace
+
+void tearDown(Planning& p) {
+  const std::string blamed = lastBlamedOfEarlierAttempts(p.status);
+  const bool training = p.attemptActive() && !p.status.finished();
+  for (const auto& [id, pod] : p.seen.pods) {
+    // Only a cached job that is behind its pods can show this.
+    if (id.attempt > p.status.attempt) continue;
+    const bool earlier = id.attempt < p.status.attempt;
+    const int replacedSince = earlier ? 0 : currentPodOf(p.status, id.replica).replacement - id.replacement;
+    const bool superseded = earlier || replacedSince > 0;
+    if (pod.gone) {
+      if (superseded || p.status.finished()) p.result.forget.push_back(id);
+    } else if (pod.graceEnd) {
+      if (overdue(p, pod)) p.result.remove.push_back({id, /*giveUp=*/true});
+    } else if (pod.holdsCompute()) {
+      if (superseded || !training || abandoned(p.attempt, id.replica)) p.result.remove.push_back({id});
+    } else if (earlier ? pod.name != blamed : replacedSince > 1) {
+      p.result.remove.push_back({id});
+    }
+  }
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,22 @@
+#include "lifecycle/write_policy.h"
+
+namespace trainingjob {
+
+Urgency urgencyOf(const Status& stored, const Status& planned) {
+  if (stored == planned) return Urgency::None;
+
+  Status rest = planned;
+  rest.progress = stored.progress;
+  rest.progressSummary = stored.progressSummary;
+  if (rest == stored) return Urgency::Progress;
+
+  rest.roles = stored.roles;
+  rest.replicas = stored.replicas;
+  rest.attemptState.succeeded = stored.attemptState.succeeded;
+  for (std::size_t i = 0; i < rest.conditions.size() && i < stored.conditions.size(); ++i) {
+    rest.conditions[i].message = stored.conditions[i].message;
+  }
+  return rest == stored ? Urgency::Counts : Urgency::Now;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,36 @@
+#include "progress/checkpoints.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace trainingjob {
+namespace {
+
+std::vector<std::string_view> segmentsOf(std::string_view path) {
+  auto segments = split(path, '/');
+  std::erase_if(segments, [](std::string_view segment) { return segment.empty() || segment == "."; });
+  return segments;
+}
+
+}  // namespace
+
+bool supersedes(const Checkpoint& candidate, const std::optional<Checkpoint>& current) {
+  if (!current) return true;
+  const bool later = candidate.time > current->time;
+  const bool elsewhere = candidate.path != current->path;
+  if (!candidate.step || !current->step) return later && (elsewhere || !current->step);
+  if (candidate.step != current->step) return candidate.step > current->step;
+  // Another attempt's save of the same step is no progress, or a crash loop would never end.
+  return later && elsewhere && candidate.attempt == current->attempt;
+}
+
+bool liesUnder(const std::string& path, const std::string& directory) {
+  const auto inner = segmentsOf(path);
+  const auto outer = segmentsOf(directory);
+  if (path.starts_with('/') != directory.starts_with('/')) return false;
+  const auto [outerRest, innerRest] = std::ranges::mismatch(outer, inner);
+  return outerRest == outer.end() && std::find(innerRest, inner.end(), "..") == inner.end();
+}
+
+}  // namespace trainingjob

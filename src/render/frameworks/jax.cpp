@@ -1,0 +1,13 @@
+#include "render/frameworks/framework.h"
+
+namespace trainingjob {
+
+Variables jaxVariables(const Topology& topology, Replica replica) {
+  const auto rank = topology.rank(replica);
+  if (!rank) return {};
+  return {{"JAX_COORDINATOR_ADDRESS", topology.address(topology.spec().chief())},
+          {"JAX_NUM_PROCESSES", std::to_string(topology.worldSize())},
+          {"JAX_PROCESS_ID", std::to_string(*rank)}};
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,27 @@
+#include "render/frameworks/framework.h"
+
+namespace trainingjob {
+
+Variables pyTorchVariables(const Topology& topology, Replica replica) {
+  const auto rank = topology.rank(replica);
+  if (!rank) return {};
+  const std::string host = topology.host(topology.spec().chief());
+  const std::string port = std::to_string(topology.port());
+  const std::string nodes = std::to_string(topology.worldSize());
+  const int gpus = topology.spec().roles.at(replica.role).gpus;
+  // Without the PET_ set, torchrun would train a separate one-rank job in each pod.
+  Variables variables{{"MASTER_ADDR", host},
+                      {"MASTER_PORT", port},
+                      {"WORLD_SIZE", nodes},
+                      {"RANK", std::to_string(*rank)},
+                      {"PET_MASTER_ADDR", host},
+                      {"PET_MASTER_PORT", port},
+                      {"PET_NNODES", nodes},
+                      {"PET_NODE_RANK", std::to_string(*rank)},
+                      {"PET_NPROC_PER_NODE", std::to_string(std::max(gpus, 1))}};
+  // With several GPUs a launcher sets it, and Lightning takes it as a sign not to start a process for each.
+  if (gpus <= 1) variables.emplace_back("LOCAL_RANK", "0");
+  return variables;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "render/frameworks/framework.h"
+#include "render/metadata.h"
+#include "render/render.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr const char* kTokenDirectory = "/var/run/secrets/trainingjob.dev";
+
+void setDefault(Json& object, const char* key, const Json& value) {
+  if (child(object, key).is_null()) object[key] = value;
+}
+
+// Kubernetes would expand a $(NAME) in a value, and a checkpoint's path must stay as it was reported.
+std::string literal(std::string_view value) {
+  std::string escaped;
+  for (const char c : value) escaped.append(c == '$' ? 2 : 1, c);
+  return escaped;
+}
+
+Variables trainingVariables(const Job& job, const PodId& id, const RenderSettings& settings) {
+  const Topology topology(job);
+  const std::string& directory = job.spec.checkpoint.dir;
+  const std::string logDirectory = directory.empty() ? "" : directory + (directory.ends_with('/') ? "logs" : "/logs");
+  Variables variables{{"TRAINING_JOB", job.name},
+                      {"TRAINING_ROLE", nameOf(id.replica.role)},
+                      {"TRAINING_INDEX", std::to_string(id.replica.index)},
+                      {"TRAINING_ATTEMPT", std::to_string(id.attempt)},
+                      {"TRAINING_CHIEF_HOST", topology.host(job.spec.chief())},
+                      {"TRAINING_CHECKPOINT_DIR", directory},
+                      {"TRAINING_RESUME_FROM", job.status.attemptState.resumeFrom},
+                      {"TRAINING_LOG_DIR", logDirectory},
+                      {"TRAINING_REPORT_URL", settings.reportUrl + reportPath(job.ns, job.name)},
+                      {"TRAINING_REPORT_TOKEN_FILE", std::string(kTokenDirectory) + "/token"},
+                      {"PYTHONUNBUFFERED", "1"}};
+  // A replica that is replaced in mid-attempt starts from the newest checkpoint, not from the attempt's.
+  if (id.replacement > 0 && job.status.checkpoint) {
+    std::ranges::find(variables, "TRAINING_RESUME_FROM", &Variables::value_type::first)->second =
+        job.status.checkpoint->path;
+  }
+  for (auto& variable : frameworkVariables(topology, id.replica)) variables.push_back(std::move(variable));
+  return variables;
+}
+
+// Ours come first, so that the user's can refer to them.
+void addVariables(const Variables& variables, Json& container) {
+  const Json own = std::move(container["env"]);
+  if (!own.is_null() && !own.is_array()) throw InvalidTemplate("env must be a list");
+  Json& env = container["env"];
+  for (const auto& [name, value] : variables) {
+    const bool overridden =
+        std::ranges::any_of(asArray(own), [&name](const Json& entry) { return asText(child(entry, "name")) == name; });
+    if (!overridden) env.push_back({{"name", name}, {"value", literal(value)}});
+  }
+  for (const Json& entry : asArray(own)) env.push_back(entry);
+}
+
+void setGpus(const std::string& resource, int gpus, Json& container) {
+  const Json& limit = child(container, "resources", "limits", resource);
+  if (parseQuantity(limit.is_number() ? dumpJson(limit) : asText(limit)).value_or(0) == gpus) return;
+  Json& resources = container["resources"];
+  resources["limits"][resource] = std::to_string(gpus);
+  // A request for an extended resource must equal the limit, which it defaults to.
+  if (child(resources, "requests").is_object()) resources["requests"].erase(resource);
+}
+
+void mount(Json& podSpec, const char* name, Json volume, Json volumeMount) {
+  volume["name"] = volumeMount["name"] = name;
+  podSpec["volumes"].push_back(std::move(volume));
+  podSpec["containers"][0]["volumeMounts"].push_back(std::move(volumeMount));
+}
+
+void addVolumes(const Job& job, Role role, Json& podSpec) {
+  const Json token{{"serviceAccountToken", {{"audience", kReportAudience}, {"path", "token"}}}};
+  mount(podSpec, "trainingjob-token", {{"projected", {{"sources", Json::array({token})}}}},
+        {{"mountPath", kTokenDirectory}, {"readOnly", true}});
+  if (const auto size = job.status.sharedMemory.find(role); size != job.status.sharedMemory.end()) {
+    mount(podSpec, "trainingjob-shm", {{"emptyDir", {{"medium", "Memory"}, {"sizeLimit", formatBytes(size->second)}}}},
+          {{"mountPath", "/dev/shm"}});
+  }
+  if (const CheckpointSpec& checkpoint = job.spec.checkpoint; !checkpoint.claimName.empty()) {
+    mount(podSpec, "trainingjob-checkpoints", {{"persistentVolumeClaim", {{"claimName", checkpoint.claimName}}}},
+          {{"mountPath", checkpoint.dir}, {"subPath", checkpoint.subPath.value_or(job.name)}});
+  }
+}
+
+void setMetadata(const Job& job, const PodId& id, Json& pod) {
+  pod["apiVersion"] = "v1";
+  pod["kind"] = "Pod";
+  Json& metadata = pod["metadata"];
+  claimForJob(job, podName(job.name, job.uid, id), metadata);
+  metadata["labels"][kRoleLabel] = nameOf(id.replica.role);
+  metadata["labels"][kIndexLabel] = std::to_string(id.replica.index);
+  metadata["labels"][kAttemptLabel] = std::to_string(id.attempt);
+  Json& annotations = metadata["annotations"];
+  annotations[kContainerAnnotation] = child(pod["spec"]["containers"][0], "name");
+  annotations.erase(kReplacementAnnotation);
+  if (id.replacement > 0) annotations[kReplacementAnnotation] = std::to_string(id.replacement);
+  setDefault(annotations, "kubectl.kubernetes.io/default-container", Json(annotations[kContainerAnnotation]));
+}
+
+void setPodSpec(const Job& job, const PodId& id, Json& podSpec) {
+  podSpec["restartPolicy"] = "Never";
+  podSpec["hostname"] = hostName(id.replica, id.attempt);
+  podSpec["subdomain"] = serviceName(job);
+  // A projected token needs the name, which only an admission plugin would fill in.
+  if (!podSpec.contains("serviceAccount")) setDefault(podSpec, "serviceAccountName", "default");
+  if (child(podSpec, "hostNetwork") == true) setDefault(podSpec, "dnsPolicy", "ClusterFirstWithHostNet");
+  addVolumes(job, id.replica.role, podSpec);
+}
+
+}  // namespace
+
+std::string renderPod(const Job& job, const PodId& id, const RenderSettings& settings) {
+  const RoleSpec& role = job.spec.roles.at(id.replica.role);
+  Json pod = parseJson(role.podTemplate);
+  try {
+    setMetadata(job, id, pod);
+    setPodSpec(job, id, pod["spec"]);
+    Json& container = pod["spec"]["containers"][0];
+    // A container that restarted in place would hide its failure.
+    container.erase("restartPolicy");
+    container.erase("restartPolicyRules");
+    setDefault(container, "terminationMessagePolicy", "FallbackToLogsOnError");
+    setGpus(job.spec.gpuResource, role.gpus, container);
+    addVariables(trainingVariables(job, id, settings), container);
+  } catch (const Json::exception& error) {
+    throw InvalidTemplate(error.what());
+  }
+  return dumpJson(pod);
+}
+
+}  // namespace trainingjob

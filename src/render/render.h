@@ -1,0 +1,28 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "api/job.h"
+#include "api/names.h"
+
+// Turns a job into the bodies of the objects that it owns. Pure.
+namespace trainingjob {
+
+// What the installation decides, rather than the job.
+struct RenderSettings {
+  std::string reportUrl;  // the controller's, as pods reach it
+};
+
+// A part of the template that the operator adds to has the wrong type.
+struct InvalidTemplate : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A pod of the job's current attempt. Throws InvalidTemplate.
+std::string renderPod(const Job& job, const PodId& id, const RenderSettings& settings);
+
+// The headless Service that gives the pods their DNS names.
+std::string renderService(const Job& job);
+
+}  // namespace trainingjob

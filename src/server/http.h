@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace trainingjob {
+
+struct HttpRequest {
+  std::string method;
+  std::string path;  // without its query
+  std::string bearerToken;
+  std::string body;
+  bool forwarded = false;  // by a follower
+};
+
+struct HttpResponse {
+  int status = 200;
+  std::string body;
+  std::string contentType = "application/json";
+};
+
+// Must be called once, on the server's thread, at once or later.
+using Respond = std::function<void(HttpResponse)>;
+using HttpHandler = std::function<void(const HttpRequest&, const Respond&)>;
+
+inline constexpr const char* kForwardedHeader = "X-Trainingjob-Forwarded";
+
+// {"error": message}
+HttpResponse refusal(int status, const std::string& message);
+
+}  // namespace trainingjob

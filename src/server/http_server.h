@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "server/http.h"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace trainingjob {
+
+// Serves HTTP/1.1 on every address, IPv4 and IPv6, on the context's thread. It must outlive the context's run.
+// No client can make it hold more than a bounded request, and when it is full the connection that has been
+// quiet for longest makes room.
+class HttpServer {
+ public:
+  struct Limits {
+    std::size_t bodyBytes = 0;
+    std::size_t connections = 0;
+  };
+
+  // Port 0 picks a free one. Throws std::runtime_error when it cannot listen.
+  HttpServer(boost::asio::io_context& context, int port, Limits limits, HttpHandler handler);
+  ~HttpServer();
+
+  int port() const;
+
+ private:
+  class Listener;
+  class Session;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace trainingjob

@@ -1,0 +1,102 @@
+#include "server/job_metrics.h"
+
+#include "base/text.h"
+
+namespace trainingjob {
+namespace {
+
+double timestamp(Time time) { return toSeconds(time.time_since_epoch()); }
+
+}  // namespace
+
+template <class Number>
+void JobMetrics::set(const Definition& metric, const Job& job, Number value, Labels labels) {
+  prometheus::MetricFamily& family = families_[metric.name];
+  if (family.name.empty()) {
+    const bool counter = std::string_view(metric.name).ends_with("_total");
+    family = {metric.name, metric.help, counter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge};
+  }
+  labels.insert(labels.begin(), {{"namespace", job.ns}, {"trainingjob", job.name}});
+  prometheus::ClientMetric& series = family.metric.emplace_back();
+  series.label = std::move(labels);
+  series.gauge.value = series.counter.value = static_cast<double>(value);
+}
+
+void JobMetrics::add(const Job& job, const Pods& pods, const Progress& progress) {
+  const Status& status = job.status;
+  for (const std::string phase : kNames<Phase>) {
+    set({"trainingjob_phase", "1 for the job's phase, 0 for the others."}, job, phase == nameOf(status.phase),
+        {{"phase", phase}});
+  }
+  // Zeros too, or a rate would miss a job's first restart.
+  for (const std::string cause : kNames<Cause>) {
+    const auto count = status.recovery.restartsByCause.find(*fromName<Cause>(cause));
+    set({"trainingjob_restarts_total", "Restarts of the whole job."}, job,
+        count != status.recovery.restartsByCause.end() ? count->second : 0, {{"cause", cause}});
+  }
+  if (const auto& checkpoint = status.checkpoint) {
+    if (checkpoint->step) {
+      set({"trainingjob_checkpoint_step", "The step of the checkpoint that a restart would resume from."}, job,
+          *checkpoint->step);
+    }
+    set({"trainingjob_last_checkpoint_timestamp_seconds", "When that checkpoint was reported."}, job,
+        timestamp(checkpoint->time));
+  }
+  addReplicas(job, pods);
+  addProgress(job, progress);
+}
+
+void JobMetrics::addReplicas(const Job& job, const Pods& pods) {
+  for (const auto& [role, counts] : job.status.roles) {
+    for (const auto& [state, count] : {std::pair{"desired", counts.desired},
+                                       {"running", counts.running},
+                                       {"succeeded", counts.succeeded},
+                                       {"failed", counts.failed}}) {
+      set({"trainingjob_replicas", "Replicas of the current attempt."}, job, count,
+          {{"role", nameOf(role)}, {"state", state}});
+    }
+  }
+  std::int64_t gpus = 0;
+  for (const auto& [id, pod] : pods) {
+    const auto role = job.spec.roles.find(id.replica.role);
+    if (pod.holdsCompute() && !pod.node.empty() && role != job.spec.roles.end()) gpus += role->second.gpus;
+  }
+  set({"trainingjob_gpus", "GPUs that the job's pods hold on nodes."}, job, gpus);
+}
+
+// Reports are fresher than the status, which in turn outlasts a restart of the controller.
+void JobMetrics::addProgress(const Job& job, const Progress& progress) {
+  const ProgressStatus& stored = job.status.progress;
+  if (const auto step = progress.step() ? progress.step() : stored.step) {
+    set({"trainingjob_step", "The last step reported."}, job, *step);
+    const bool training = job.status.phase == Phase::Running;
+    set({"trainingjob_steps_per_second", "The rate of training over the last few minutes."}, job,
+        training ? progress.stepsPerSecond().value_or(0) : 0);
+  }
+  if (const auto total = progress.totalSteps() ? progress.totalSteps() : stored.totalSteps) {
+    set({"trainingjob_steps_planned", "The steps that the job means to take."}, job, *total);
+  }
+  if (const auto moved = progress.lastMove() ? progress.lastMove() : stored.lastProgressTime) {
+    set({"trainingjob_last_progress_timestamp_seconds", "When a step last advanced or a checkpoint was written."}, job,
+        timestamp(*moved));
+  }
+  std::map<std::string, double> values;
+  for (const auto& [name, reading] : progress.metrics()) values[name] = reading.value;
+  for (const auto& [name, text] : stored.metrics) {
+    const auto value = parseNumber<double>(text.starts_with('+') ? text.substr(1) : text);
+    if (value && values.size() < kMaxMetrics) values.emplace(name, *value);
+  }
+  for (const auto& [name, value] : values) {
+    set({"trainingjob_metric", "The last value of a metric that the job reported."}, job, value, {{"name", name}});
+  }
+}
+
+std::vector<prometheus::MetricFamily> JobMetrics::take() {
+  std::vector<prometheus::MetricFamily> families;
+  families.reserve(families_.size());
+  for (auto& [name, family] : families_) families.push_back(std::move(family));
+  families_.clear();
+  return families;
+}
+
+}  // namespace trainingjob

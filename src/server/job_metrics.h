@@ -1,0 +1,36 @@
+#pragma once
+
+#include <prometheus/metric_family.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "api/job.h"
+#include "api/pod.h"
+#include "progress/progress.h"
+
+namespace trainingjob {
+
+// The per-job series of one scrape. They are made anew each time, so a deleted job leaves none behind.
+class JobMetrics {
+ public:
+  void add(const Job& job, const Pods& pods, const Progress& progress);
+  std::vector<prometheus::MetricFamily> take();
+
+ private:
+  struct Definition {
+    const char* name;
+    const char* help;
+  };
+  using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+  void addReplicas(const Job& job, const Pods& pods);
+  void addProgress(const Job& job, const Progress& progress);
+  template <class Number>
+  void set(const Definition& metric, const Job& job, Number value, Labels labels = {});
+
+  std::map<std::string, prometheus::MetricFamily> families_;
+};
+
+}  // namespace trainingjob
