@@ -9,8 +9,10 @@ RUN apt-get update -qq \
  && rm -rf /var/lib/apt/lists/*
 
 FROM toolchain AS build
-# scripts/image passes the checkout's own path, so that ccache sees the commands of the host's build.
+# ccache hashes the paths and the locale. scripts/image passes the host's, to reuse what the host has compiled.
 ARG SOURCE_DIR=/source
+ARG LANG
+ARG LC_ALL
 WORKDIR ${SOURCE_DIR}
 COPY . .
 RUN cmake -S . -B build -G Ninja -DBUILD_TESTING=OFF \
