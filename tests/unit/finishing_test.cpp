@@ -1,0 +1,102 @@
+#include <gmock/gmock.h>
+
+#include "support/world.h"
+
+namespace trainingjob {
+namespace {
+
+using testing::HasSubstr;
+
+const std::string kPyTorch = R"({"framework": "PyTorch", "roles": {"chief": {}}})";
+
+TEST(Finishing, WorkersHaveGraceOnlyWhereTheyAreExpectedToEnd) {
+  const std::vector<std::pair<std::string, Duration>> cases{
+      {kPyTorch, 300s},
+      {R"({"roles": {"chief": {}}})", 0s},
+      {R"({"framework": "TensorFlow", "roles": {"chief": {}, "ps": {}}})", 0s},
+      {R"({"roles": {"chief": {}, "ps": {}}, "completion": {"workerGraceSeconds": 7}})", 7s},
+      {R"({"roles": {"chief": {}, "evaluator": {}}})", 600s}};
+  for (const auto& [spec, grace] : cases) {
+    World world(spec);
+    world.startAll();
+    world.exit("chief-0", 0);
+    EXPECT_EQ(world.status().phase, grace > 0s ? Phase::Completing : Phase::Succeeded) << spec;
+    world.finishDeletions();
+    EXPECT_EQ(world.sleep(), grace) << spec;
+    EXPECT_EQ(world.status().phase, Phase::Succeeded) << spec;
+    EXPECT_EQ(world.wanted(), "") << spec;
+  }
+}
+
+TEST(Finishing, AnExitThatTheKubeletLaterCallsAnEvictionIsNoSuccess) {
+  World world;
+  world.startAll();
+  Pod& chief = world.pod("worker-0");
+  world.markExited(chief, 0);
+  chief.terminal = false;
+  world.pass(1s);
+  EXPECT_EQ(world.status().phase, Phase::Running);
+  chief.terminal = true;
+  chief.exit->unprompted = false;
+  chief.disruption = {"TerminationByKubelet", "The node was low on memory"};
+  world.settle();
+  EXPECT_EQ(world.status().attempt, 2);
+}
+
+TEST(Finishing, AnExit0AfterAPeersFailureIsNoSuccess) {
+  for (const Duration gap : {0s, 3s}) {
+    World world(kPyTorch);
+    world.startAll();
+    world.markExited(world.pod("worker-0"), 1);
+    world.now += gap;
+    world.exit("chief-0", 0);
+    EXPECT_EQ(world.status().attempt, 2);
+    EXPECT_EQ(world.status().failures.at(0).replica, "worker-0");
+  }
+}
+
+TEST(Finishing, AnEarlierFailureThatIsSeenLateWithdrawsTheSuccess) {
+  World world(kPyTorch);
+  world.startAll();
+  world.exit("chief-0", 0);
+  world.markExited(world.pod("worker-0"), 1);
+  world.pod("worker-0").exit->time -= 2s;
+  world.settle();
+  EXPECT_EQ(world.status().phase, Phase::Restarting);
+}
+
+TEST(Finishing, AFailureInTheGraceIsNamedAndNotRestarted) {
+  World world(kPyTorch);
+  world.startAll();
+  world.exit("chief-0", 0);
+  world.pods.erase(world.pod("chief-0").id);
+  world.pass(2s);
+  world.exit("worker-0", 4);
+  EXPECT_THAT(world.condition("Succeeded").message, HasSubstr("worker-0 failed with exit code 4"));
+}
+
+TEST(Finishing, TheChiefsExitOutranksASuspensionSeenWithIt) {
+  World world;
+  world.startAll();
+  world.markExited(world.pod("worker-0"), 0);
+  world.edit(R"({"suspend": true})");
+  EXPECT_EQ(world.status().phase, Phase::Succeeded);
+}
+
+TEST(TimeLimits, TheDeadlineSkipsTimeSuspendedAndTheTtlFollowsIt) {
+  const std::string limits = R"("activeDeadlineSeconds": 100, "ttlSecondsAfterFinished": 50)";
+  World world("{" + limits + "}");
+  world.pass(30s);
+  world.edit(R"({"suspend": true, )" + limits + "}");
+  world.pass(1h);
+  world.edit("{" + limits + "}");
+  EXPECT_EQ(world.sleep(), 70s);
+  EXPECT_EQ(world.condition("Failed").reason, "DeadlineExceeded");
+  EXPECT_EQ(world.wanted(), "");
+  EXPECT_FALSE(world.jobDeleted);
+  EXPECT_EQ(world.sleep(), 50s);
+  EXPECT_TRUE(world.jobDeleted);
+}
+
+}  // namespace
+}  // namespace trainingjob

@@ -1,0 +1,59 @@
+#include "controller/pod_cache.h"
+
+#include <gtest/gtest.h>
+
+#include "base/json.h"
+#include "render/render.h"
+#include "support/jobs.h"
+#include "support/scripted_server.h"
+
+namespace trainingjob {
+namespace {
+
+struct PodCaching : testing::Test {
+  static PodId id(int index) { return {1, {Role::Worker, index}}; }
+  Json pod(int index, int version) const {
+    Json object = Json::parse(renderPod(job, id(index), {}));
+    object["metadata"]["uid"] = std::to_string(index);
+    object["metadata"]["resourceVersion"] = std::to_string(version);
+    return object;
+  }
+  void answer(int index, int version) { cache.applyAnswer(*podFromJson(pod(index, version), {})); }
+  bool gone(int index) const { return cache.podsOf(job).at(id(index)).gone; }
+
+  Job job = jobWith();
+  kube::ManualLoop loop;
+  PodCache cache{loop, [](const PodCache::Owner&) {}, [] {}};
+};
+
+TEST_F(PodCaching, AListRemovesOnlyWhatItCouldHaveShown) {
+  cache.apply(pod(0, 1));
+  cache.apply(pod(1, 2));
+  cache.beginList();
+  answer(2, 11);
+  cache.apply(pod(1, 2));
+  cache.endList(10);
+  EXPECT_TRUE(gone(0));
+  EXPECT_FALSE(gone(1));
+  EXPECT_FALSE(gone(2));
+}
+
+TEST_F(PodCaching, ALateAnswerDoesNotBringAPodBack) {
+  cache.remove(pod(0, 5));
+  answer(0, 3);
+  answer(1, 4);
+  EXPECT_TRUE(gone(0));
+  EXPECT_TRUE(gone(1));
+  EXPECT_EQ(cache.findByUid("0"), nullptr);
+}
+
+TEST_F(PodCaching, AnOrphanedPodIsNoLongerOurs) {
+  cache.apply(pod(0, 1));
+  Json orphan = pod(0, 2);
+  orphan["metadata"].erase("ownerReferences");
+  cache.apply(orphan);
+  EXPECT_TRUE(gone(0));
+}
+
+}  // namespace
+}  // namespace trainingjob

@@ -1,0 +1,80 @@
+#include "progress/progress.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "progress/checkpoints.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr Replica kChief{Role::Chief, 0};
+constexpr Replica kWorker{Role::Worker, 0};
+constexpr Time kStart{1000s};
+
+TEST(Report, NonFiniteNumbersAreData) {
+  Report report =
+      parseReport(R"({"step": 3.0, "metrics": {"a": NaN, "b": -Infinity, "c": "0.5", "d": null, "NaN \" x": 1}})");
+  EXPECT_EQ(report.step, 3);
+  EXPECT_TRUE(std::isnan(report.metrics["a"]) && std::isnan(report.metrics["d"]));
+  EXPECT_EQ(report.metrics["b"], -INFINITY);
+  EXPECT_EQ(report.metrics["c"], 0.5);
+  EXPECT_EQ(report.metrics["NaN \" x"], 1);
+}
+
+TEST(Report, RefusesWhatIsMalformed) {
+  for (const char* body :
+       {"", "[]", "{", R"({"step": -1})", R"({"step": 1.5})", R"({"step": NaN})", R"({"step": 1e30})",
+        R"({"metrics": 1})", R"({"metrics": {"": 1}})", R"({"metrics": {"a": "b"}})", R"({"checkpoint": "/a"})",
+        R"({"checkpoint": {"path": "/a\n"}})"}) {
+    EXPECT_THROW(parseReport(body), MalformedReport) << body;
+  }
+  EXPECT_THROW(parseReport(std::string(kMaxReportBytes, '[')), MalformedReport);
+}
+
+TEST(Progress, BelievesTheLowestRankWhileItReports) {
+  Progress progress(1);
+  progress.record(kChief, {.step = 5}, kStart);
+  progress.record(kWorker, {.step = 9}, kStart + 1s);
+  progress.record({Role::Evaluator, 0}, {.step = 99, .metrics = {{"accuracy", 0.9}}}, kStart + 2min);
+  EXPECT_EQ(progress.step(), 5);
+  EXPECT_EQ(progress.metrics().at("accuracy").value, 0.9);
+  progress.record(kWorker, {.step = 10}, kStart + 2min);
+  EXPECT_EQ(progress.step(), 10);
+}
+
+TEST(Progress, TheRateIsThatOfTheLastMinutes) {
+  Progress progress(1);
+  for (int second = 0; second < 1000; ++second) {
+    progress.record(kChief, {.step = second < 500 ? second : 3 * second - 1000}, kStart + Seconds(second));
+  }
+  EXPECT_EQ(progress.stepsPerSecond(), 3);
+}
+
+TEST(Progress, KeepsAtMost32MetricsAndAlwaysTheLoss) {
+  Progress progress(1);
+  for (int i = 0; i < 100; ++i) progress.record(kChief, {.metrics = {{std::to_string(i), 1}}}, kStart);
+  progress.record(kChief, {.metrics = {{"loss", 1}}}, kStart);
+  EXPECT_EQ(progress.metrics().size(), kMaxMetrics);
+  EXPECT_TRUE(progress.metrics().contains("loss"));
+}
+
+TEST(Checkpoints, TheHighestStepWins) {
+  const Checkpoint current{"/a", 10, 1, kStart};
+  EXPECT_TRUE(supersedes({"/a", 11, 2, kStart}, current));
+  EXPECT_TRUE(supersedes({"/b", {}, 2, kStart + 1s}, current));
+  EXPECT_FALSE(supersedes({"/b", 9, 1, kStart + 1s}, current));
+  EXPECT_FALSE(supersedes({"/b", 10, 2, kStart + 1s}, current));
+  EXPECT_FALSE(supersedes(current, current));
+}
+
+TEST(Checkpoints, MustLieUnderTheDirectory) {
+  for (const char* path : {"/c", "/c/a", "/c//./a"}) EXPECT_TRUE(liesUnder(path, "/c/")) << path;
+  for (const char* path : {"/cc/a", "c/a", "/c/../a", "/c/a/../../b", "/"}) EXPECT_FALSE(liesUnder(path, "/c")) << path;
+  EXPECT_TRUE(liesUnder("s3://b/run/1", "s3://b/run"));
+  EXPECT_FALSE(liesUnder("gs://b/run/1", "s3://b/run"));
+}
+
+}  // namespace
+}  // namespace trainingjob

@@ -1,0 +1,193 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <random>
+#include <set>
+
+#include "lifecycle/write_policy.h"
+#include "support/world.h"
+
+namespace trainingjob {
+namespace {
+
+using testing::ElementsAre;
+
+const std::string kPair = R"({"roles": {"chief": {}}})";
+
+std::string checkpointAt(int step) {
+  return fmt::format(R"({{"checkpoint": {{"path": "/c/{0}", "step": {0}}}}})", step);
+}
+
+TEST(Restarts, BackOffAndEndWithoutProgress) {
+  World world;
+  std::vector<Duration> delays;
+  for (world.crash(); !world.status().finished(); world.crash()) delays.push_back(world.sleep());
+  EXPECT_THAT(delays, ElementsAre(0s, 5s, 10s));
+  EXPECT_EQ(world.condition("Failed").reason, "NoProgress");
+  EXPECT_EQ(world.status().restarts, 3);
+}
+
+TEST(Restarts, GoOnAtOnceForAsLongAsCheckpointsAdvance) {
+  World world(R"({"recovery": {"maxRestartsWithoutProgress": 0}})");
+  for (int step = 1; step <= 30; ++step) {
+    world.report("worker-0", checkpointAt(step));
+    world.crash();
+    EXPECT_EQ(world.status().attemptState.resumeFrom, fmt::format("/c/{}", step));
+  }
+  EXPECT_EQ(world.status().failures.size(), 10);
+  // With checkpoints, steps that are not saved are no progress.
+  world.report("worker-0", R"({"step": 99})");
+  world.crash();
+  EXPECT_EQ(world.status().phase, Phase::Failed);
+}
+
+TEST(Restarts, WithoutCheckpointsOnlyANewHighestStepIsProgress) {
+  World world(R"({"recovery": {"maxRestartsWithoutProgress": 0}})");
+  for (const int step : {5, 6, 6}) {
+    world.report("worker-0", fmt::format(R"({{"step": {}}})", step));
+    world.crash();
+  }
+  EXPECT_EQ(world.status().phase, Phase::Failed);
+  EXPECT_EQ(world.status().attempt, 3);
+}
+
+TEST(Restarts, WithoutStepsALongRunIsProgressTwentyTimes) {
+  World world(R"({"recovery": {"maxRestartsWithoutProgress": 0}})");
+  for (int i = 0; i < 30 && !world.status().finished(); ++i) {
+    world.startAll();
+    world.pass(30min);
+    world.crash();
+  }
+  EXPECT_EQ(world.status().restarts, 20);
+}
+
+TEST(Restarts, PreemptionsSpendNoLimitButBackOff) {
+  World world(R"({"recovery": {"maxRestarts": 0, "maxRestartsWithoutProgress": 0}})");
+  Duration delay{};
+  for (int i = 0; i < 12; ++i) {
+    world.pods.clear();
+    world.settle();
+    delay = world.sleep();
+  }
+  EXPECT_EQ(world.status().attempt, 13);
+  EXPECT_EQ(delay, 5min);
+}
+
+TEST(Restarts, ASaveWhileStoppingRescuesAJobAtItsLimit) {
+  World world(
+      R"({"roles": {"chief": {}}, "checkpoint": {"dir": "/c"}, "recovery": {"maxRestartsWithoutProgress": 0}})");
+  world.startAll();
+  world.exit("worker-0", 1);
+  EXPECT_EQ(world.status().phase, Phase::Running);
+  world.report("chief-0", checkpointAt(7));
+  world.finishDeletions();
+  EXPECT_EQ(world.status().attemptState.resumeFrom, "/c/7");
+}
+
+TEST(Restarts, WaitForCreatesInFlightAndForALostNodeUntilItsTimeout) {
+  World world(kPair);
+  world.startAll();
+  world.exit("worker-0", 1);
+  world.createsInFlight = true;
+  EXPECT_EQ(world.sleep(), 330s);
+  EXPECT_TRUE(world.pod("chief-0").gone);
+  EXPECT_EQ(world.status().attempt, 1);
+  world.createsInFlight = false;
+  world.settle();
+  EXPECT_EQ(world.status().attempt, 2);
+}
+
+TEST(Restarts, AReplicaAloneHasItsOwnCountAndBackOff) {
+  World world(R"({"roles": {"chief": {}, "worker": {"onFailure": "RestartReplica"}}})");
+  std::vector<Duration> delays;
+  for (world.crash(); !world.status().finished(); world.crash()) delays.push_back(world.sleep());
+  EXPECT_THAT(delays, ElementsAre(0s, 5s, 10s));
+  EXPECT_EQ(world.status().attempt, 1);
+  EXPECT_EQ(world.status().restarts, 0);
+}
+
+TEST(Restarts, AnEvaluatorNeverFailsTheJob) {
+  for (const char* policy : {"RestartJob", "RestartReplica"}) {
+    World world(fmt::format(R"({{"roles": {{"evaluator": {{"onFailure": "{}"}}}}}})", policy));
+    for (int i = 0; i < 4; ++i) {
+      world.crash("evaluator-0");
+      world.sleep();
+    }
+    EXPECT_EQ(world.status().phase, Phase::Running) << policy;
+    EXPECT_EQ(world.wanted(), "worker-0") << policy;
+  }
+}
+
+TEST(Restarts, ADefaultFromANewerCrdDoesNotDisturbARunningAttempt) {
+  World world;
+  world.job.spec.fingerprint = "with-the-default";
+  world.settle();
+  ++world.job.generation;
+  world.settle();
+  EXPECT_EQ(world.status().attempt, 1);
+}
+
+TEST(WritePolicy, OnlyDecisionsAndCheckpointsAreUrgent) {
+  World world(R"({"roles": {"worker": {"replicas": 3}}})");
+  const auto urgencyOfNext = [&](const auto& change) {
+    const Status before = world.status();
+    change();
+    return urgencyOf(before, world.status());
+  };
+  EXPECT_EQ(urgencyOfNext([&] { world.startAll(); }), Urgency::Now);
+  EXPECT_EQ(urgencyOfNext([&] { world.pass(1h); }), Urgency::None);
+  EXPECT_EQ(urgencyOfNext([&] { world.report("worker-0", R"({"step": 1})"); }), Urgency::Progress);
+  EXPECT_EQ(urgencyOfNext([&] { world.exit("worker-1", 0); }), Urgency::Counts);
+  EXPECT_EQ(urgencyOfNext([&] { world.report("worker-0", checkpointAt(1)); }), Urgency::Now);
+}
+
+void disturb(World& world, std::mt19937& random) {
+  if (world.pods.empty()) return;
+  Pod& pod = std::next(world.pods.begin(), static_cast<int>(random() % world.pods.size()))->second;
+  const auto choice = random() % 8;
+  if (choice < 2 && pod.running && !pod.gone) world.markExited(pod, static_cast<int>(choice));
+  if (choice == 2) world.markDeleted(pod);
+  if (choice == 3) world.startAll();
+  if (choice == 4) world.finishDeletions();
+  // A new leader does not know of the pods that are gone.
+  if (choice == 5) std::erase_if(world.pods, [](const auto& entry) { return entry.second.gone; });
+}
+
+TEST(Lifecycle, KeepsItsPromisesUnderRandomEvents) {
+  const std::string roles =
+      R"("framework": "TensorFlow", "roles": {"chief": {}, "ps": {"onFailure": "RestartReplica"}, "evaluator": {}})";
+  int succeeded = 0;
+  for (int seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    World world("{" + roles + "}");
+    std::set<int> cleanChiefExits;
+    for (int event = 0; event < 100 && !world.status().finished(); ++event) {
+      disturb(world, random);
+      if (random() % 20 == 0) world.edit(fmt::format(R"({{"suspend": {}, {}}})", !world.job.spec.suspend, roles));
+      for (const auto& [id, pod] : world.pods) {
+        if (id.replica.role == Role::Chief && pod.exit && pod.exit->code == 0 && pod.exit->unprompted)
+          cleanChiefExits.insert(id.attempt);
+      }
+      world.pass(Seconds(random() % 20));
+      std::set<int> attempts;
+      std::set<Replica> replicas;
+      for (const auto& [id, pod] : world.pods) {
+        if (!pod.holdsCompute()) continue;
+        attempts.insert(id.attempt);
+        ASSERT_TRUE(replicas.insert(id.replica).second);
+      }
+      ASSERT_LE(attempts.size(), 1);
+    }
+    if (world.status().finished() || world.job.spec.suspend) {
+      ASSERT_EQ(world.wanted(), "");
+    }
+    if (world.status().phase != Phase::Succeeded) continue;
+    ASSERT_TRUE(cleanChiefExits.contains(world.status().attempt));
+    ++succeeded;
+  }
+  EXPECT_GT(succeeded, 0);
+}
+
+}  // namespace
+}  // namespace trainingjob

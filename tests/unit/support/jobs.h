@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "api/job.h"
+
+namespace trainingjob {
+
+// A job named "job" of one worker, with the JSON laid over its spec as a merge patch.
+Job jobWith(const std::string& specPatch = "{}");
+
+}  // namespace trainingjob

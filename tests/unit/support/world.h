@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+
+#include "lifecycle/plan.h"
+
+namespace trainingjob {
+
+// One job, its pods and a clock. It carries plans out, and leaves the kubelet's part to the test.
+class World {
+ public:
+  explicit World(const std::string& specPatch = "{}");
+
+  // Plans and acts until nothing changes. The status goes through JSON each time, as it would be stored.
+  void settle();
+  void pass(Duration time);
+  void edit(const std::string& specPatch);
+
+  // The newest pod of a replica such as "worker-0".
+  Pod& pod(const std::string& replica);
+  // These end with settle().
+  void startAll();
+  void finishDeletions();
+  void exit(const std::string& replica, int code, const std::string& log = "");
+  void report(const std::string& replica, const std::string& body);
+  // Runs the attempt, fails a replica, and lets the others stop.
+  void crash(const std::string& replica = "worker-0", const std::string& log = "");
+  // Passes the time until the plan's wake-up, and returns how long that was.
+  Duration sleep();
+
+  // These do not.
+  void markExited(Pod& exited, int code, const std::string& log = "") const;
+  void markDeleted(Pod& deleted) const;
+
+  const Status& status() const { return job.status; }
+  Condition condition(const std::string& type) const;
+  // The replicas whose pods hold compute and are not being deleted, such as "chief-0 worker-1".
+  std::string wanted() const;
+
+  Job job;
+  Pods pods;
+  Progress progress;
+  Time now{Seconds(1'800'000'000)};
+  bool createsInFlight = false;
+  std::optional<CreateError> createError;
+  std::optional<Time> wakeAt;
+  bool jobDeleted = false;
+
+ private:
+  bool step();
+};
+
+}  // namespace trainingjob
