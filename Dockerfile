@@ -12,7 +12,6 @@ FROM toolchain AS build
 # ccache hashes the paths and the locale. scripts/image passes the host's, to reuse what the host has compiled.
 ARG SOURCE_DIR=/source
 ARG LANG
-ARG LC_ALL
 WORKDIR ${SOURCE_DIR}
 COPY . .
 RUN cmake -S . -B build -G Ninja -DBUILD_TESTING=OFF \
