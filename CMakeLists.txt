@@ -30,13 +30,14 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
+find_package(RE2 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 include(Components)
 
-add_component(src/base PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
+add_component(src/base PUBLIC fmt::fmt nlohmann_json::nlohmann_json re2::re2)
 add_component(src/api PUBLIC base)
 add_component(src/diagnosis PUBLIC api)
 add_component(src/progress PUBLIC api)
@@ -45,11 +46,14 @@ add_component(src/render PUBLIC api)
 add_component(src/kube PUBLIC base Boost::headers Threads::Threads spdlog::spdlog
               PRIVATE cpprestsdk::cpprest OpenSSL::SSL yaml-cpp)
 add_component(src/server PUBLIC api progress Boost::headers prometheus-cpp::core spdlog::spdlog)
+add_component(src/cli PUBLIC diagnosis kube CLI11::CLI11 PRIVATE yaml-cpp)
 add_component(controller PUBLIC kube lifecycle render server PRIVATE CLI11::CLI11)
 
-set_source_files_properties(controller/options.cpp PROPERTIES COMPILE_DEFINITIONS TRAININGJOB_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(controller/options.cpp src/cli/main.cpp
+                            PROPERTIES COMPILE_DEFINITIONS TRAININGJOB_VERSION="${PROJECT_VERSION}")
 
 add_program(trainingjob-controller controller)
+add_program(kubectl-trainingjob cli)
 
 if(BUILD_TESTING)
   enable_testing()

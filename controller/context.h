@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "controller/log_reader.h"
 #include "controller/pod_cache.h"
 #include "kube/client.h"
 #include "kube/events.h"
@@ -18,6 +19,7 @@ struct Context {
   kube::WorkQueue& queue;
   kube::EventRecorder& events;
   PodCache& pods;
+  LogReader& logs;
   RenderSettings render;
 
   void record(const Job& job, const Event& event) const {

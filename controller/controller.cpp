@@ -20,7 +20,8 @@ Controller::Controller(kube::Loop& loop, kube::Transport& transport, RenderSetti
       events_(loop, client_, "trainingjob-controller"),
       pods_(
           loop, [this](const PodCache::Owner& owner) { podsChanged(owner); }, [this] { reconcileAll(); }),
-      context_{loop, client_, queue_, events_, pods_, std::move(render)},
+      logs_(transport, pods_),
+      context_{loop, client_, queue_, events_, pods_, logs_, std::move(render)},
       jobs_(context_, [this] { reconcileAll(); }),
       jobWatcher_(loop, transport, fmt::format("/apis/{}/trainingjobs", kApiVersion), "", jobs_),
       podWatcher_(loop, transport, "/api/v1/pods", "labelSelector=" + kube::encodeQuery(kJobLabel), pods_) {}
@@ -32,7 +33,7 @@ void Controller::start() {
 
 void Controller::reconcile(const std::string& key) {
   const auto runner = jobs_.find(key);
-  if (!runner || !synced()) return;
+  if (!runner || !jobWatcher_.synced() || !podWatcher_.consistent()) return;
   const auto started = std::chrono::steady_clock::now();
   try {
     runner->reconcile();

@@ -31,6 +31,7 @@ class Controller {
   kube::WorkQueue queue_;
   kube::EventRecorder events_;
   PodCache pods_;
+  LogReader logs_;
   Context context_;
   JobCache jobs_;
   kube::Watcher jobWatcher_;

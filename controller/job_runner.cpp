@@ -27,7 +27,10 @@ JobRunner::JobRunner(Context& context, Job job)
 void JobRunner::update(Job job) {
   if (job.resourceVersion <= job_->resourceVersion) return;
   job_ = std::make_shared<const Job>(std::move(job));
-  if (progress_.attempt() != job_->status.attempt) progress_ = Progress(job_->status.attempt);
+  if (progress_.attempt() != job_->status.attempt) {
+    progress_ = Progress(job_->status.attempt);
+    wroteProgressAt_.reset();
+  }
   answerWaiters();
   context_.queue.add(job_->key());
 }
@@ -112,6 +115,11 @@ void JobRunner::store(Plan plan) {
 void JobRunner::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
   deleter_->want(job, plan.remove);
   creator_->want(job, plan.create);
+  const Pods& pods = context_.pods.podsOf(*job);
+  for (const PodId& id : plan.readLog) {
+    if (const auto pod = pods.find(id); pod != pods.end()) context_.logs.read(job->ns, pod->second);
+  }
+  if (job->status.finished() || job->status.attemptState.failed) context_.pods.forgetLogs({job->key(), job->uid});
   for (const PodId& id : plan.forget) context_.pods.forget({job->key(), job->uid}, id);
   if (plan.wakeAt) context_.queue.addAfter(job->key(), std::min(*plan.wakeAt - context_.loop.now(), kLongestSleep));
   if (plan.deleteJob) deleteJob(*job);

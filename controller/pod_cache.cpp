@@ -73,6 +73,21 @@ const PodCache::Place* PodCache::findByUid(const std::string& uid) const {
   return found != places_.end() ? &found->second : nullptr;
 }
 
+void PodCache::storeLog(const std::string& uid, std::string log) {
+  const Place* place = findByUid(uid);
+  if (place == nullptr) return;
+  if (auto& exit = pods_.at(place->owner).at(place->id).exit) exit->log = std::move(log);
+  onChange_(place->owner);
+}
+
+void PodCache::forgetLogs(const Owner& owner) {
+  const auto found = pods_.find(owner);
+  if (found == pods_.end()) return;
+  for (auto& [id, pod] : found->second) {
+    if (pod.exit) pod.exit->log.reset();
+  }
+}
+
 void PodCache::forget(const Owner& owner, const PodId& id) {
   const auto found = pods_.find(owner);
   if (found == pods_.end()) return;

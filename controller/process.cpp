@@ -61,7 +61,12 @@ class Process {
     signals.async_wait([this](const auto&, int) { stop(); });
     spdlog::info("serving metrics on port {} and reports on port {}", metricsServer_.port(), reportServer_.port());
     election_.start();
-    loop_.run();
+    try {
+      loop_.run();
+    } catch (const std::exception& error) {
+      spdlog::error("exiting, to start afresh: {}", error.what());
+      exitWith(1);
+    }
     exitWith(0);
   }
 

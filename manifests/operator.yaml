@@ -391,9 +391,24 @@ spec:
                 sharedMemory:
                   description: The /dev/shm of each replica whose template does not mount one. An edit applies from the next attempt.
                   type: object
+                  x-kubernetes-validations:
+                    - rule: >-
+                        !has(self.size) || !has(self.max) || !isQuantity(string(self.size)) || !isQuantity(string(self.max)) ||
+                        quantity(string(self.max)).compareTo(quantity(string(self.size))) >= 0
+                      fieldPath: .max
+                      message: must be at least the size
                   properties:
                     size:
                       description: "By default half the memory limit (64Mi at least); with no limit, 8Gi for each GPU, or 2Gi with no GPU."
+                      x-kubernetes-int-or-string: true
+                      anyOf: [{type: integer}, {type: string}]
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: >-
+                            type(self) == int ? self >= 1048576 : isQuantity(self) && quantity(self).compareTo(quantity('1Mi')) >= 0
+                          message: must be a size of at least 1Mi, such as 8Gi
+                    max:
+                      description: "A SharedMemory failure doubles the size, up to this. By default 90% of the memory limit, or else four times the first size."
                       x-kubernetes-int-or-string: true
                       anyOf: [{type: integer}, {type: string}]
                       maxLength: 32
@@ -435,6 +450,26 @@ spec:
                     maxRestartsWithoutProgress: {"description":"How many attempts in a row may fail without progress and still be restarted. By default 3.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     maxRestarts: {"description":"The most restarts in all, not counting preemptions. By default there is no limit.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     lostNodeTimeoutSeconds: {"description":"How long after its grace a pod whose node does not answer is given up. By default 300; 0 waits for ever.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    rules:
+                      description: The first rule to match the replica that failed overrides the usual action, except for a preemption.
+                      type: array
+                      maxItems: 32
+                      items:
+                        type: object
+                        required: [action]
+                        properties:
+                          exitCodes:
+                            description: Matches any of these exit codes.
+                            type: array
+                            minItems: 1
+                            maxItems: 255
+                            items: {type: integer, format: int32, minimum: 1, maximum: 255}
+                          logPattern: {"description":"Matches if this RE2 expression is found in the last 64 KiB of the log.","maxLength":512,"type":"string"}
+                          action:
+                            description: What to do when all of the rule's tests match. A Restart still spends the limits.
+                            type: string
+                            maxLength: 7
+                            enum: [Fail, Restart]
                 completion:
                   description: How long the others may run after the chief has finished.
                   type: object
@@ -458,7 +493,7 @@ spec:
               properties:
                 phase: {"description":"Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed.","maxLength":32,"type":"string"}
                 conditions:
-                  description: Running, which says why when the job is not; and Suspended, Succeeded and Failed.
+                  description: Running, which says why when the job is not; and Suspended, InvalidPattern, Succeeded and Failed.
                   type: array
                   maxItems: 16
                   x-kubernetes-list-type: map
@@ -516,6 +551,14 @@ spec:
                     step: {"description":"The step that it holds.","format":"int64","type":"integer"}
                     attempt: {"description":"The attempt that wrote it.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
+                previousCheckpoint:
+                  description: "The one before, which is tried if an attempt dies on the newest."
+                  type: object
+                  properties:
+                    path: {"description":"Its path or URI.","maxLength":1024,"type":"string"}
+                    step: {"description":"The step that it holds.","format":"int64","type":"integer"}
+                    attempt: {"description":"The attempt that wrote it.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
                 failures:
                   description: The last ten failures, oldest first. Each names the replica that failed first.
                   type: array
@@ -529,6 +572,12 @@ spec:
                       node: {"description":"The node that it ran on.","maxLength":253,"type":"string"}
                       exitCode: {description: "The container's exit code, if it had one.", type: integer, format: int32}
                       cause: {"description":"The kind of failure, which decides what is done about it.","maxLength":32,"type":"string"}
+                      rule:
+                        description: The one of spec.recovery.rules that matched.
+                        type: object
+                        properties:
+                          index: {"description":"Its place in the list, from 0.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                          action: {"description":"Its action.","maxLength":16,"type":"string"}
                       message: {"description":"The line that gave the verdict.","maxLength":1024,"type":"string"}
                       time: {"description":"When it failed.","format":"date-time","maxLength":40,"type":"string"}
                 startTime: {"description":"When the job first started.","format":"date-time","maxLength":40,"type":"string"}
@@ -541,9 +590,11 @@ spec:
                   properties:
                     stage: {"description":"Waiting, Launching, Launched (every pod has existed) or Stopping.","maxLength":32,"type":"string"}
                     specFingerprint: {"description":"Identifies the spec that its pods were made from.","maxLength":32,"type":"string"}
+                    specAccepted: {description: Whether all the pods of that spec have ever been created., type: boolean}
                     resumeFrom: {"description":"Its TRAINING_RESUME_FROM.","maxLength":1024,"type":"string"}
                     highestStepBefore: {"description":"The job's highest step when it began.","format":"int64","type":"integer"}
                     runningTime: {"description":"When all its replicas were first running.","format":"date-time","maxLength":40,"type":"string"}
+                    trained: {description: Whether it got past loading its checkpoint., type: boolean}
                     succeeded:
                       description: The indexes of the replicas that have finished, by role, such as 0-3,7.
                       type: object
@@ -552,7 +603,7 @@ spec:
                     replacements:
                       description: The replicas whose pod was replaced under RestartReplica, by name.
                       type: object
-                      maxProperties: 10000
+                      maxProperties: 2000
                       additionalProperties:
                         type: object
                         properties:
@@ -586,6 +637,25 @@ spec:
                         withoutProgress: {"description":"Those that count against maxRestartsWithoutProgress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                         backoffLevel: {"description":"All of them, which sets the next delay.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     longRunsCounted: {"description":"How often running for 30 minutes has counted as progress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    grownSharedMemory:
+                      description: The size that /dev/shm has grown to, by role.
+                      type: object
+                      maxProperties: 4
+                      additionalProperties: {type: string, maxLength: 32}
+                    avoidedNodes:
+                      description: The nodes that the job keeps off after a hardware failure, and until when.
+                      type: object
+                      maxProperties: 32
+                      additionalProperties: {type: string, format: date-time, maxLength: 40}
+                    rejectedCheckpoint:
+                      description: "The last checkpoint that the job fell back from."
+                      type: object
+                      properties:
+                        path: {"description":"Its path or URI.","maxLength":1024,"type":"string"}
+                        step: {"description":"The step that it holds.","format":"int64","type":"integer"}
+                        attempt: {"description":"The attempt that wrote it.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                        time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
+                    fallingBack: {description: True until an attempt has trained on from the earlier checkpoint., type: boolean}
 
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -608,6 +678,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, delete]
+  # The end of a failed container's log tells why it failed.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
   - apiGroups: [""]
     resources: [services]
     verbs: [get, create]

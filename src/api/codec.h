@@ -11,7 +11,9 @@
 #include "api/enum_names.h"
 #include "api/index_set.h"
 #include "api/quantity.h"
+#include "api/replica.h"
 #include "base/json.h"
+#include "base/pattern.h"
 
 // Turns structs to and from JSON by one list of their fields: a specialisation of Fields<T> with
 // `static void list(auto& value, auto&& field)`, which calls field(name, member) for each.
@@ -69,7 +71,9 @@ void decode(const Json& json, T& value) {
     if (!json.is_string()) throw Error(": must be a string");
     value = asText(json);
   } else if constexpr (std::is_enum_v<T>) {
-    value = required(fromName<T>(asText(json)), "one of the values that the schema lists");
+    std::string choices = "one of";
+    for (const char* name : kNames<T>) choices.append(" ").append(name);
+    value = required(fromName<T>(asText(json)), choices.c_str());
   } else if constexpr (std::same_as<T, Time>) {
     value = required(asTime(json), "a time");
   } else if constexpr (std::same_as<T, Seconds>) {
@@ -78,6 +82,12 @@ void decode(const Json& json, T& value) {
     value = Seconds(count);
   } else if constexpr (std::same_as<T, Bytes>) {
     value.count = required(asQuantity(json), "a quantity such as 8Gi");
+  } else if constexpr (std::same_as<T, Replica>) {
+    value = required(parseReplica(asText(json)), "a replica such as worker-0");
+  } else if constexpr (std::same_as<T, Pattern>) {
+    std::string text;
+    decode(json, text);
+    value = Pattern(std::move(text));
   } else if constexpr (std::same_as<T, IndexSet>) {
     value = parseIndexes(asText(json));
   } else if constexpr (kIs<T, std::optional>) {
@@ -115,6 +125,8 @@ Json encode(const T& value) {
     json = value.count();
   } else if constexpr (std::same_as<T, Bytes>) {
     json = formatBytes(value);
+  } else if constexpr (std::same_as<T, Replica>) {
+    json = value.name();
   } else if constexpr (std::same_as<T, IndexSet>) {
     json = formatIndexes(value);
   } else if constexpr (kIs<T, std::optional>) {

@@ -12,12 +12,14 @@ Explanation explanationIn(const Json& json) {
   return {printable(asText(child(json, "reason")), 64), printable(asText(child(json, "message")), kMaxMessageBytes)};
 }
 
-Exit exitIn(const Json& terminated, Time now) {
+Exit exitIn(const Json& container, Time now) {
+  const Json& terminated = child(container, "state", "terminated");
   return {.code = static_cast<int>(asInteger(child(terminated, "exitCode")).value_or(-1)),
           .reason = asText(child(terminated, "reason")),
           .message = asText(child(terminated, "message")),
           .time = asTime(child(terminated, "finishedAt")).value_or(now),
-          .seenAt = now};
+          .seenAt = now,
+          .container = asText(child(container, "name"))};
 }
 
 void readWaiting(const Json& state, Pod& pod) {
@@ -36,7 +38,7 @@ void readContainers(const Json& status, Time now, Pod& pod) {
       continue;
     }
     pod.running = state.contains("running") && !pod.terminal;
-    if (state.contains("terminated")) pod.exit = exitIn(child(state, "terminated"), now);
+    if (state.contains("terminated")) pod.exit = exitIn(container, now);
     started = pod.running || pod.exit;
   }
   if (started) return;
@@ -45,27 +47,35 @@ void readContainers(const Json& status, Time now, Pod& pod) {
     readWaiting(state, pod);
     // A native sidecar is restarted when it fails, so only the pod's phase says that an init failure is final.
     if (pod.terminal && asInteger(child(state, "terminated", "exitCode")).value_or(0) != 0) {
-      pod.exit = exitIn(child(state, "terminated"), now);
+      pod.exit = exitIn(container, now);
     }
   }
 }
 
 void readConditions(const Json& status, Time now, Pod& pod) {
+  bool containersReady = false;
+  bool markedUnready = false;
   for (const Json& condition : asArray(child(status, "conditions"))) {
     const std::string& type = asText(child(condition, "type"));
     const bool holds = asText(child(condition, "status")) == "True";
     if (type == "PodScheduled" && !holds) pod.obstacle = explanationIn(condition);
+    containersReady |= type == "ContainersReady" && holds;
+    markedUnready |= type == "Ready" && !holds && child(condition, "reason") != "ReadinessGatesNotReady";
     if (type == "DisruptionTarget" && holds) {
       pod.disruption = explanationIn(condition);
       pod.disturbedAt = asTime(child(condition, "lastTransitionTime")).value_or(now);
     }
   }
+  // Only the node controller sets Ready against what the kubelet last said of the containers.
+  pod.unreachable = containersReady && markedUnready;
 }
 
 void readDeletion(const Json& metadata, Pod& pod) {
   pod.graceEnd = asTime(child(metadata, "deletionTimestamp"));
   if (!pod.graceEnd) return;
-  const Time requested = *pod.graceEnd - Seconds(asInteger(child(metadata, "deletionGracePeriodSeconds")).value_or(0));
+  const Seconds grace(asInteger(child(metadata, "deletionGracePeriodSeconds")).value_or(0));
+  pod.forceDeleted = grace == 0s;
+  const Time requested = *pod.graceEnd - grace;
   pod.disturbedAt = std::min(pod.disturbedAt.value_or(requested), requested);
 }
 
@@ -113,10 +123,13 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
 
 void carryHistory(const Pod& earlier, Pod& later) {
   if (earlier.graceEnd && later.disturbedAt) later.disturbedAt = std::min(later.disturbedAt, earlier.disturbedAt);
+  // Shortening a grace that is over moves its end to the present.
+  if (earlier.graceEnd && later.graceEnd) later.graceEnd = std::min(later.graceEnd, earlier.graceEnd);
   if (!earlier.exit) return;
   // A kubelet that has already removed the container no longer knows how it ended.
   if (!later.exit || later.exit->reason == "ContainerStatusUnknown") later.exit = earlier.exit;
   later.exit->seenAt = earlier.exit->seenAt;
+  later.exit->log = earlier.exit->log;
   // A kubelet shows the exit of a container that it evicts before it shows the eviction.
   const bool stoppedByKubelet =
       later.rejection || (later.disruption && later.disruption->reason == "TerminationByKubelet");

@@ -27,6 +27,9 @@ struct Exit {
   Time seenAt;  // by ours
   // Seen before any deletion or eviction was, so neither caused it.
   bool unprompted = false;
+  std::string container;
+  // The end of it, once it has been asked for. Empty when it could not be read.
+  std::optional<std::string> log;
 };
 
 // The little that the operator keeps of one of its pods.
@@ -41,13 +44,15 @@ struct Pod {
   bool running = false;          // the training container
   bool sidecarsRunning = false;  // those that the kubelet will not stop by itself
   bool terminal = false;         // the phase is Succeeded or Failed
+  bool unreachable = false;      // its node has stopped answering
   std::optional<Exit> exit;
   std::optional<Explanation> obstacle;    // why it has not started
   std::optional<Explanation> disruption;  // the cluster is taking it away
   std::optional<Explanation> rejection;   // its kubelet failed it: evicted, refused, shut down or past a deadline
   std::optional<Time> disturbedAt;        // when it was first deleted or disrupted
   std::optional<Time> graceEnd;           // set once it is being deleted
-  bool gone = false;                      // no longer in the API; this is its last known state
+  bool forceDeleted = false;
+  bool gone = false;  // no longer in the API; this is its last known state
 
   bool holdsCompute() const { return !gone && !terminal && (!exit || sidecarsRunning); }
   bool deleted() const { return gone || graceEnd.has_value(); }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/enum_names.h"
+#include "base/text.h"
 
 namespace trainingjob {
 
@@ -22,5 +23,13 @@ struct Replica {
   std::string name() const { return nameOf(role) + "-" + std::to_string(index); }
   auto operator<=>(const Replica&) const = default;
 };
+
+inline std::optional<Replica> parseReplica(std::string_view name) {
+  const auto parts = split(name, '-');
+  if (parts.size() != 2) return std::nullopt;
+  const auto role = fromName<Role>(parts[0]);
+  const auto index = parseNumber<int>(parts[1]);
+  return role && index ? std::optional(Replica{*role, *index}) : std::nullopt;
+}
 
 }  // namespace trainingjob

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "api/cause.h"
 #include "api/quantity.h"
 #include "api/replica.h"
+#include "base/pattern.h"
 #include "base/times.h"
 
 namespace trainingjob {
@@ -43,10 +45,17 @@ struct CheckpointSpec {
   std::string resumeFrom;
 };
 
+struct Rule {
+  std::vector<int> exitCodes;
+  std::optional<Pattern> logPattern;
+  Action action = Action::Restart;
+};
+
 struct RecoverySpec {
   int maxRestartsWithoutProgress = 3;
   std::optional<int> maxRestarts;
   Seconds lostNodeTimeout{300};
+  std::vector<Rule> rules;
 };
 
 struct CompletionSpec {

@@ -25,11 +25,21 @@ struct Fields<CheckpointSpec> {
 };
 
 template <>
+struct Fields<Rule> {
+  static void list(auto& value, auto&& field) {
+    field("exitCodes", value.exitCodes);
+    field("logPattern", value.logPattern);
+    field("action", value.action);
+  }
+};
+
+template <>
 struct Fields<RecoverySpec> {
   static void list(auto& value, auto&& field) {
     field("maxRestartsWithoutProgress", value.maxRestartsWithoutProgress);
     field("maxRestarts", value.maxRestarts);
     field("lostNodeTimeoutSeconds", value.lostNodeTimeout);
+    field("rules", value.rules);
   }
 };
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "api/cause.h"
 #include "api/index_set.h"
 #include "api/quantity.h"
 #include "api/replica.h"
@@ -14,17 +15,12 @@
 // All that a new leader needs in order to carry on. The CRD's schema describes each field.
 namespace trainingjob {
 
-inline constexpr std::size_t kMaxMessageBytes = 1024;
 inline constexpr std::size_t kMaxFailuresKept = 10;
 
 enum class Phase { Pending, Running, Restarting, Suspended, Completing, Succeeded, Failed };
 template <>
 inline constexpr auto kNames<Phase> =
     std::array{"Pending", "Running", "Restarting", "Suspended", "Completing", "Succeeded", "Failed"};
-
-enum class Cause { Unknown, Preempted };
-template <>
-inline constexpr auto kNames<Cause> = std::array{"Unknown", "Preempted"};
 
 enum class Stage {
   Waiting,    // no pod is live: the job is new, suspended or backing off
@@ -71,15 +67,23 @@ struct Checkpoint {
   bool operator==(const Checkpoint&) const = default;
 };
 
+// One of spec.recovery.rules, as it was when it matched.
+struct MatchedRule {
+  int index = 0;
+  Action action = Action::Restart;
+  bool operator==(const MatchedRule&) const = default;
+};
+
 struct Failure {
   int attempt = 0;
-  std::string replica;
+  Replica replica;
   std::string pod;
   std::string node;
   std::optional<int> exitCode;
   Cause cause = Cause::Unknown;
   std::string message;
   Time time;
+  std::optional<MatchedRule> rule;
   bool operator==(const Failure&) const = default;
 };
 
@@ -105,9 +109,11 @@ struct Replacement {
 struct AttemptState {
   Stage stage = Stage::Waiting;
   std::string specFingerprint;
+  bool specAccepted = false;  // all its pods have been created, in this attempt or an earlier one
   std::string resumeFrom;
   std::optional<std::int64_t> highestStepBefore;
   std::optional<Time> runningTime;
+  bool trained = false;  // it got past loading its checkpoint
   std::map<Role, IndexSet> succeeded;
   std::map<std::string, Replacement> replacements;  // by Replica::name()
   std::optional<Time> chiefFinishTime;
@@ -121,6 +127,10 @@ struct RecoveryState {
   std::map<Cause, int> restartsByCause;
   RestartStreak streak;
   int longRunsCounted = 0;
+  std::map<Role, Bytes> grownSharedMemory;
+  std::map<std::string, Time> avoidedNodes;  // until when
+  std::optional<Checkpoint> rejectedCheckpoint;
+  bool fallingBack = false;  // from that one, and no attempt has trained since
   bool operator==(const RecoveryState&) const = default;
 };
 
@@ -136,6 +146,7 @@ struct Status {
   ProgressStatus progress;
   std::string progressSummary;  // "6% step 1200 loss 0.41", for kubectl get
   std::optional<Checkpoint> checkpoint;
+  std::optional<Checkpoint> previousCheckpoint;
   std::vector<Failure> failures;
   std::optional<Time> startTime;
   std::optional<Time> completionTime;

@@ -51,6 +51,14 @@ struct Fields<Checkpoint> {
 };
 
 template <>
+struct Fields<MatchedRule> {
+  static void list(auto& value, auto&& field) {
+    field("index", value.index);
+    field("action", value.action);
+  }
+};
+
+template <>
 struct Fields<Failure> {
   static void list(auto& value, auto&& field) {
     field("attempt", value.attempt);
@@ -59,6 +67,7 @@ struct Fields<Failure> {
     field("node", value.node);
     field("exitCode", value.exitCode);
     field("cause", value.cause);
+    field("rule", value.rule);
     field("message", value.message);
     field("time", value.time);
   }
@@ -89,9 +98,11 @@ struct Fields<AttemptState> {
   static void list(auto& value, auto&& field) {
     field("stage", value.stage);
     field("specFingerprint", value.specFingerprint);
+    field("specAccepted", value.specAccepted);
     field("resumeFrom", value.resumeFrom);
     field("highestStepBefore", value.highestStepBefore);
     field("runningTime", value.runningTime);
+    field("trained", value.trained);
     field("succeeded", value.succeeded);
     field("replacements", value.replacements);
     field("chiefFinishTime", value.chiefFinishTime);
@@ -106,6 +117,10 @@ struct Fields<RecoveryState> {
     field("restartsByCause", value.restartsByCause);
     field("streak", value.streak);
     field("longRunsCounted", value.longRunsCounted);
+    field("grownSharedMemory", value.grownSharedMemory);
+    field("avoidedNodes", value.avoidedNodes);
+    field("rejectedCheckpoint", value.rejectedCheckpoint);
+    field("fallingBack", value.fallingBack);
   }
 };
 
@@ -123,6 +138,7 @@ struct Fields<Status> {
     field("progress", value.progress);
     field("progressSummary", value.progressSummary);
     field("checkpoint", value.checkpoint);
+    field("previousCheckpoint", value.previousCheckpoint);
     field("failures", value.failures);
     field("startTime", value.startTime);
     field("completionTime", value.completionTime);

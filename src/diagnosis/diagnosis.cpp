@@ -1,20 +1,53 @@
 #include "diagnosis/diagnosis.h"
 
-#include <fmt/core.h>
-
 #include "base/text.h"
 
 namespace trainingjob {
+namespace {
+
+Cause causeOfEviction(const std::string& message) {
+  if (contains(message, std::string("EmptyDir volume \"") + kSharedMemoryVolume + "\"")) return Cause::SharedMemory;
+  const bool overItsLimit = contains(message, "Usage of EmptyDir volume") ||
+                            contains(message, "exceeded its local ephemeral storage limit") ||
+                            contains(message, "ephemeral local storage usage exceeds");
+  if (overItsLimit) return Cause::Permanent;
+  // It used more than it asked for on a node that ran short, which may or may not have been its doing.
+  return contains(message, "has larger consumption of") ? Cause::Unknown : Cause::Preempted;
+}
+
+Cause causeOfRejection(const Pod& pod) {
+  const auto& [reason, message] = *pod.rejection;
+  if (reason == "Evicted") return causeOfEviction(message);
+  if (reason == "UnexpectedAdmissionError" && contains(message, "device")) return Cause::Hardware;
+  const bool takenAway = pod.disruption || reason == "Terminated" || reason == "NodeShutdown" || reason == "NodeLost" ||
+                         reason == "Preempting";
+  return takenAway ? Cause::Preempted : Cause::Unknown;
+}
+
+Diagnosis diagnoseOwnExit(const Exit& exit) {
+  // What a kubelet says of the containers that ran before its node rebooted.
+  if (exit.reason == "ContainerStatusUnknown" || (exit.reason == "Unknown" && exit.code == 255)) {
+    return {Cause::Preempted, "its node lost track of it, as after a reboot"};
+  }
+  if (!exit.log || exit.log->empty()) return diagnoseExit(exit.code, exit.reason, exit.message);
+  // The message is the log's last 2 KB, unless the program or the container runtime wrote one.
+  Diagnosis byLog = diagnoseExit(exit.code, exit.reason, *exit.log);
+  if (byLog.cause != Cause::Unknown || contains(*exit.log, trim(exit.message))) return byLog;
+  return diagnoseExit(exit.code, exit.reason, exit.message);
+}
+
+std::string wordsOf(const Explanation& explanation) {
+  return explanation.message.empty() ? explanation.reason : explanation.message;
+}
+
+}  // namespace
 
 Diagnosis diagnose(const Pod& pod) {
-  if (pod.exit && pod.exit->unprompted) {
-    const auto lines = split(trim(pod.exit->message), '\n');
-    return {Cause::Unknown, lines.empty() ? fmt::format("exited with code {}", pod.exit->code)
-                                          : printable(lines.back(), kMaxMessageBytes)};
-  }
-  if (pod.disruption) return {Cause::Preempted, pod.disruption->message};
-  if (pod.rejection) return {Cause::Unknown, pod.rejection->message};
+  if (pod.exit && pod.exit->unprompted) return diagnoseOwnExit(*pod.exit);
+  if (pod.rejection) return {causeOfRejection(pod), wordsOf(*pod.rejection)};
+  if (pod.disruption) return {Cause::Preempted, wordsOf(*pod.disruption)};
   if (pod.deleted()) return {Cause::Preempted, "its pod was deleted"};
+  if (pod.unreachable) return {Cause::Preempted, "its node stopped answering"};
   return {Cause::Unknown, "its pod ended without a container status"};
 }
 

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "api/pod.h"
-#include "api/status.h"
+#include "diagnosis/exit_diagnosis.h"
 
 namespace trainingjob {
 
-struct Diagnosis {
-  Cause cause = Cause::Unknown;
-  std::string message;  // one printable line
-};
-
-// Why a replica's pod failed.
+// Why a replica's pod failed. What the cluster did to it comes before how its container exited.
 Diagnosis diagnose(const Pod& pod);
 
 }  // namespace trainingjob

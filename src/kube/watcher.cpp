@@ -43,6 +43,10 @@ void Watcher::fetchPage(const std::string& continueToken) {
 void Watcher::readPage(const Response& response) {
   const Json page = parseJson(response.body);
   if (!response.ok() || resourceVersionOf(page) == 0) return retry(response, [this] { list(); });
+  if (resourceVersionOf(page) < resourceVersion_) {
+    throw std::runtime_error(
+        "the API server has gone back in time, as after a restore, so nothing cached can be trusted");
+  }
   for (const Json& object : asArray(child(page, "items"))) store_.apply(object);
   if (const std::string& next = asText(child(page, "metadata", "continue")); !next.empty()) return fetchPage(next);
   resourceVersion_ = resourceVersionOf(page);

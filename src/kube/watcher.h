@@ -22,6 +22,7 @@ class Store {
 };
 
 // Lists a collection in pages, then watches it for ever, resuming or listing again as needed.
+// Throws out of the loop if the server has been restored to an earlier state.
 class Watcher {
  public:
   // The server ends each watch after this long, so a longer silence means a dead connection.
@@ -33,6 +34,8 @@ class Watcher {
   void start() { list(); }
   // Whether the first list is complete.
   bool synced() const { return synced_; }
+  // Whether the store shows one moment, rather than a list that is half applied.
+  bool consistent() const { return state_ != State::Listing; }
 
  private:
   enum class State {

@@ -6,8 +6,11 @@
 #include <set>
 
 #include "lifecycle/blame.h"
+#include "lifecycle/fallback.h"
+#include "lifecycle/remedies.h"
 #include "lifecycle/restart_policy.h"
 #include "lifecycle/shared_memory.h"
+#include "progress/checkpoints.h"
 
 namespace trainingjob {
 namespace {
@@ -18,6 +21,7 @@ bool reviseFailure(Planning& p) {
   Failure& failure = p.status.failures.back();
   for (const auto& [id, pod] : p.seen.pods) {
     if (pod.name != failure.pod) continue;
+    if (pod.exit) failure.exitCode = pod.exit->code;
     if (pod.rejection || pod.disruption) failure = failureOf(p, {id, ReplicaState::Failed, &pod});
     return settled(p, pod);
   }
@@ -40,9 +44,22 @@ void countRestart(Planning& p, const Failure& failure, const Verdict& verdict) {
   ++recovery.restartsByCause[failure.cause];
   ++p.status.restarts;
   p.attempt.nextStartTime = p.now + verdict.delay;
+  applyRemedy(p, failure);
+  chooseCheckpointAfter(p, failure, /*restarting=*/true);
   p.status.phase = Phase::Restarting;
   p.tell("Restarting", fmt::format("Restart {} ({}) {}", p.status.restarts, nameOf(failure.cause),
                                    verdict.delay > 0s ? "in " + formatDuration(verdict.delay) : "at once"));
+}
+
+void dropMovedCheckpoints(Planning& p) {
+  const std::string& directory = p.spec.checkpoint.dir;
+  if (!p.status.checkpoint || directory.empty() || liesUnder(p.status.checkpoint->path, directory)) return;
+  p.warn("CheckpointDropped",
+         fmt::format("{} is not under the new spec.checkpoint.dir; set spec.checkpoint.resumeFrom to start from it",
+                     p.status.checkpoint->path));
+  p.status.checkpoint = p.status.previousCheckpoint = p.status.recovery.rejectedCheckpoint = std::nullopt;
+  p.status.recovery.fallingBack = false;
+  p.status.progress.highestStep.reset();
 }
 
 }  // namespace
@@ -53,12 +70,14 @@ void startAttemptWhenDue(Planning& p) {
     return;
   }
   if (p.attempt.nextStartTime && !p.reached(*p.attempt.nextStartTime)) return;
+  dropMovedCheckpoints(p);
   ++p.status.attempt;
   p.attempt = {.stage = Stage::Launching,
                .specFingerprint = p.spec.fingerprint,
+               .specAccepted = p.attempt.specAccepted && p.attempt.specFingerprint == p.spec.fingerprint,
                .resumeFrom = p.status.checkpoint ? p.status.checkpoint->path : p.spec.checkpoint.resumeFrom,
                .highestStepBefore = p.status.progress.highestStep};
-  p.status.sharedMemory = sharedMemorySizes(p.spec);
+  p.status.sharedMemory = sharedMemorySizes(p.spec, p.status.recovery);
   p.tell("AttemptStarted", fmt::format("Attempt {} starts {} replicas{}", p.status.attempt, p.spec.totalReplicas(),
                                        p.attempt.resumeFrom.empty() ? "" : " from " + p.attempt.resumeFrom));
 }
@@ -66,7 +85,7 @@ void startAttemptWhenDue(Planning& p) {
 void launch(Planning& p, const Group& group) {
   std::set<Replica> occupied;
   for (const auto& [id, pod] : p.seen.pods) {
-    if (id.attempt < p.status.attempt && pod.holdsCompute()) return;
+    if (id.attempt < p.status.attempt && pod.holdsCompute() && live(p, pod)) return;
     if (id.attempt == p.status.attempt && id != currentPodOf(p.status, id.replica) && live(p, pod)) {
       occupied.insert(id.replica);
     }
@@ -83,7 +102,9 @@ void launch(Planning& p, const Group& group) {
       p.result.create.push_back(member.id);
     }
   }
-  if (launched) p.attempt.stage = Stage::Launched;
+  if (!launched) return;
+  p.attempt.stage = Stage::Launched;
+  p.attempt.specAccepted = true;
 }
 
 void stopAttempt(Planning& p) { p.attempt.stage = Stage::Stopping; }
@@ -102,11 +123,14 @@ void concludeAttempt(Planning& p) {
     const Failure& failure = p.status.failures.back();
     const Verdict verdict = judgeJob(p.spec, p.status, failure);
     if (!verdict.restart) {
-      if (certain && !mayStillSave(p)) p.finish(Phase::Failed, verdict.reason, verdict.message);
-      return;
+      if (!certain || mayStillSave(p)) return;
+      chooseCheckpointAfter(p, failure, /*restarting=*/false);
+      return p.finish(Phase::Failed, verdict.reason, verdict.message);
     }
     p.status.phase = Phase::Restarting;
     if (stopped) countRestart(p, failure, verdict);
+  } else if (stopped && advanceOf(p.status, p.now) != Advance::None) {
+    p.status.recovery.streak = {};
   }
   if (stopped) p.attempt.stage = Stage::Waiting;
 }

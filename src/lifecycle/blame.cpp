@@ -1,9 +1,48 @@
 #include "lifecycle/blame.h"
 
+#include <algorithm>
+
 #include "diagnosis/diagnosis.h"
+#include "diagnosis/rules.h"
 #include "lifecycle/restart_policy.h"
 
 namespace trainingjob {
+namespace {
+
+// Peers fail a second or two after the culprit, but under a launcher the culprit's container can exit last.
+constexpr Duration kBlameWindow = 5s;
+constexpr Duration kLongestLogWait = 5s;
+constexpr std::size_t kMaxLogsRead = 64;
+// Each has a record in the status, which must stay well below the size that can be stored.
+constexpr std::size_t kMaxReplicasReplaced = 1000;
+
+std::vector<const Member*> failedInOrder(const Planning& p, const Group& group) {
+  std::vector<const Member*> failed;
+  for (const Member& member : group) {
+    if (stopsAttempt(p, member)) failed.push_back(&member);
+  }
+  // Times are whole seconds. Within one, a pod that was taken away explains its peers' exits.
+  std::ranges::sort(failed, {}, [](const Member* member) {
+    return std::tuple(failureTime(*member), member->exitedUnprompted(), member->pod ? member->pod->resourceVersion : 0,
+                      member->id);
+  });
+  return failed;
+}
+
+bool lostPeer(const Member& member) { return member.exitedUnprompted() && diagnose(*member.pod).lostPeer; }
+
+// All that failed so far merely lost a peer.
+Blame blameBystander(Planning& p, const Group& group, const Member& first) {
+  const auto lost = std::ranges::find_if(
+      group, [](const Member& m) { return m.active() && m.pod->unreachable && m.role() != Role::Evaluator; });
+  if (lost != group.end()) return {&*lost};
+  const bool othersRun = std::ranges::any_of(
+      group, [](const Member& m) { return m.state == ReplicaState::Running && m.role() != Role::Evaluator; });
+  if (othersRun && !p.reached(first.pod->exit->seenAt + kBlameWindow)) return {.pending = true};
+  return {&first};
+}
+
+}  // namespace
 
 std::optional<Time> failureTime(const Member& member) {
   if (member.pod == nullptr) return std::nullopt;
@@ -13,30 +52,54 @@ std::optional<Time> failureTime(const Member& member) {
   return pod.disturbedAt;
 }
 
-const Member* findCulprit(Planning& p, const Group& group) {
-  // Times are whole seconds. Within one, a pod that was taken away explains its peers' exits.
-  const auto order = [](const Member& member) {
-    return std::tuple(failureTime(member), member.exitedUnprompted(), member.pod ? member.pod->resourceVersion : 0);
-  };
-  const Member* first = nullptr;
-  for (const Member& member : group) {
-    if (member.state != ReplicaState::Failed) continue;
-    if (p.spec.roles.at(member.role()).onFailure != OnFailure::RestartJob) continue;
-    if (first == nullptr || order(member) < order(*first)) first = &member;
+bool stopsAttempt(const Planning& p, const Member& member) {
+  if (member.state != ReplicaState::Failed) return false;
+  const auto& replaced = p.attempt.replacements;
+  const bool noRoom = replaced.size() >= kMaxReplicasReplaced && !replaced.contains(member.name());
+  return noRoom || p.spec.roles.at(member.role()).onFailure == OnFailure::RestartJob;
+}
+
+bool evidenceComplete(Planning& p, const Member& member) {
+  if (!member.exitedUnprompted() || member.pod->exit->log || member.pod->gone) return true;
+  if (p.reached(member.pod->exit->seenAt + kLongestLogWait)) return true;
+  p.result.readLog.push_back(member.id);
+  return false;
+}
+
+Blame assignBlame(Planning& p, const Group& group) {
+  const auto failed = failedInOrder(p, group);
+  if (failed.empty()) return {};
+  const Member& first = *failed.front();
+  bool waiting = false;
+  for (std::size_t i = 0; i < failed.size(); ++i) {
+    const Member& member = *failed[i];
+    if (i > 0 && *failureTime(member) > *failureTime(first) + kBlameWindow) break;
+    if (i < kMaxLogsRead && !evidenceComplete(p, member)) {
+      waiting = true;
+    } else if (!lostPeer(member)) {
+      return waiting ? Blame{.pending = true} : Blame{&member};
+    }
   }
-  return first;
+  return waiting ? Blame{.pending = true} : blameBystander(p, group, first);
 }
 
 Failure failureOf(const Planning& p, const Member& member) {
-  const Diagnosis diagnosis = diagnose(member.pod != nullptr ? *member.pod : Pod{.gone = true});
+  static const Pod vanished{.gone = true};
+  const Pod& pod = member.pod != nullptr ? *member.pod : vanished;
+  const Diagnosis diagnosis = diagnose(pod);
   Failure failure{.attempt = member.id.attempt,
-                  .replica = member.name(),
+                  .replica = member.id.replica,
                   .pod = podName(p.job.name, p.job.uid, member.id),
+                  .node = pod.node,
                   .cause = diagnosis.cause,
                   .message = diagnosis.message,
                   .time = failureTime(member).value_or(wholeSeconds(p.now))};
-  if (member.pod != nullptr) failure.node = member.pod->node;
-  if (member.pod != nullptr && member.pod->exit) failure.exitCode = member.pod->exit->code;
+  std::string words = diagnosis.message;
+  if (pod.exit) {
+    failure.exitCode = pod.exit->code;
+    words = pod.exit->log.value_or("") + "\n" + pod.exit->message + "\n" + words;
+  }
+  failure.rule = matchRule(p.spec.recovery.rules, failure.cause, failure.exitCode, words);
   return failure;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "diagnosis/diagnosis.h"
 #include "lifecycle/blame.h"
 
 namespace trainingjob {
@@ -17,13 +18,17 @@ Seconds workerGrace(const Spec& spec) {
   return spec.completion.workerGrace.value_or(workersEnd ? kDefaultWorkerGrace : 0s);
 }
 
+// In doubt, the job is not called a success: for a peer that vanished unseen, or that failed within the same second.
 bool failedBefore(const Planning& p, const Member& peer, Time chiefExit) {
-  if (peer.state != ReplicaState::Failed || peer.role() == Role::Evaluator) return false;
-  if (p.spec.roles.at(peer.role()).onFailure != OnFailure::RestartJob) return false;
-  // Once the chief's finish is stored, the operator deletes pods itself: only a crash can still call it in doubt.
-  if (p.attempt.chiefFinishTime && !peer.exitedUnprompted()) return false;
-  // In doubt, the job is not called a success: within one second, or for a peer that vanished unseen.
-  return failureTime(peer).value_or(chiefExit) <= chiefExit;
+  if (!stopsAttempt(p, peer) || peer.role() == Role::Evaluator) return false;
+  // Once the chief's finish is stored, the operator deletes pods itself, so a mere deletion says nothing.
+  const bool evicted = peer.pod != nullptr && (peer.pod->disruption || peer.pod->rejection);
+  if (p.attempt.chiefFinishTime && !peer.exitedUnprompted() && !evicted) return false;
+  const Time failedAt = failureTime(peer).value_or(chiefExit);
+  if (failedAt > chiefExit) return false;
+  // A chief that has finished closes its connections a moment before it exits.
+  const bool chiefWasDone = failedAt == chiefExit || p.status.progress.percent == 100;
+  return !(chiefWasDone && peer.exitedUnprompted() && diagnose(*peer.pod).lostPeer);
 }
 
 bool inGrace(Planning& p, const Group& group, Role role, Seconds grace) {
@@ -49,6 +54,15 @@ std::string successMessage(const Planning& p, const Group& group) {
 }
 
 }  // namespace
+
+bool chiefExitUnclear(const Planning& p, const Group& group) {
+  const Member& chief = group.front();
+  if (chief.state != ReplicaState::Succeeded) return chief.state == ReplicaState::Exiting;
+  if (p.attempt.chiefFinishTime || !chief.exitedUnprompted()) return false;
+  return std::ranges::any_of(group, [&](const Member& peer) {
+    return peer.state == ReplicaState::Exiting && peer.pod->exit->time <= chief.pod->exit->time;
+  });
+}
 
 void judgeChiefExit(Planning& p, const Group& group) {
   const Member& chief = group.front();

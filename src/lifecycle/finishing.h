@@ -4,6 +4,9 @@
 
 namespace trainingjob {
 
+// The chief exited 0, but its kubelet, or that of a peer that exited before it, may yet tell of an eviction.
+bool chiefExitUnclear(const Planning& p, const Group& group);
+
 // Sets or withdraws AttemptState::chiefFinishTime: the chief exited 0, and no peer's failure came first.
 void judgeChiefExit(Planning& p, const Group& group);
 

@@ -58,6 +58,15 @@ bool settled(Planning& p, const Pod& pod) {
   return !pod.exit || pod.terminal || pod.gone || pod.sidecarsRunning || p.reached(pod.exit->seenAt + kSettleTime);
 }
 
-bool live(Planning& p, const Pod& pod) { return pod.holdsCompute() || !settled(p, pod); }
+bool overdue(Planning& p, const Pod& pod) {
+  const Seconds timeout = p.spec.recovery.lostNodeTimeout;
+  return pod.holdsCompute() && pod.graceEnd && timeout > 0s && p.reached(*pod.graceEnd + timeout);
+}
+
+bool live(Planning& p, const Pod& pod) {
+  // It was given up, and only a finalizer keeps it in the API.
+  if (pod.forceDeleted && overdue(p, pod)) return false;
+  return pod.holdsCompute() || !settled(p, pod);
+}
 
 }  // namespace trainingjob

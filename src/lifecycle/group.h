@@ -37,6 +37,8 @@ PodId currentPodOf(const Status& status, Replica replica);
 
 // Whether the kubelet has had the time to say all that it knows of the pod's exit.
 bool settled(Planning& p, const Pod& pod);
+// Whether its node should have confirmed its deletion long ago.
+bool overdue(Planning& p, const Pod& pod);
 // Whether the pod's successor must wait for it.
 bool live(Planning& p, const Pod& pod);
 

@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "diagnosis/rules.h"
 #include "lifecycle/attempts.h"
 #include "lifecycle/blame.h"
 #include "lifecycle/finishing.h"
 #include "lifecycle/progress_status.h"
+#include "lifecycle/remedies.h"
 #include "lifecycle/replacement.h"
 #include "lifecycle/summary.h"
 #include "lifecycle/teardown.h"
@@ -34,7 +38,8 @@ void rememberSuccesses(Planning& p, const Group& group) {
 
 void failIfNeverValid(Planning& p, const Group& group) {
   constexpr const char* kAdvice = "Fix the pod template and apply the job anew";
-  if (p.seen.createError && p.seen.createError->permanent) {
+  // A template that has been accepted before is refused because of something else, such as a new LimitRange.
+  if (p.seen.createError && p.seen.createError->permanent && !p.attempt.specAccepted) {
     return p.finish(Phase::Failed, "InvalidTemplate", fmt::format("{}. {}", kAdvice, p.seen.createError->message));
   }
   for (const Member& member : group) {
@@ -45,31 +50,52 @@ void failIfNeverValid(Planning& p, const Group& group) {
   }
 }
 
+bool anyUnplaced(const Group& group) {
+  return std::ranges::any_of(group,
+                             [](const Member& m) { return m.state == ReplicaState::Starting && m.pod->node.empty(); });
+}
+
+void checkPatterns(Planning& p) {
+  const std::string fault = invalidRule(p.spec.recovery.rules);
+  if (fault.empty()) return p.clearCondition("InvalidPattern", "Fixed", "Every pattern is valid");
+  const std::string message = fault + ". It is ignored until it is fixed";
+  if (p.setCondition("InvalidPattern", true, "InvalidPattern", message)) p.warn("InvalidPattern", message);
+}
+
 void followAttempt(Planning& p) {
   const bool replaced = specReplaced(p);
   if (replaced && !p.attempt.chiefFinishTime) return stopAttempt(p);
 
   Group group = observeGroup(p);
   // Whether the chief has finished comes before all else, and is known within seconds.
-  if (group.front().state == ReplicaState::Exiting) return;
+  if (chiefExitUnclear(p, group)) return;
   judgeChiefExit(p, group);
   rememberSuccesses(p, group);
   if (p.attempt.chiefFinishTime) return complete(p, group, replaced || p.spec.suspend || pastDeadline(p));
   if (p.spec.suspend) return stopAttempt(p);
   if (pastDeadline(p)) return failAtDeadline(p);
 
-  replaceFailedReplicas(p, group);
+  // Replicas that could restart alone are not to blame when they merely fall with the group.
+  const bool groupFailed =
+      std::ranges::any_of(group, [&](const Member& m) { return stopsAttempt(p, m) && m.role() != Role::Evaluator; });
+  if (!groupFailed) replaceFailedReplicas(p, group);
   if (p.status.finished()) return;
-  if (const Member* culprit = findCulprit(p, group)) return stopAttemptFor(p, failureOf(p, *culprit));
+  const Blame blame = assignBlame(p, group);
+  if (blame.culprit != nullptr) return stopAttemptFor(p, failureOf(p, *blame.culprit));
+  if (blame.pending) return;
+  // A pod's affinity cannot be changed, so one that found no other node has to be made anew.
+  if (forgiveNodes(p) && !p.attempt.runningTime && anyUnplaced(group)) return stopAttempt(p);
   failIfNeverValid(p, group);
   if (!p.status.finished()) launch(p, group);
 }
 
 void advance(Planning& p) {
+  checkPatterns(p);
   followSuspension(p);
   if (p.attemptActive()) followAttempt(p);
   if (p.attemptActive() || p.status.finished()) return;
   if (pastDeadline(p)) return failAtDeadline(p);
+  forgiveNodes(p);
   if (p.attempt.stage == Stage::Stopping) concludeAttempt(p);
   if (p.attempt.stage == Stage::Waiting) startAttemptWhenDue(p);
   if (p.attemptActive()) launch(p, observeGroup(p));

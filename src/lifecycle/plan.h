@@ -42,6 +42,7 @@ struct Plan {
   Status status;
   std::vector<PodId> create;
   std::vector<Deletion> remove;
+  std::vector<PodId> readLog;
   std::vector<PodId> forget;  // gone pods that no later plan needs
   std::vector<Event> events;
   bool deleteJob = false;

@@ -42,6 +42,13 @@ void copySteps(const Progress& progress, ProgressStatus& shown) {
   }
 }
 
+// A script may announce the step that it resumes from before it has loaded it.
+bool trained(const Progress& progress, const Status& status) {
+  const auto& checkpoint = status.checkpoint;
+  if (progress.advanced() || (checkpoint && checkpoint->attempt == status.attempt)) return true;
+  return progress.step() && (!checkpoint || progress.step() > checkpoint->step);
+}
+
 }  // namespace
 
 void copyProgress(const Progress& progress, Status& status) {
@@ -56,7 +63,14 @@ void copyProgress(const Progress& progress, Status& status) {
   status.progressSummary = summaryOf(status.progress);
 
   for (const Checkpoint& checkpoint : progress.checkpoints()) {
-    if (supersedes(checkpoint, status.checkpoint)) status.checkpoint = checkpoint;
+    if (!supersedes(checkpoint, status.checkpoint)) continue;
+    // One that was saved over is no longer there to fall back to.
+    if (status.checkpoint && status.checkpoint->path != checkpoint.path) status.previousCheckpoint = status.checkpoint;
+    status.checkpoint = checkpoint;
+  }
+  if (trained(progress, status)) {
+    status.attemptState.trained = true;
+    status.recovery.fallingBack = false;
   }
 }
 

@@ -3,19 +3,20 @@
 #include <fmt/core.h>
 
 #include "lifecycle/blame.h"
+#include "lifecycle/remedies.h"
 #include "lifecycle/restart_policy.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr Duration kLongRun = 30min;
-
 Advance advanceSince(const Planning& p, const Member& member, const Replacement& last) {
-  if (last.count == 0) return Advance::None;
-  const auto& checkpoint = p.status.checkpoint;
-  const bool trains = member.role() != Role::Evaluator;
-  if (trains && checkpoint && checkpoint->time > last.time) return Advance::NewerCheckpoint;
-  return p.now - last.time >= kLongRun ? Advance::LongRun : Advance::None;
+  const bool ranLong = last.count > 0 && p.now - last.time >= kLongRun;
+  if (member.role() == Role::Evaluator) return ranLong ? Advance::LongRun : Advance::None;
+  if (last.count == 0) return advanceOf(p.status, p.now);
+  if (const auto& saved = p.status.checkpoint)
+    return saved->time > last.time ? Advance::NewerCheckpoint : Advance::None;
+  // The others' steps say nothing of this replica.
+  return ranLong && last.count <= kMaxLongRuns ? Advance::LongRun : Advance::None;
 }
 
 void abandon(Planning& p, Member& member) {
@@ -28,12 +29,14 @@ void replace(Planning& p, Member& member) {
   const Failure failure = failureOf(p, member);
   recordFailure(p, failure);
   Replacement& replacement = p.attempt.replacements[member.name()];
-  const Verdict verdict = judge(p.spec.recovery, failure, advanceSince(p, member, replacement), replacement.streak,
-                                replacement.count - replacement.preempted);
+  const Verdict verdict =
+      judge(p.spec, p.status, failure,
+            {advanceSince(p, member, replacement), replacement.streak, replacement.count - replacement.preempted});
   if (!verdict.restart) {
     member.role() == Role::Evaluator ? abandon(p, member) : p.finish(Phase::Failed, verdict.reason, verdict.message);
     return;
   }
+  applyRemedy(p, failure);
   ++replacement.count;
   replacement.preempted += failure.cause == Cause::Preempted ? 1 : 0;
   replacement.streak = verdict.streak;
@@ -47,9 +50,9 @@ void replace(Planning& p, Member& member) {
 void replaceFailedReplicas(Planning& p, Group& group) {
   for (Member& member : group) {
     if (member.state != ReplicaState::Failed || p.status.finished()) continue;
-    if (p.spec.roles.at(member.role()).onFailure == OnFailure::RestartReplica) {
-      if (member.pod == nullptr || settled(p, *member.pod)) replace(p, member);
-    } else if (member.role() == Role::Evaluator) {
+    if (!stopsAttempt(p, member)) {
+      if (evidenceComplete(p, member) && (member.pod == nullptr || settled(p, *member.pod))) replace(p, member);
+    } else if (member.role() == Role::Evaluator && evidenceComplete(p, member)) {
       const Failure failure = failureOf(p, member);
       if (judgeJob(p.spec, p.status, failure).restart) continue;
       recordFailure(p, failure);

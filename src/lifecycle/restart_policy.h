@@ -9,8 +9,20 @@ namespace trainingjob {
 
 enum class Advance { None, LongRun, HigherStep, NewerCheckpoint };
 
+// Running for this long is progress, where nothing else can show it.
+inline constexpr Duration kLongRun = 30min;
+inline constexpr int kMaxLongRuns = 20;
+
 // What the current attempt achieved before it failed at the given time.
 Advance advanceOf(const Status& status, Time failedAt);
+
+// The record of a job, or of a replica with a count of its own, at a failure.
+struct Standing {
+  Advance advance = Advance::None;
+  RestartStreak streak;
+  int restartsSpent = 0;  // leaves out those that followed a preemption
+  bool canFallBack = false;
+};
 
 struct Verdict {
   bool restart = false;
@@ -22,10 +34,7 @@ struct Verdict {
   std::string message;
 };
 
-// Whether a job, or a replica with a count of its own, may restart after the failure.
-// `restartsSpent` leaves out those that followed a preemption.
-Verdict judge(const RecoverySpec& recovery, const Failure& failure, Advance advance, RestartStreak streak,
-              int restartsSpent);
+Verdict judge(const Spec& spec, const Status& status, const Failure& failure, const Standing& standing);
 
 // judge() for the whole job.
 Verdict judgeJob(const Spec& spec, const Status& status, const Failure& failure);

@@ -45,7 +45,11 @@ std::optional<Explanation> findObstacle(const Planning& p, const Group& group) {
   for (const Member& member : group) {
     if (member.state != ReplicaState::Starting || !member.pod->obstacle) continue;
     const auto& [reason, message] = *member.pod->obstacle;
-    return Explanation{steadyReason(reason), fmt::format("{} cannot start: {}", member.name(), message)};
+    std::string text = fmt::format("{} cannot start: {}", member.name(), message);
+    for (const auto& [node, until] : p.status.recovery.avoidedNodes) {
+      if (member.pod->node.empty()) text += fmt::format(" The job keeps off {} until {}.", node, formatTime(until));
+    }
+    return Explanation{steadyReason(reason), text};
   }
   return std::nullopt;
 }

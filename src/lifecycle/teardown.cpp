@@ -13,11 +13,6 @@ std::string lastBlamedOfEarlierAttempts(const Status& status) {
   return pod;
 }
 
-bool overdue(Planning& p, const Pod& pod) {
-  const Seconds timeout = p.spec.recovery.lostNodeTimeout;
-  return pod.holdsCompute() && timeout > 0s && p.reached(*pod.graceEnd + timeout);
-}
-
 // A sidecar can keep an abandoned evaluator on its GPUs.
 bool abandoned(const AttemptState& attempt, Replica replica) {
   if (attempt.replacements.empty()) return false;
@@ -39,7 +34,7 @@ void tearDown(Planning& p) {
     if (pod.gone) {
       if (superseded || p.status.finished()) p.result.forget.push_back(id);
     } else if (pod.graceEnd) {
-      if (overdue(p, pod)) p.result.remove.push_back({id, /*giveUp=*/true});
+      if (!pod.forceDeleted && overdue(p, pod)) p.result.remove.push_back({id, /*giveUp=*/true});
     } else if (pod.holdsCompute()) {
       if (superseded || !training || abandoned(p.attempt, id.replica)) p.result.remove.push_back({id});
     } else if (earlier ? pod.name != blamed : replacedSince > 1) {

@@ -8,6 +8,7 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   Status rest = planned;
   rest.progress = stored.progress;
   rest.progressSummary = stored.progressSummary;
+  rest.attemptState.trained = stored.attemptState.trained;
   if (rest == stored) return Urgency::Progress;
 
   rest.roles = stored.roles;

@@ -41,6 +41,7 @@ void Progress::record(Replica source, const Report& report, Time now) {
 void Progress::recordStep(Replica source, std::int64_t step, Time now) {
   const bool changed = !step_ || step != step_->value;
   if (step_ && (step < step_->value || source != step_->source)) samples_.clear();
+  advanced_ |= step_ && source == step_->source && step > step_->value;
   step_ = {step, source, now};
   if (!changed) return;
   lastMove_ = now;

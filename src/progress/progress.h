@@ -36,6 +36,8 @@ class Progress {
   std::optional<double> stepsPerSecond() const;
   // When a step last advanced or a checkpoint was last written.
   std::optional<Time> lastMove() const { return lastMove_; }
+  // Whether a step has followed another.
+  bool advanced() const { return advanced_; }
   // The newest two, oldest first.
   const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
 
@@ -55,6 +57,7 @@ class Progress {
   std::map<std::string, Reading<double>> metrics_;
   std::deque<Sample> samples_;
   std::optional<Time> lastMove_;
+  bool advanced_ = false;
   std::vector<Checkpoint> checkpoints_;
 };
 

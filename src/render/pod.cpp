@@ -78,12 +78,27 @@ void addVolumes(const Job& job, Role role, Json& podSpec) {
   mount(podSpec, "trainingjob-token", {{"projected", {{"sources", Json::array({token})}}}},
         {{"mountPath", kTokenDirectory}, {"readOnly", true}});
   if (const auto size = job.status.sharedMemory.find(role); size != job.status.sharedMemory.end()) {
-    mount(podSpec, "trainingjob-shm", {{"emptyDir", {{"medium", "Memory"}, {"sizeLimit", formatBytes(size->second)}}}},
+    mount(podSpec, kSharedMemoryVolume,
+          {{"emptyDir", {{"medium", "Memory"}, {"sizeLimit", formatBytes(size->second)}}}},
           {{"mountPath", "/dev/shm"}});
   }
   if (const CheckpointSpec& checkpoint = job.spec.checkpoint; !checkpoint.claimName.empty()) {
     mount(podSpec, "trainingjob-checkpoints", {{"persistentVolumeClaim", {{"claimName", checkpoint.claimName}}}},
           {{"mountPath", checkpoint.dir}, {"subPath", checkpoint.subPath.value_or(job.name)}});
+  }
+}
+
+void avoidNodes(const RecoveryState& recovery, Json& podSpec) {
+  // A pod that names its node has nowhere else to go.
+  if (recovery.avoidedNodes.empty() || !asText(child(podSpec, "nodeName")).empty()) return;
+  Json& terms =
+      podSpec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];
+  if (terms.empty()) terms.push_back(Json::object());
+  // A node need match only one term, so each must rule the bad ones out.
+  for (Json& term : terms) {
+    for (const auto& [node, until] : recovery.avoidedNodes) {
+      term["matchFields"].push_back({{"key", "metadata.name"}, {"operator", "NotIn"}, {"values", Json::array({node})}});
+    }
   }
 }
 
@@ -106,10 +121,13 @@ void setPodSpec(const Job& job, const PodId& id, Json& podSpec) {
   podSpec["restartPolicy"] = "Never";
   podSpec["hostname"] = hostName(id.replica, id.attempt);
   podSpec["subdomain"] = serviceName(job);
+  // With no grace, a delete removes the pod from the API while it still runs, and the next attempt would overlap.
+  if (child(podSpec, "terminationGracePeriodSeconds") == 0) podSpec["terminationGracePeriodSeconds"] = 1;
   // A projected token needs the name, which only an admission plugin would fill in.
   if (!podSpec.contains("serviceAccount")) setDefault(podSpec, "serviceAccountName", "default");
   if (child(podSpec, "hostNetwork") == true) setDefault(podSpec, "dnsPolicy", "ClusterFirstWithHostNet");
   addVolumes(job, id.replica.role, podSpec);
+  avoidNodes(job.status.recovery, podSpec);
 }
 
 }  // namespace

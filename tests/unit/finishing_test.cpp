@@ -51,8 +51,31 @@ TEST(Finishing, AnExit0AfterAPeersFailureIsNoSuccess) {
     world.now += gap;
     world.exit("chief-0", 0);
     EXPECT_EQ(world.status().attempt, 2);
-    EXPECT_EQ(world.status().failures.at(0).replica, "worker-0");
+    EXPECT_EQ(world.status().failures.at(0).replica.name(), "worker-0");
   }
+}
+
+TEST(Finishing, AnExit0BesideAPeerThatTurnsOutEvictedIsNoSuccess) {
+  World world(R"({"roles": {"chief": {}}})");
+  world.startAll();
+  Pod& worker = world.pod("worker-0");
+  world.markExited(worker, 0);
+  worker.terminal = false;
+  world.exit("chief-0", 0);
+  EXPECT_EQ(world.status().phase, Phase::Running);
+  worker.terminal = true;
+  worker.exit->unprompted = false;
+  worker.disruption = {"TerminationByKubelet", "The node is shutting down"};
+  world.settle();
+  EXPECT_EQ(world.status().attempt, 2);
+}
+
+TEST(Finishing, APeerThatMerelyLostTheFinishedChiefDoesNotUndoItsWork) {
+  World world(kPyTorch);
+  world.startAll();
+  world.markExited(world.pod("worker-0"), 1, kLostPeer);
+  world.exit("chief-0", 0);
+  EXPECT_EQ(world.status().phase, Phase::Succeeded);
 }
 
 TEST(Finishing, AnEarlierFailureThatIsSeenLateWithdrawsTheSuccess) {

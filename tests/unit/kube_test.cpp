@@ -83,6 +83,14 @@ TEST_F(Watching, ListsAgainWhenItsVersionIsGone) {
   EXPECT_EQ(log, " [ ]20 [");
 }
 
+TEST_F(Watching, GivesUpOnAServerThatWentBackInTime) {
+  startWatching();
+  server.answer({410});
+  loop.run(1s);
+  EXPECT_FALSE(watcher.consistent());
+  EXPECT_THROW(server.answer({200, object(4)}), std::runtime_error);
+}
+
 TEST_F(Watching, DoesNotSpinOnAStreamThatKeepsEnding) {
   startWatching();
   server.answer({200});

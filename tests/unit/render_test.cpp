@@ -18,7 +18,7 @@ using Environment = std::map<std::string, std::string>;
 Json podOf(const std::string& specPatch, Replica replica = {Role::Worker, 0}) {
   Job job = jobWith(specPatch);
   job.status.attempt = 2;
-  job.status.sharedMemory = sharedMemorySizes(job.spec);
+  job.status.sharedMemory = sharedMemorySizes(job.spec, {});
   return Json::parse(renderPod(job, {2, replica}, {.reportUrl = "http://operator"}));
 }
 
@@ -124,6 +124,19 @@ TEST(Render, SharedMemoryIsSizedByTheLimitOrTheGpus) {
     }
     EXPECT_EQ(size, expected) << fields;
   }
+}
+
+TEST(Render, AnAvoidedNodeIsRuledOutOfEveryAffinityTerm) {
+  Job job = jobWith(R"({"template": {"spec": {"terminationGracePeriodSeconds": 0, "affinity": {"nodeAffinity":
+    {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": []}, {}]}}}}}})");
+  job.status.recovery.avoidedNodes["n7"] = {};
+  const Json spec = Json::parse(renderPod(job, {1, {Role::Worker, 0}}, {}))["spec"];
+  const Json& terms =
+      spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];
+  ASSERT_EQ(terms.size(), 2);
+  for (const Json& term : terms)
+    EXPECT_EQ(term["matchFields"].dump(), R"([{"key":"metadata.name","operator":"NotIn","values":["n7"]}])");
+  EXPECT_EQ(spec["terminationGracePeriodSeconds"], 1);
 }
 
 TEST(Render, ATemplateOfTheWrongShapeIsAnErrorAndNoCrash) {

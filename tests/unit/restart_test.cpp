@@ -14,10 +14,6 @@ using testing::ElementsAre;
 
 const std::string kPair = R"({"roles": {"chief": {}}})";
 
-std::string checkpointAt(int step) {
-  return fmt::format(R"({{"checkpoint": {{"path": "/c/{0}", "step": {0}}}}})", step);
-}
-
 TEST(Restarts, BackOffAndEndWithoutProgress) {
   World world;
   std::vector<Duration> delays;
@@ -116,6 +112,49 @@ TEST(Restarts, AnEvaluatorNeverFailsTheJob) {
     EXPECT_EQ(world.status().phase, Phase::Running) << policy;
     EXPECT_EQ(world.wanted(), "worker-0") << policy;
   }
+}
+
+TEST(Restarts, ProgressBeforeASuspensionResetsTheCount) {
+  const std::string limit = R"("recovery": {"maxRestartsWithoutProgress": 1})";
+  World world("{" + limit + "}");
+  world.crash();
+  world.report("worker-0", checkpointAt(1));
+  world.edit(R"({"suspend": true, )" + limit + "}");
+  world.edit("{" + limit + "}");
+  world.crash();
+  EXPECT_EQ(world.status().attempt, 4);
+}
+
+TEST(Restarts, ACheckpointOutsideAnEditedDirectoryIsNotResumedFrom) {
+  World world(R"({"checkpoint": {"dir": "/c"}})");
+  world.report("worker-0", checkpointAt(1));
+  world.edit(R"({"checkpoint": {"dir": "/new", "resumeFrom": "/start"}})");
+  EXPECT_EQ(world.status().attemptState.resumeFrom, "/start");
+}
+
+TEST(Restarts, AGivenUpPodThatAFinalizerKeepsDoesNotHoldTheJob) {
+  World world(kPair);
+  world.startAll();
+  world.exit("worker-0", 1);
+  world.pod("chief-0").forceDeleted = true;
+  EXPECT_EQ(world.sleep(), 330s);
+  EXPECT_EQ(world.wanted(), "chief-0 worker-0");
+}
+
+TEST(Restarts, ATemplateThatHasRunIsNotCalledInvalid) {
+  World world;
+  world.createError = {"must be less than or equal to the limit", /*permanent=*/true};
+  world.crash();
+  EXPECT_EQ(world.status().phase, Phase::Restarting);
+  EXPECT_EQ(world.condition("Running").reason, "CreateRefused");
+}
+
+TEST(Restarts, ReplicasThatFallWithTheGroupAreNotJudgedAlone) {
+  World world(R"({"roles": {"chief": {}, "worker": {"onFailure": "RestartReplica"}}, "recovery": {"maxRestarts": 0}})");
+  world.startAll();
+  world.pod("chief-0").gone = true;
+  world.exit("worker-0", 1);
+  EXPECT_EQ(world.status().attempt, 2);
 }
 
 TEST(Restarts, ADefaultFromANewerCrdDoesNotDisturbARunningAttempt) {

@@ -80,9 +80,17 @@ properties:
   sharedMemory:
     description: The /dev/shm of each replica whose template does not mount one. An edit applies from the next attempt.
     type: object
+    x-kubernetes-validations:
+      - rule: >-
+          !has(self.size) || !has(self.max) || !isQuantity(string(self.size)) || !isQuantity(string(self.max)) ||
+          quantity(string(self.max)).compareTo(quantity(string(self.size))) >= 0
+        fieldPath: .max
+        message: must be at least the size
     properties:
       size:
         {{- include "schema.quantity" "By default half the memory limit (64Mi at least); with no limit, 8Gi for each GPU, or 2Gi with no GPU." | nindent 8 }}
+      max:
+        {{- include "schema.quantity" "A SharedMemory failure doubles the size, up to this. By default 90% of the memory limit, or else four times the first size." | nindent 8 }}
   checkpoint:
     description: Where the job saves. The operator never writes or deletes a checkpoint.
     type: object
@@ -117,6 +125,26 @@ properties:
       maxRestartsWithoutProgress: {{ include "schema.count" "How many attempts in a row may fail without progress and still be restarted. By default 3." }}
       maxRestarts: {{ include "schema.count" "The most restarts in all, not counting preemptions. By default there is no limit." }}
       lostNodeTimeoutSeconds: {{ include "schema.count" "How long after its grace a pod whose node does not answer is given up. By default 300; 0 waits for ever." }}
+      rules:
+        description: The first rule to match the replica that failed overrides the usual action, except for a preemption.
+        type: array
+        maxItems: 32
+        items:
+          type: object
+          required: [action]
+          properties:
+            exitCodes:
+              description: Matches any of these exit codes.
+              type: array
+              minItems: 1
+              maxItems: 255
+              items: {type: integer, format: int32, minimum: 1, maximum: 255}
+            logPattern: {{ include "schema.text" (list "Matches if this RE2 expression is found in the last 64 KiB of the log." 512) }}
+            action:
+              description: What to do when all of the rule's tests match. A Restart still spends the limits.
+              type: string
+              maxLength: 7
+              enum: [Fail, Restart]
   completion:
     description: How long the others may run after the chief has finished.
     type: object

@@ -4,7 +4,7 @@ type: object
 properties:
   phase: {{ include "schema.text" (list "Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed." 32) }}
   conditions:
-    description: Running, which says why when the job is not; and Suspended, Succeeded and Failed.
+    description: Running, which says why when the job is not; and Suspended, InvalidPattern, Succeeded and Failed.
     type: array
     maxItems: 16
     x-kubernetes-list-type: map
@@ -56,6 +56,8 @@ properties:
   progressSummary: {{ include "schema.text" (list "The progress, as kubectl get shows it." 128) }}
   checkpoint:
     {{- include "schema.checkpoint" "The complete checkpoint with the highest step, from which a restart resumes." | nindent 4 }}
+  previousCheckpoint:
+    {{- include "schema.checkpoint" "The one before, which is tried if an attempt dies on the newest." | nindent 4 }}
   failures:
     description: The last ten failures, oldest first. Each names the replica that failed first.
     type: array
@@ -69,6 +71,12 @@ properties:
         node: {{ include "schema.text" (list "The node that it ran on." 253) }}
         exitCode: {description: "The container's exit code, if it had one.", type: integer, format: int32}
         cause: {{ include "schema.text" (list "The kind of failure, which decides what is done about it." 32) }}
+        rule:
+          description: The one of spec.recovery.rules that matched.
+          type: object
+          properties:
+            index: {{ include "schema.count" "Its place in the list, from 0." }}
+            action: {{ include "schema.text" (list "Its action." 16) }}
         message: {{ include "schema.text" (list "The line that gave the verdict." 1024) }}
         time: {{ include "schema.time" "When it failed." }}
   startTime: {{ include "schema.time" "When the job first started." }}
@@ -81,9 +89,11 @@ properties:
     properties:
       stage: {{ include "schema.text" (list "Waiting, Launching, Launched (every pod has existed) or Stopping." 32) }}
       specFingerprint: {{ include "schema.text" (list "Identifies the spec that its pods were made from." 32) }}
+      specAccepted: {description: Whether all the pods of that spec have ever been created., type: boolean}
       resumeFrom: {{ include "schema.text" (list "Its TRAINING_RESUME_FROM." 1024) }}
       highestStepBefore: {{ include "schema.step" "The job's highest step when it began." }}
       runningTime: {{ include "schema.time" "When all its replicas were first running." }}
+      trained: {description: Whether it got past loading its checkpoint., type: boolean}
       succeeded:
         description: The indexes of the replicas that have finished, by role, such as 0-3,7.
         type: object
@@ -92,7 +102,7 @@ properties:
       replacements:
         description: The replicas whose pod was replaced under RestartReplica, by name.
         type: object
-        maxProperties: 10000
+        maxProperties: 2000
         additionalProperties:
           type: object
           properties:
@@ -118,4 +128,17 @@ properties:
       streak:
         {{- include "schema.streak" . | nindent 8 }}
       longRunsCounted: {{ include "schema.count" "How often running for 30 minutes has counted as progress." }}
+      grownSharedMemory:
+        description: The size that /dev/shm has grown to, by role.
+        type: object
+        maxProperties: 4
+        additionalProperties: {type: string, maxLength: 32}
+      avoidedNodes:
+        description: The nodes that the job keeps off after a hardware failure, and until when.
+        type: object
+        maxProperties: 32
+        additionalProperties: {type: string, format: date-time, maxLength: 40}
+      rejectedCheckpoint:
+        {{- include "schema.checkpoint" "The last checkpoint that the job fell back from." | nindent 8 }}
+      fallingBack: {description: True until an attempt has trained on from the earlier checkpoint., type: boolean}
 {{- end -}}

@@ -8,6 +8,10 @@
 
 namespace trainingjob {
 
+std::string checkpointAt(int step) {
+  return dumpJson({{"step", step}, {"checkpoint", {{"path", "/c/" + std::to_string(step)}}}});
+}
+
 World::World(const std::string& specPatch) : job(jobWith(specPatch)) { settle(); }
 
 bool World::step() {
@@ -23,10 +27,11 @@ bool World::step() {
     markDeleted(deleted);
     deleted.gone = deletion.giveUp || !deleted.holdsCompute() || deleted.node.empty();
   }
+  for (const PodId& id : next.readLog) pods.at(id).exit->log = logs[id.replica.name()];
   for (const PodId& id : next.forget) pods.erase(id);
   if (createError) return changed;
   for (const PodId& id : next.create) pods[id] = {.name = podName(job.name, job.uid, id), .id = id};
-  return changed || !next.create.empty() || !next.remove.empty();
+  return changed || !next.create.empty() || !next.remove.empty() || !next.readLog.empty();
 }
 
 void World::settle() {

@@ -6,6 +6,12 @@
 
 namespace trainingjob {
 
+inline const std::string kLostPeer =
+    "RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:534] Connection closed by peer [192.0.2.1]:4000\n";
+
+// The body of a report of the checkpoint /c/STEP.
+std::string checkpointAt(int step);
+
 // One job, its pods and a clock. It carries plans out, and leaves the kubelet's part to the test.
 class World {
  public:
@@ -41,6 +47,7 @@ class World {
   Pods pods;
   Progress progress;
   Time now{Seconds(1'800'000'000)};
+  std::map<std::string, std::string> logs;  // by replica, where there is more than the termination message
   bool createsInFlight = false;
   std::optional<CreateError> createError;
   std::optional<Time> wakeAt;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+
+namespace trainingjob::cli {
+
+struct Manifest {
+  Json object;
+  std::string place;  // "job.yaml:12"
+};
+
+// Reads YAML or JSON as kubectl would: every document, and the items of a List. "-" is standard input.
+// Throws std::runtime_error, with the line and the cause.
+std::vector<Manifest> readManifests(const std::string& path);
+std::vector<Manifest> parseManifests(const std::string& text, const std::string& name);
+
+}  // namespace trainingjob::cli

@@ -1,0 +1,150 @@
+#include "diagnosis/exit_diagnosis.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/text.h"
+#include "diagnosis/verdict.h"
+
+namespace trainingjob {
+namespace {
+
+using Kind = ErrorReport::Kind;
+
+constexpr int kNotExecutable = 126;
+constexpr int kNotFound = 127;
+constexpr int kBusError = 128 + 7;
+constexpr int kKilled = 128 + 9;
+constexpr int kSegmentationFault = 128 + 11;
+constexpr int kTerminated = 128 + 15;
+
+// A complaint outside any traceback can fail the job only if the program said little after it.
+constexpr int kLastWords = 4;
+
+// NCCL logs its errors as warnings.
+bool isHarmless(const LogLine& line) { return line.is(Shape::Harmless) && !contains(line.text, "NCCL WARN"); }
+
+// Whether an error decides rather than one that was printed after it.
+bool outweighs(const Verdict& earlier, Kind earlierKind, const Verdict& later, Kind laterKind, bool launched) {
+  if (earlier.cause == Cause::Unknown || later.blamesResource()) return false;
+  if (earlierKind == Kind::Background) {
+    return later.cause == Cause::Unknown ? !earlier.failsJob() || contains(later.line->text, "exited unexpectedly")
+                                         : earlier.blamesResource() && !earlier.failsJob() && later.lostPeer();
+  }
+  const bool severalProcesses = launched || earlier.line->source != later.line->source;
+  if (earlier.lostPeer()) return later.cause == Cause::Unknown && (laterKind == Kind::Abort || !severalProcesses);
+  // A passing failure breaks the code that runs after it, on this rank or another.
+  if (!earlier.failsJob()) {
+    return later.evidence != Evidence::Certain &&
+           (later.cause != Cause::Transient || later.lostPeer() || earlier.blamesResource());
+  }
+  if (later.cause == Cause::Transient && !later.lostPeer()) return false;
+  if (later.cause == Cause::Permanent) return earlier.blamesResource();
+  // One process ends only once, so its earlier error was caught, unless the later is the noise of its end.
+  return severalProcesses || (laterKind == Kind::Abort && !later.lostPeer()) || earlier.blamesResource();
+}
+
+Verdict judgeReports(const ErrorReports& found) {
+  Verdict verdict;
+  Kind kind = Kind::Exception;
+  const auto weigh = [&](const ErrorReport& report) {
+    const Verdict earlier = judgeReport(report);
+    if (verdict.line != nullptr && !outweighs(earlier, report.kind, verdict, kind, found.launched)) return;
+    verdict = earlier;
+    kind = report.kind;
+  };
+  const auto newestFirst = found.reports | std::views::reverse;
+  for (const ErrorReport& report : newestFirst) {
+    if (report.kind == Kind::Exception || report.kind == Kind::Abort) weigh(report);
+  }
+  const bool mainThreadSpoke = verdict.line != nullptr;
+  for (const ErrorReport& report : newestFirst) {
+    if (report.kind == Kind::Background) weigh(report);
+  }
+  if (!mainThreadSpoke && verdict.evidence == Evidence::TypeOnly) return {.line = verdict.line};
+  return verdict;
+}
+
+// For a program that ended without a traceback.
+Verdict judgeLastWords(const Lines& loose) {
+  Verdict verdict;
+  int linesAfter = 0;
+  for (const LogLine* line : loose | std::views::reverse) {
+    if (line->is(Shape::CarriesOn)) break;
+    const Verdict each = judgeLine(*line);
+    const bool harmless = isHarmless(*line);
+    if (each.failsJob()) {
+      if (!harmless && linesAfter < kLastWords && verdict.cause == Cause::Unknown) verdict = each;
+    } else if (each.cause != Cause::Unknown && (!harmless || linesAfter == 0)) {
+      if (each.blamesResource()) return each;
+      if (verdict.cause == Cause::Unknown || verdict.cause == Cause::Permanent) verdict = each;
+    }
+    if (!harmless) ++linesAfter;
+  }
+  return verdict;
+}
+
+// Libraries often log the reason, and then raise an error that does not give it.
+Verdict explainedByLog(const Verdict& verdict, const Lines& loose) {
+  if (verdict.evidence == Evidence::Certain || verdict.evidence == Evidence::Specific) return verdict;
+  const bool symptom = verdict.evidence == Evidence::Symptom;
+  const bool aborted = verdict.evidence == Evidence::None && verdict.line->is(Shape::Abort);
+  // A download that failed leaves a file missing.
+  const bool open = symptom || verdict.evidence == Evidence::None || contains(verdict.line->text, "FileNotFoundError");
+  Verdict explained = verdict;
+  for (const LogLine* line : loose) {
+    if (line->is(Shape::CarriesOn)) continue;
+    const Verdict each = judgeLine(*line);
+    const bool harmless = isHarmless(*line);
+    if (each.blamesResource() && (each.failsJob() ? symptom && !harmless : symptom || !harmless)) return each;
+    if (each.cause == Cause::Transient && open && (!harmless || aborted)) explained = each;
+  }
+  return explained;
+}
+
+Verdict judgeLog(const std::vector<LogLine>& lines) {
+  const ErrorReports found = findErrorReports(lines);
+  Verdict verdict = judgeReports(found);
+  verdict = verdict.line != nullptr ? explainedByLog(verdict, found.loose) : judgeLastWords(found.loose);
+  // The other local ranks only noticed that this one had gone.
+  if (found.childSignal != nullptr && !verdict.blamesResource()) {
+    const bool busError = judgeLine(*found.childSignal).cause == Cause::SharedMemory;
+    return {.cause = busError ? Cause::SharedMemory : Cause::Unknown, .line = found.childSignal};
+  }
+  if (verdict.line == nullptr && !lines.empty()) {
+    const auto newestFirst = lines | std::views::reverse;
+    const auto exit = std::ranges::find_if(newestFirst, [](const LogLine& line) { return line.is(Shape::ChildExit); });
+    verdict.line = exit != newestFirst.end() ? &*exit : &lines.back();
+  }
+  return verdict;
+}
+
+Cause causeOfExitCode(int exitCode) {
+  if (exitCode == kNotExecutable || exitCode == kNotFound) return Cause::Permanent;
+  return exitCode == kBusError ? Cause::SharedMemory : Cause::Unknown;
+}
+
+}  // namespace
+
+Diagnosis diagnoseExit(int exitCode, std::string_view reason, std::string_view log) {
+  if (reason == "OOMKilled") return {Cause::OutOfMemory, "killed for exceeding its memory limit (OOMKilled)"};
+  const std::vector<LogLine> lines = readLines(log.substr(log.size() - std::min(log.size(), kMaxLogBytes)));
+  Verdict verdict = judgeLog(lines);
+
+  // A signal ended it, so a complaint in the log is one that it had outlived.
+  const bool killed = exitCode == kKilled || exitCode == kTerminated;
+  const bool crashedLater = exitCode == kSegmentationFault && verdict.line != nullptr &&
+                            verdict.cause == Cause::Permanent && !verdict.line->is(Shape::Exception);
+  if ((killed && verdict.failsJob() && verdict.cause != Cause::OutOfMemory) || crashedLater) {
+    verdict = {.line = &lines.back()};
+  }
+  // A runtime that cannot start a container uses the shell's codes for its own troubles too.
+  const bool started = reason != "StartError" && reason != "ContainerCannotRun";
+  if (verdict.cause == Cause::Unknown && started) verdict.cause = causeOfExitCode(exitCode);
+
+  std::string message = verdict.line != nullptr ? printable(verdict.line->text, kMaxMessageBytes) : "";
+  if (message.empty()) message = "exited with code " + std::to_string(exitCode);
+  return {.cause = verdict.cause, .message = std::move(message), .lostPeer = verdict.lostPeer()};
+}
+
+}  // namespace trainingjob

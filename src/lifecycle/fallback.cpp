@@ -1,0 +1,49 @@
+#include "lifecycle/fallback.h"
+
+#include <fmt/core.h>
+
+namespace trainingjob {
+namespace {
+
+// For a job that reports no steps, only an early death points at the checkpoint.
+constexpr Duration kLongestLoad = 10min;
+
+bool diedLoading(const Status& status, const Failure& failure) {
+  const AttemptState& attempt = status.attemptState;
+  if (!status.checkpoint || attempt.resumeFrom != status.checkpoint->path || attempt.trained) return false;
+  if (failure.replica.role == Role::Evaluator) return false;
+  // The other causes have nothing to do with what was being read, and going back would throw work away.
+  if (failure.cause != Cause::Permanent && failure.cause != Cause::Unknown) return false;
+  return status.progress.highestStep || !attempt.runningTime || failure.time - *attempt.runningTime < kLongestLoad;
+}
+
+}  // namespace
+
+bool pastRejected(const Status& status) {
+  const auto& rejected = status.recovery.rejectedCheckpoint;
+  if (!rejected) return true;
+  return rejected->step && status.checkpoint->step ? status.checkpoint->step > rejected->step
+                                                   : status.checkpoint->path != rejected->path;
+}
+
+bool canFallBack(const Status& status, const Failure& failure) {
+  return diedLoading(status, failure) && status.previousCheckpoint && !status.recovery.fallingBack &&
+         pastRejected(status);
+}
+
+void chooseCheckpointAfter(Planning& p, const Failure& failure, bool restarting) {
+  Status& status = p.status;
+  RecoveryState& recovery = status.recovery;
+  if (restarting && canFallBack(status, failure)) {
+    recovery.rejectedCheckpoint =
+        std::exchange(status.checkpoint, std::exchange(status.previousCheckpoint, std::nullopt));
+    recovery.fallingBack = true;
+    p.warn("CheckpointFallback", fmt::format("Attempt {} died on {} before its first step; trying {}", status.attempt,
+                                             recovery.rejectedCheckpoint->path, status.checkpoint->path));
+  } else if (recovery.fallingBack && diedLoading(status, failure)) {
+    status.previousCheckpoint = std::exchange(status.checkpoint, recovery.rejectedCheckpoint);
+    recovery.fallingBack = false;
+  }
+}
+
+}  // namespace trainingjob

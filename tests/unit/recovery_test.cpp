@@ -1,0 +1,180 @@
+#include <gmock/gmock.h>
+
+#include "diagnosis/diagnosis.h"
+#include "support/world.h"
+
+namespace trainingjob {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+const std::string kTraceback = "Traceback (most recent call last):\n  File \"train.py\", line 1, in <module>\n";
+const std::string kBug = kTraceback + "NameError: name 'modle' is not defined\n";
+const std::string kFullShm = kTraceback + "RuntimeError: DataLoader worker (pid 6) is killed by signal: Bus error.\n";
+const std::string kBadGpu = kTraceback + "RuntimeError: CUDA error: uncorrectable ECC error encountered\n";
+const std::string kThree = R"({"roles": {"worker": {"replicas": 3}}})";
+
+std::string blamed(const World& world) {
+  const auto& failures = world.status().failures;
+  return failures.empty() ? "" : failures.back().replica.name() + " " + nameOf(failures.back().cause);
+}
+
+TEST(PodDiagnosis, AnEvictionForThePodsOwnOveruseIsNoPreemption) {
+  const std::vector<std::tuple<std::string, std::string, Cause>> cases{
+      {"Evicted", "The node was low on resource: memory. Threshold quantity: 1Gi, available: 1Mi.", Cause::Preempted},
+      {"Evicted", "Container main was using 9Gi, request is 1Gi, has larger consumption of memory.", Cause::Unknown},
+      {"Evicted", R"(Usage of EmptyDir volume "trainingjob-shm" exceeds the limit "64Mi".)", Cause::SharedMemory},
+      {"Evicted", R"(Usage of EmptyDir volume "scratch" exceeds the limit "1Gi".)", Cause::Permanent},
+      {"Evicted", "Pod ephemeral local storage usage exceeds the total limit of containers 1Gi.", Cause::Permanent},
+      {"Terminated", "Pod was terminated in response to imminent node shutdown.", Cause::Preempted},
+      {"UnexpectedAdmissionError", "Allocate failed due to no healthy devices present", Cause::Hardware},
+      {"DeadlineExceeded", "Pod was active on the node longer than the specified deadline", Cause::Unknown}};
+  for (const auto& [reason, message, cause] : cases) {
+    EXPECT_EQ(diagnose(Pod{.rejection = Explanation{reason, message}}).cause, cause) << message;
+  }
+}
+
+TEST(Blame, WaitsForACulpritWhoseContainerExitsAfterItsPeers) {
+  World world(kThree);
+  world.startAll();
+  world.exit("worker-0", 1, kLostPeer);
+  world.pass(2s);
+  EXPECT_EQ(blamed(world), "");
+  world.logs["worker-1"] = kBug;
+  world.exit("worker-1", 1, "the summary pushed the error out");
+  EXPECT_EQ(blamed(world), "worker-1 Permanent");
+}
+
+TEST(Blame, SettlesOnTheFirstToNoticeWhenNobodyElseFails) {
+  World world(kThree);
+  world.startAll();
+  world.exit("worker-2", 1, kLostPeer);
+  EXPECT_EQ(world.sleep(), 5s);
+  EXPECT_EQ(blamed(world), "worker-2 Transient");
+}
+
+TEST(Blame, ABugLongAfterTheFirstFailureIsOnlyItsConsequence) {
+  World world(kThree);
+  world.startAll();
+  world.markExited(world.pod("worker-2"), 1, kLostPeer);
+  world.now += 1min;
+  world.exit("worker-0", 1, kBug);
+  EXPECT_EQ(blamed(world), "worker-2 Transient");
+}
+
+TEST(Blame, GoesToANodeThatStoppedAnswering) {
+  World world(kThree);
+  world.startAll();
+  world.pod("worker-1").unreachable = true;
+  world.pass(1min);
+  EXPECT_EQ(blamed(world), "");
+  world.exit("worker-0", 1, kLostPeer);
+  EXPECT_EQ(blamed(world), "worker-1 Preempted");
+}
+
+TEST(Recovery, ABugFailsTheJobUnlessTheAttemptSaved) {
+  World world;
+  world.report("worker-0", checkpointAt(1));
+  world.crash("worker-0", kBug);
+  EXPECT_EQ(world.status().attempt, 2);
+  world.crash("worker-0", kBug);
+  EXPECT_EQ(world.condition("Failed").reason, "Permanent");
+  EXPECT_THAT(world.condition("Failed").message, HasSubstr("NameError: name 'modle'"));
+}
+
+TEST(Recovery, SharedMemoryDoublesUpToItsMaximum) {
+  const std::string limited =
+      R"("template": {"spec": {"containers": [{"resources": {"limits": {"memory": "1000Mi"}}}]}})";
+  const std::vector<std::tuple<std::string, std::string, std::string>> cases{
+      {"{}", "2Gi 4Gi 8Gi ", "Raise spec.sharedMemory.max"},
+      {"{" + limited + "}", "500Mi 900Mi ", "Raise the container's memory limit"},
+      {R"({"sharedMemory": {"size": "1Gi", "max": "40Gi"}})", "1Gi 2Gi 4Gi 8Gi 16Gi 32Gi 40Gi ",
+       "Raise spec.sharedMemory.max"}};
+  for (const auto& [spec, expected, advice] : cases) {
+    World world(spec);
+    std::string sizes;
+    for (; !world.status().finished(); world.sleep()) {
+      sizes += formatBytes(world.status().sharedMemory.at(Role::Worker)) + " ";
+      world.crash("worker-0", kFullShm);
+    }
+    EXPECT_EQ(sizes, expected);
+    EXPECT_THAT(world.condition("Failed").message, StartsWith(advice));
+  }
+}
+
+TEST(Recovery, ABadNodeIsAvoidedAndTriedAgainIfThereIsNoOther) {
+  World world;
+  world.crash("worker-0", kBadGpu);
+  EXPECT_TRUE(world.status().recovery.avoidedNodes.contains("node-0"));
+  EXPECT_EQ(world.sleep(), 30min);
+  EXPECT_TRUE(world.status().recovery.avoidedNodes.empty());
+  EXPECT_EQ(world.status().attempt, 3);
+  EXPECT_EQ(world.status().restarts, 1);
+}
+
+TEST(Recovery, TheFirstRuleWhoseTestsAllMatchDecides) {
+  const std::string rules = R"({"recovery": {"rules": [{"logPattern": "(", "action": "Fail"},
+    {"exitCodes": [42], "logPattern": "^bad batch$", "action": "Fail"}, {"logPattern": "NameError", "action": "Restart"}]}})";
+  const std::vector<std::tuple<int, std::string, Phase>> cases{{42, "a\n\x1b[31mbad batch\r\n", Phase::Failed},
+                                                               {42, "good batch", Phase::Restarting},
+                                                               {1, "bad batch", Phase::Restarting},
+                                                               {1, kBug, Phase::Restarting}};
+  for (const auto& [code, log, phase] : cases) {
+    World world(rules);
+    world.startAll();
+    EXPECT_THAT(world.condition("InvalidPattern").message, HasSubstr("rules[0].logPattern"));
+    world.exit("worker-0", code, log);
+    EXPECT_EQ(world.status().phase, phase) << log;
+  }
+}
+
+TEST(Recovery, NoRuleOverridesAPreemption) {
+  World world(R"({"recovery": {"rules": [{"action": "Fail"}]}})");
+  world.pods.clear();
+  world.settle();
+  EXPECT_EQ(world.status().attempt, 2);
+}
+
+// Runs a job that saves twice and then crashes, with `attempt` for each attempt after that.
+std::vector<std::string> resumesOf(World& world, const std::function<void(const std::string&)>& attempt) {
+  world.report("worker-0", checkpointAt(10));
+  world.report("worker-0", checkpointAt(20));
+  world.crash();
+  std::vector<std::string> resumes;
+  for (; !world.status().finished() && resumes.size() < 10; world.sleep()) {
+    resumes.push_back(world.status().attemptState.resumeFrom);
+    attempt(resumes.back());
+  }
+  return resumes;
+}
+
+TEST(Fallback, TheCheckpointBeforeIsTriedOnceAndTheNewestIsNotLost) {
+  World world;
+  EXPECT_THAT(resumesOf(world, [&](auto&) { world.crash("worker-0", kBug); }), ElementsAre("/c/20", "/c/10"));
+  EXPECT_EQ(world.status().checkpoint->path, "/c/20");
+}
+
+TEST(Fallback, ASaveThatIsAlwaysBrokenIsNotRetriedForEver) {
+  World world;
+  const auto resumes = resumesOf(world, [&](const std::string& from) {
+    if (from == "/c/10") world.report("worker-0", checkpointAt(20));
+    world.crash("worker-0", from == "/c/10" ? "" : kBug);
+  });
+  EXPECT_THAT(resumes, ElementsAre("/c/20", "/c/10", "/c/20"));
+}
+
+TEST(Fallback, IsNotForANetworkFaultNorForAnAttemptThatTrained) {
+  World cutOff;
+  EXPECT_THAT(resumesOf(cutOff, [&](auto&) { cutOff.crash("worker-0", kLostPeer); }), testing::Each("/c/20"));
+  World trained;
+  const auto resumes = resumesOf(trained, [&](auto&) {
+    trained.report("worker-0", R"({"step": 21})");
+    trained.crash("worker-0", kBug);
+  });
+  EXPECT_THAT(resumes, ElementsAre("/c/20"));
+}
+
+}  // namespace
+}  // namespace trainingjob
