@@ -27,6 +27,8 @@ WRONG_SPECS = [
     ({"template": {"spec": {"containers": [{"name": "a"}]}}}, "containers[0].image", "Required"),
     ({"sharedMemory": {"size": "8GB"}}, "spec.sharedMemory.size", "such as 8Gi"),
     ({"sharedMemory": {"size": 8}}, "spec.sharedMemory.size", "such as 8Gi"),
+    ({"sharedMemory": {"size": "2Gi", "max": "1Gi"}}, "spec.sharedMemory.max", "at least the size"),
+    ({"recovery": {"rules": [{"exitCodes": [1]}]}}, "spec.recovery.rules[0].action", "Required"),
     ({"checkpoint": {"dir": "saves"}}, "spec.checkpoint.dir", "should match"),
     ({"checkpoint": {"dir": "s3://bucket", "claimName": "c"}}, "spec.checkpoint.dir", "absolute path"),
     ({"checkpoint": {"claimName": "c", "subPath": "../other"}}, "spec.checkpoint.subPath", "without '..'"),

@@ -7,12 +7,9 @@ from datetime import datetime
 
 import pytest
 
-from harness import network, scripts, wait_until
+from harness import TRAINING_TIMEOUT, network, scripts, wait_until
 
 pytestmark = pytest.mark.heavy
-
-# Several copies of a framework start at once, on cores that other tests use too.
-TRAINING_TIMEOUT = 300
 
 PRINT_WEIGHTS = """
 import json, sys, torch

@@ -9,10 +9,12 @@ from .namespace import Namespace
 from .operator import Operator
 from .pod import Pod
 from .specs import BUSYBOX, busybox_job, busybox_template, merge
+from .training import TRAINING_TIMEOUT, training_job
 from .waiting import holds_for, wait_until
 
 __all__ = [
     "BUSYBOX",
+    "TRAINING_TIMEOUT",
     "ApiError",
     "Cluster",
     "Job",
@@ -25,5 +27,6 @@ __all__ = [
     "busybox_template",
     "holds_for",
     "merge",
+    "training_job",
     "wait_until",
 ]

@@ -1,0 +1,24 @@
+"""Builds jobs that run the scripts of tests/cluster/training on a real framework."""
+
+from pathlib import Path
+
+from .specs import merge
+
+FOLDER = Path(__file__).parent.parent / "training"
+EXAMPLE_OF = {"PyTorch": "pytorch-ddp", "TensorFlow": "tensorflow-parameter-server"}
+
+# Several copies of a framework start at once, on cores that other tests use too.
+TRAINING_TIMEOUT = 300
+
+
+def training_job(namespace, command, framework="PyTorch", workers=1, **spec):
+    """Returns the job and its checkpoint folder. The command runs in the scripts' folder."""
+    manifest = namespace.example(EXAMPLE_OF[framework])
+    name = manifest["metadata"]["name"]
+    pod = manifest["spec"]["template"]["spec"]
+    pod["volumes"].append({"name": "training", "hostPath": {"path": str(FOLDER)}})
+    container = pod["containers"][0]
+    container["volumeMounts"].append({"name": "training", "mountPath": "/training", "readOnly": True})
+    container.update(command=command, args=[], workingDir="/training")
+    manifest["spec"]["roles"] = {"worker": {"replicas": workers}}
+    return namespace.apply(merge(manifest, {"spec": spec})), namespace.volume(name) / name
