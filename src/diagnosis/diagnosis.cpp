@@ -12,7 +12,9 @@ Cause causeOfEviction(const std::string& message) {
                             contains(message, "ephemeral local storage usage exceeds");
   if (overItsLimit) return Cause::Permanent;
   // It used more than it asked for on a node that ran short, which may or may not have been its doing.
-  return contains(message, "has larger consumption of") ? Cause::Unknown : Cause::Preempted;
+  const bool overItsRequest =
+      contains(message, "has larger consumption of") || contains(message, "exceeds its request");
+  return overItsRequest ? Cause::Unknown : Cause::Preempted;
 }
 
 Cause causeOfRejection(const Pod& pod) {

@@ -41,13 +41,16 @@ constexpr ShapePattern kShapePatterns[] = {
     {Shape::Launcher,
      R"(Sending process \d+ closing signal|sigkill_handler|Killing subprocess \d|Terminating process \d)"},
     {Shape::Launcher, R"(CalledProcessError: Command .*(python|torchrun|deepspeed|mpirun)|ProcessRaisedException)"},
-    {Shape::Launcher, R"(Primary job +terminated|(mpirun|mpiexec|prterun|Horovod) (detected|noticed)|MPI_ABORT was)"},
-    {Shape::Launcher, R"(^srun: |BAD TERMINATION OF ONE|^Process name: |^a non-zero exit code|^the job to be term)"},
+    {Shape::Launcher, R"((mpirun|mpiexec|[op]rterun|Horovod) (detected|noticed)|^(thus causing )?the job to be term)"},
+    {Shape::Launcher, R"(Primary job +terminated|^a non-zero exit code|^Process name: |MPI_ABORT was)"},
+    {Shape::Launcher, R"(^srun: |BAD TERMINATION OF ONE)"},
     {Shape::ChildExit,
      R"(^exitcode *: |failed \(exitcode: |exits with return code|ProcessExitedException|^Exit code: )"},
     {Shape::ChildSignal, R"(^exitcode *: -(4|7|8|9|11)\b|failed \(exitcode: -(4|7|8|9|11)\)|code = -(4|7|8|9|11)\b)"},
     {Shape::ChildSignal, R"((terminated with signal |died with <Signals\.)SIG(KILL|SEGV|BUS|ILL|FPE))"},
     {Shape::ChildSignal, R"(^traceback *: Signal (4|7|8|9|11) |exited on signal (4|7|8|9|11)\b)"},
+    // Open MPI 5 breaks the line after "exited on".
+    {Shape::ChildSignal, R"(^signal (4|7|8|9|11)( \(.*\))?\.$)"},
     {Shape::ChildSignal, R"(^srun: error: .*: (Killed|Segmentation fault|Bus error))"},
 };
 

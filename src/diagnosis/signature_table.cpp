@@ -27,33 +27,32 @@ std::span<const SignatureGroup> signatureTable() {
     // Hardware.
     {"CUDA, cuDNN, NCCL", Hardware, Specific, {
       "(?i)uncorrectable (ECC|NVLink)", "(ECC|NVLINK)_UNCORRECTABLE", "cudaError(ECC|Nvlink)Uncorrectable",
-      "(?i)double.bit ECC", "Invalid access of peer GPU memory over nvlink", "(?i)hardware stack error",
-      "(?i)contained ECC error", "system not yet initialized",
-      "CUDA_ERROR_(SYSTEM_NOT_READY|SYSTEM_DRIVER_MISMATCH|DEVICE_UNAVAILABLE|HARDWARE_STACK)",
+      "(?i)double.bit ECC", "Invalid access of peer GPU memory over nvlink", "(?i)contained ECC error",
+      "system not yet initialized", "CUDA_ERROR_(SYSTEM_NOT_READY|SYSTEM_DRIVER_MISMATCH|DEVICE_UNAVAILABLE)",
       "unsupported display driver / cuda driver combination", "busy or unavailable", "CUDA unknown error",
       "cuInit.*CUDA_ERROR_UNKNOWN", "CUDA driver initialization failed",
-      "(?i)async event.*(port error|local catastrophic|device fatal)",
+      "(?i)async event.*(port error|local catastrophic|device fatal)", "NET/IB : .*async fatal event: ",
     }},
     {"NVIDIA driver, NVML, container toolkit", Hardware, Specific, {
       R"(\bXid\b[ :(]+(PCI[^)]*\): )?(48|6[1-4]|74|79|9[245]|119|120|140)\b)", "fallen off the bus", "GPU is lost",
-      "NVMLError_(GpuIsLost|Unknown|DriverNotLoaded)", "GPU requires reset", "Unable to determine the device handle",
-      "Driver/library version mismatch", "Failed to initialize NVML", "NVIDIA-SMI has failed",
+      "NVMLError_(GpuIsLost|Unknown|DriverNotLoaded)", "GPU requires re(set|start)",
+      "Unable to determine the device handle", "NVML/RM version mismatch", "Driver/library version mismatch",
+      "Failed to initialize NVML", "NVIDIA-SMI has failed",
       "nvidia-container-cli: (initialization|device|detection) error", R"(nvml\w+\(\S*\) failed)",
     }},
-    {"ROCm, libtpu", Hardware, Specific, {
+    {"ROCm", Hardware, Specific, {
       "HW Exception by GPU", "GPU Hang", "hipErrorECCNotCorrectable",
-      "(?i)TPU.{0,30}(is unhealthy|hardware (error|failure))",
     }},
 
     // A full /dev/shm. A GPU kernel's shared memory is another thing.
     {"Triton, CUDA", Permanent, Specific, {
       "out of resource: shared memory", "uses too much shared data", "too many resources requested for launch",
     }},
-    {"PyTorch, NCCL, MXNet, Python, Open MPI", SharedMemory, Specific, {
-      "(out of|[Ii]nsufficient|[Nn]ot enough) shared memory", "killed by signal: Bus error",
+    {"PyTorch, NCCL, MXNet, Python, DeepSpeed", SharedMemory, Specific, {
+      "(out of|[Ii]nsufficient) shared memory", "killed by signal: Bus error",
       "unable to (write to|resize|mmap.{0,40}) file </torch_", "unable to allocate shared memory",
       "Error while creating shared memory segment", "(?i)failed to extend /dev/shm", "posix_fallocate failed",
-      "No space left on device.*(/dev/shm|/psm_|/torch_)", "/dev/shm.*(No space left|is full|not enough|too small)",
+      "No space left on device.*(/dev/shm|/psm_|/torch_)", "/dev/shm.*(No space left|too small)",
       "(?i)failed to (open|map) shared memory",
     }},
 
@@ -64,6 +63,7 @@ std::span<const SignatureGroup> signatureTable() {
       "cudaErrorMemoryAllocation", "hipErrorOutOfMemory", "CU(BLAS|DNN|SPARSE|SOLVER)_STATUS_ALLOC_FAILED",
       "CUFFT_ALLOC_FAILED", "cudaMalloc.{0,30}(failed|out of memory)", R"(CUDA(\])?: out of memory)",
       "Failed to CUDA calloc", "No executable batch size found", "No available memory for the cache blocks",
+      "Memory allocation failed out of memory",
     }},
     {"TensorFlow on a CPU", OutOfMemory, Specific, {
       "OOM when allocating .*by allocator (cpu|mklcpu)",
@@ -84,17 +84,17 @@ std::span<const SignatureGroup> signatureTable() {
 
     // Mistakes that are reported in the words of a network failure.
     {"NCCL, PyTorch, OpenSSL, requests, gRPC", Permanent, Specific, {
-      "Duplicate GPU detected", "Detected mismatch between collectives", "CERTIFICATE_VERIFY_FAILED",
-      "(Missing|Invalid)Schema", "message larger than max", R"(environment variable \w+ expected, but not set)",
-      "device-side assert triggered", "CUDA_ERROR_ASSERT",
+      "Duplicate GPU detected", "Multiple Ranks are using the same GPU", "Detected mismatch between collectives",
+      "CERTIFICATE_VERIFY_FAILED", "(Missing|Invalid)Schema", "message larger than max",
+      R"([Ee]nvironment variable \w+ expected, but not set)", "device-side assert triggered", "CUDA_ERROR_ASSERT",
       "Assertion `.{0,80}(n_classes|srcSelectDimSize|out of bounds)",
     }},
 
     // Storage and services that will be back.
     {"NFS, FUSE, Lustre", Transient, Specific, {
       "(?i)stale (NFS )?file handle", R"(\[Errno 107\])", "Input/output error", "Remote I/O error",
-      "transport endpoint shutdown", "Host is down",
-      R"(nfs: server \S+ not responding)", "No locks available", "Transport endpoint is not connected",
+      "transport endpoint shutdown", "Host is down", R"(nfs: server \S+ not responding)", "No locks available",
+      "Transport endpoint is not connected",
     }},
     {"HTTP clients", Transient, Specific, {
       R"(\b(408|429|499) Client Error)", R"(\b5\d\d Server Error)", "(?i)too many requests",
@@ -118,9 +118,9 @@ std::span<const SignatureGroup> signatureTable() {
       (R"(An error occurred \((5\d\d|429|InternalError|RequestTimeout|RequestTimeTooSkewed|Throttling\w*|)"
        R"(RequestLimitExceeded|ExpiredToken\w*)\))"),
       "AWS Error (NETWORK_CONNECTION|SLOW_DOWN|INTERNAL_FAILURE|SERVICE_UNAVAILABLE|THROTTLING|REQUEST_TIMEOUT)",
-      "Could not connect to the endpoint URL", "(Read|Connect) timeout on endpoint",
-      "Connection was closed before we received", "ResponseStreamingError", "RetriesExceededError",
-      "We encountered an internal error", "CredentialRetrievalError",
+      "AWS Error REQUEST_TIME_TOO_SKEWED", "Could not connect to the endpoint URL",
+      "(Read|Connect) timeout on endpoint", "Connection was closed before we received", "ResponseStreamingError",
+      "RetriesExceededError", "We encountered an internal error", "CredentialRetrievalError",
     }},
     {"GCS and Azure clients", Transient, Specific, {
       R"(google\.\w+\.exceptions\.(RetryError|TransportError|DeadlineExceeded|ResourceExhausted|Aborted))",
@@ -144,7 +144,7 @@ std::span<const SignatureGroup> signatureTable() {
       "ncclRemoteError", "remote process exit", "Watchdog caught collective operation timeout",
       "NCCL communicator was aborted", "Some NCCL operations have failed or timed out", "watchdog got stuck",
       "(?i)dump signal", R"(ran for \d+ milliseconds before timing out)", "we are taking the entire process down",
-      "Got completion (from peer|with error)", R"(socket(StartConnect|Progress|PollConnect|FinalizeAccept)\w*:)",
+      "Got completion (from peer|with error)", R"([Ss]ocket(StartConnect|Progress|PollConnect|FinalizeAccept)\w*:)",
       "IBV_WC_RETRY_EXC_ERR", "NCCL.{0,40}[Tt]imeout (at|in|detected)",
     }},
     {"PyTorch's store and rendezvous", Transient, LostPeer, {
@@ -153,25 +153,24 @@ std::span<const SignatureGroup> signatureTable() {
       R"(Timed out (initializing process group|after \d+ seconds waiting for clients))", "wait timeout after",
       "connection to the C10d store has failed", "retrieving ncclUniqueId from", R"(connect\(\) timed out)",
     }},
-    {"JAX, TensorFlow, MXNet, Horovod, MPI, XGBoost", Transient, LostPeer, {
+    {"JAX, TensorFlow, libtpu, Horovod, MPI, XGBoost", Transient, LostPeer, {
       "(?i)(unavailable|deadline.?exceeded|aborted).*(coordination|/job:)", "(?i)heartbeat timeout",
       "stopped sending heartbeats", "(?i)barrier (timed out|failed)", "different incarnation",
       "Failed to send RPC to coordination", R"(/tensorflow\.CoordinationService/)", "from remote target /job:",
       "PSUnavailableError", R"(GetKeyValue\(\) timed out)", "Horovod has been shut down", "HorovodInternalError",
       "(ORTE|PRTE) has lost communication", "MPI_ERR_PROC_FAILED", "Failed to connect to (the )?tracker",
+      "Timeout waiting for the tracker", "SLICE_FAILURE_CHIP_DRIVER_ERROR",
     }},
     {"PyTorch, ps-lite", Transient, Specific, {
       "(?i)address already in use", "EADDRINUSE", "bind failed",
     }},
     {"gRPC, sockets, resolvers", Transient, Connection, {
       "(?i)connection (reset|refused|timed out)", "Connection(Reset|Refused|Aborted)?Error", "Broken ?[Pp]ipe",
-      "No route to host",
-      "Software caused connection abort", "Network is (unreachable|down)",
-      "DistNetworkError", "Name or service not known",
-      "Temporary failure in name resolution", "No address associated with hostname", "host not found", "gaierror",
-      "DNS resolution failed", "i/o timeout", R"(\bUNAVAILABLE\b)", "Unavailable(Error|:)", "DEADLINE_EXCEEDED",
-      "Deadline ?[Ee]xceeded", R"(grpc_status"?:(4|14)\b)", "Socket closed", "failed to connect to all addresses",
-      R"(\bAbortedError)",
+      "No route to host", "Software caused connection abort", "Network is (unreachable|down)", "DistNetworkError",
+      "Name or service not known", "Temporary failure in name resolution", "No address associated with hostname",
+      "host not found", "gaierror", "DNS resolution failed", "i/o timeout", R"(\bUNAVAILABLE\b)",
+      "Unavailable(Error|:)", "DEADLINE_EXCEEDED", "Deadline ?[Ee]xceeded", R"(grpc_status"?:(4|14)\b)",
+      "Socket closed", "failed to connect to all addresses", R"(\bAbortedError)",
       "RST_STREAM", "GOAWAY", R"(\[Errno 110\])",
     }},
     {"Python", Transient, Specific, {
@@ -197,7 +196,7 @@ std::span<const SignatureGroup> signatureTable() {
       "No space left on device", "Disk quota exceeded", "Read-only file system", "[Pp]ermission denied",
       "File name too long", "Argument list too long", "(?i)exec format error", "command not found",
       "sh: .*: not found$",
-      "sh: .*(No such file or directory|[Ss]yntax error|unbound variable|can't open|cannot open|bad interpreter)",
+      "sh: .*(No such file or directory|[Ss]yntax error|unbound variable|[Cc]an't open|cannot open|bad interpreter)",
       "can't open file '", "No module named ", "executable file not found", "exec[: ].*no such file or directory",
       "chdir to cwd", "error while loading shared libraries", "cannot open shared object file", "undefined symbol",
       R"(version `\w+_[\d.]+' not found)", "nvidia-container-cli: requirement error",
@@ -221,9 +220,7 @@ std::span<const SignatureGroup> signatureTable() {
       "Boolean value of Tensor", "cannot be converted to Scalar", "target tensor expected", "cannot reshape",
       "a leaf Variable that requires grad", "Kernel size can't be greater", "finished its bootstrapping phase",
       "CUDA error: invalid configuration argument", "does not have a deterministic implementation",
-      "returned nan values in its", "only supports Ampere", "Ninja is required",
-     
-      "Parent directory .* does not exist",
+      "returned nan values in its", "only supports Ampere", "Ninja is required", "Parent directory .* does not exist",
     }},
     {"TensorFlow, JAX, MXNet, XGBoost", Permanent, Specific, {
       "Incompatible shapes", "Matrix size-incompatible", "Input to reshape is a tensor", R"(is not in \[0, \d)",
@@ -253,9 +250,10 @@ std::span<const SignatureGroup> signatureTable() {
       "(?i)no (CUDA GPUs are|CUDA-capable device|NVIDIA driver|GPUs? (found|available|detected)|supported gpu backend)",
       "(?i)(CUDA|GPU) (is )?(not |un)available", R"(is_available\(\))", "driver version is insufficient",
       "NVIDIA driver on your system is too old", "Unable to initialize backend", "doesn't support bf16/gpu",
+      "forward compatibility was attempted on non supported HW",
     }},
     {"NCCL", Transient, Symptom, {
-      "unhandled system error", "ncclSystemError", "ncclInternalError",
+      "unhandled system error", "ncclSystemError", "ncclInternalError", "communicator encountered a fatal error",
     }},
     {"The kernel", SharedMemory, Symptom, {
       "Bus error", "SIGBUS", R"((exitcode *:|return code =) -7\b)",
@@ -271,7 +269,7 @@ std::span<const SignatureGroup> signatureTable() {
       "(?i)(failed|unable|could not|couldn't|cannot) (to )?(connect|download|fetch|reach)",
       "(?i)connection (error|closed|lost|failed)", "Device or resource busy", "Too many open files",
       "I/O operation on closed file", "FileExistsError", "Directory not empty",
-      "CancelledError", "Error executing an HTTP request", "(?i)corrupt",
+      "CancelledError", "Error executing an HTTP request", "(?i)corrupt", "File reconstruction error",
     }},
     {"Python, TensorFlow, XLA", Permanent, TypeOnly, {
       (R"(^([\w.]+\.)?(Value|Type|Key|Index|Attribute|Assertion|Import|UnboundLocal|ZeroDivision|)"

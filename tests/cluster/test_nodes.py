@@ -26,17 +26,12 @@ def spare_node(namespace):
     api.delete(path)
 
 
-def preferring(node, spare_node, script="await_exit"):
-    """A template that both nodes can run. The node that it prefers outweighs the scheduler's other scores."""
-    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
-    affinity = {
-        "nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": term}]}
-    }
+def tolerating(spare_node, script, **pod_spec):
     tolerations = [
         {"key": spare_node, "operator": "Exists"},
         {"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 1},
     ]
-    return busybox_template(script, affinity=affinity, tolerations=tolerations, terminationGracePeriodSeconds=1)
+    return busybox_template(script, tolerations=tolerations, terminationGracePeriodSeconds=1, **pod_spec)
 
 
 def node_of(job, attempt):
@@ -45,7 +40,10 @@ def node_of(job, attempt):
 
 def test_a_hardware_failure_moves_the_job(namespace, spare_node):
     script = "echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered'; exit 1"
-    job = namespace.run(template=preferring("node1", spare_node, script))
+    namespace.kubectl("cordon", spare_node)
+    job = namespace.run(template=tolerating(spare_node, script))
+    job.wait_condition("Running", "False", "Unschedulable", "The job keeps off node1")
+    namespace.kubectl("uncordon", spare_node)
     assert node_of(job, attempt=2) == spare_node
     (failure,) = job.status()["failures"]
     assert (failure["cause"], failure["node"]) == ("Hardware", "node1")
@@ -53,7 +51,10 @@ def test_a_hardware_failure_moves_the_job(namespace, spare_node):
 
 def test_a_node_that_stops_answering_does_not_hold_the_job(namespace, spare_node):
     recovery = {"lostNodeTimeoutSeconds": 3, "maxRestarts": 0}
-    job = namespace.run(template=preferring(spare_node, spare_node, "true"), recovery=recovery)
+    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [spare_node]}]}
+    preference = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": term}]}
+    template = tolerating(spare_node, "true", affinity={"nodeAffinity": preference})
+    job = namespace.run(template=template, recovery=recovery)
     assert node_of(job, attempt=1) == spare_node
     # Kubernetes takes about a minute to call a node unreachable.
     (failure,) = job.wait_phase("Succeeded", timeout=180)["failures"]
