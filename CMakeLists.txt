@@ -37,15 +37,16 @@ find_package(yaml-cpp REQUIRED)
 
 include(Components)
 
-add_component(src/base PUBLIC fmt::fmt nlohmann_json::nlohmann_json re2::re2)
+add_component(src/base PUBLIC nlohmann_json::nlohmann_json re2::re2)
 add_component(src/api PUBLIC base)
 add_component(src/diagnosis PUBLIC api)
 add_component(src/progress PUBLIC api)
-add_component(src/lifecycle PUBLIC api diagnosis progress)
+add_component(src/lifecycle PUBLIC api diagnosis progress fmt::fmt)
 add_component(src/render PUBLIC api)
 add_component(src/kube PUBLIC base Boost::headers Threads::Threads spdlog::spdlog
               PRIVATE cpprestsdk::cpprest OpenSSL::SSL yaml-cpp)
 add_component(src/server PUBLIC api progress Boost::headers prometheus-cpp::core spdlog::spdlog)
+add_component(src/supervisor PUBLIC diagnosis progress Threads::Threads resolv)
 add_component(src/cli PUBLIC diagnosis kube CLI11::CLI11 PRIVATE yaml-cpp)
 add_component(controller PUBLIC kube lifecycle render server PRIVATE CLI11::CLI11)
 
@@ -54,8 +55,15 @@ set_source_files_properties(controller/options.cpp src/cli/main.cpp
 
 add_program(trainingjob-controller controller)
 add_program(kubectl-trainingjob cli)
+add_program(trainingjob-supervisor supervisor)
+# It runs in the user's image, and is copied into every pod. Nothing that it links may use a shared library.
+target_link_options(trainingjob-supervisor PRIVATE -static -s -Wl,--gc-sections)
 
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests/unit)
+  # Compiled so that they keep up with the code. scripts/fuzz runs them.
+  file(GLOB fuzzers CONFIGURE_DEPENDS tests/fuzz/*.cpp)
+  add_library(fuzzers OBJECT ${fuzzers})
+  target_link_libraries(fuzzers PRIVATE supervisor)
 endif()

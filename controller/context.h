@@ -21,6 +21,8 @@ struct Context {
   PodCache& pods;
   LogReader& logs;
   RenderSettings render;
+  // Since when a report could have arrived without a break.
+  Time listeningSince;
 
   void record(const Job& job, const Event& event) const {
     events.record({kApiVersion, kKind, job.ns, job.name, job.uid}, event.warning, event.reason, event.message);

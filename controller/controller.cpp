@@ -6,11 +6,17 @@
 #include "server/job_metrics.h"
 
 namespace trainingjob {
+namespace {
+
+constexpr Duration kListeningCheckInterval = 1s;
+
+}  // namespace
 
 Controller::Controller(kube::Loop& loop, kube::Transport& transport, RenderSettings render,
-                       std::function<bool()> mayWrite)
-    : client_(loop, transport,
-              {.mayWrite = std::move(mayWrite),
+                       std::function<bool()> leading)
+    : leading_(std::move(leading)),
+      client_(loop, transport,
+              {.mayWrite = leading_,
                .observe =
                    [this](const kube::Request& request, const kube::Response& response) {
                      spdlog::debug("{} {}: {}", request.method, request.path, response.status);
@@ -29,11 +35,25 @@ Controller::Controller(kube::Loop& loop, kube::Transport& transport, RenderSetti
 void Controller::start() {
   jobWatcher_.start();
   podWatcher_.start();
+  keepCheckingListening();
+}
+
+// A process that was paused, or a clock that was set, shows as a gap between two checks.
+void Controller::checkListening() {
+  const Time now = context_.loop.now();
+  const bool gap = std::chrono::abs(now - std::exchange(checkedAt_, now)) > 5 * kListeningCheckInterval;
+  if (gap || !synced() || !leading_()) context_.listeningSince = now;
+}
+
+void Controller::keepCheckingListening() {
+  checkListening();
+  context_.loop.after(kListeningCheckInterval, [this] { keepCheckingListening(); });
 }
 
 void Controller::reconcile(const std::string& key) {
   const auto runner = jobs_.find(key);
   if (!runner || !jobWatcher_.synced() || !podWatcher_.consistent()) return;
+  checkListening();
   const auto started = std::chrono::steady_clock::now();
   try {
     runner->reconcile();
@@ -66,7 +86,7 @@ void Controller::receive(const HttpRequest& report, const Respond& respond) {
 }
 
 std::string Controller::metrics(bool leading) {
-  JobMetrics series;
+  JobMetrics series(context_.loop.now());
   // A controller that has lost the lease would double the new leader's series with stale ones.
   if (leading) {
     for (const auto& [key, runner] : jobs_.all())

@@ -11,7 +11,7 @@ namespace trainingjob {
 // All that the leader does, on any loop and transport. It must live until the loop stops.
 class Controller {
  public:
-  Controller(kube::Loop& loop, kube::Transport& transport, RenderSettings render, std::function<bool()> mayWrite);
+  Controller(kube::Loop& loop, kube::Transport& transport, RenderSettings render, std::function<bool()> leading);
 
   void start();
   // Whether jobs and pods have both been listed. Before that, a pod that is missing means nothing.
@@ -23,9 +23,13 @@ class Controller {
 
  private:
   void reconcile(const std::string& key);
+  void checkListening();
+  void keepCheckingListening();
   void reconcileAll();
   void podsChanged(const PodCache::Owner& owner);
 
+  std::function<bool()> leading_;
+  Time checkedAt_;
   ControllerMetrics metrics_;
   kube::Client client_;
   kube::WorkQueue queue_;

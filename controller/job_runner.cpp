@@ -55,7 +55,8 @@ void JobRunner::reconcile() {
                            .progress = progress_,
                            .now = context_.loop.now(),
                            .createsInFlight = creator_->busy(),
-                           .createError = creator_->errorOf(job_->status.attempt)});
+                           .createError = creator_->errorOf(job_->status.attempt),
+                           .listeningSince = std::max(context_.listeningSince, refusedAt_)});
   if (writeIsDue(next.status)) return store(std::move(next));
   const bool wasBusy = creator_->busy();
   act(job_, next);

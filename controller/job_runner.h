@@ -28,6 +28,9 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   // Takes a report of the current attempt. `done` is called once its checkpoint, if it has one, is in the status.
   void report(Replica source, const Report& report, std::function<void(Stored)> done);
 
+  // A report may have been turned away through no fault of the job.
+  void missedReport() { refusedAt_ = context_.loop.now(); }
+
   const Job& job() const { return *job_; }
   const Progress& progress() const { return progress_; }
   Reporter& reporter(Replica replica) { return reporters_[replica]; }
@@ -56,6 +59,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   bool writing_ = false;
   bool retired_ = false;
   std::int64_t warnedOfGeneration_ = -1;
+  Time refusedAt_;
   Duration plannedAt_{};
   Duration wroteAt_{};
   std::optional<Duration> wroteProgressAt_;

@@ -18,6 +18,11 @@ Options parseOptions(int argc, char** argv) {
   app.add_option("--report-port", options.reportPort, "Receives progress reports")->check(CLI::Range(0, 65535));
   app.add_option("--report-url", options.reportUrl,
                  "How pods reach the report port; by default at the advertised address");
+  app.add_option("--supervisor-image", options.supervisor.name, "This program's own image; without it, jobs run bare");
+  app.add_option("--supervisor-pull-policy", options.supervisor.pullPolicy)
+      ->check(CLI::IsMember({"Always", "IfNotPresent", "Never"}));
+  app.add_option("--supervisor-pull-secret", options.supervisor.pullSecrets,
+                 "A Secret in each job's namespace to pull that image with");
   app.add_option("--advertise-address", options.advertiseAddress,
                  "Where other replicas reach this one; by default the host's name");
   app.add_option("--lease-namespace", options.leaseNamespace, "By default that of the credentials");

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "render/render.h"
+
 namespace trainingjob {
 
 // The controller's flags. Their help says what each is for.
@@ -10,6 +12,7 @@ struct Options {
   int metricsPort = 8080;
   int reportPort = 8081;
   std::string reportUrl;
+  SupervisorImage supervisor;
   std::string advertiseAddress;
   std::string leaseNamespace;
   std::string leaseName = "trainingjob-operator";

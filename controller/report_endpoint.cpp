@@ -1,6 +1,5 @@
 #include "controller/report_endpoint.h"
 
-#include "base/json.h"
 #include "base/text.h"
 #include "kube/encoding.h"
 #include "kube/token_review.h"
@@ -22,17 +21,18 @@ std::string jobKeyIn(const std::string& path) {
   return path == reportPath(ns, name) ? ns + "/" + name : "";
 }
 
-HttpResponse answerTo(const std::vector<std::string>& ignored, JobRunner::Stored stored) {
+HttpResponse answerTo(const ReportAnswer& answer, JobRunner::Stored stored) {
   if (stored == JobRunner::Stored::AttemptOver) return kAttemptOver;
   if (stored == JobRunner::Stored::NotYet) return refusal(503, "the checkpoint is not stored yet; report it again");
-  return {200, ignored.empty() ? "{}\n" : dumpJson({{"ignored", ignored}}) + "\n"};
+  return {200, formatAnswer(answer)};
 }
 
 void accept(JobRunner& runner, const PodId& source, const std::string& body, Time now, const Respond& respond) {
   const Job& job = runner.job();
   if (source != currentPodOf(job.status, source.replica)) return respond(kAttemptOver);
   Reporter& reporter = runner.reporter(source.replica);
-  if (!reporter.reports.take(now) && !(contains(body, "\"checkpoint\"") && reporter.checkpointReports.take(now))) {
+  const bool vital = contains(body, "\"checkpoint\"") || contains(body, "\"supervisor\"");
+  if (!reporter.reports.take(now) && !(vital && reporter.vitalReports.take(now))) {
     return respond(refusal(429, "a pod may send 10 reports a second"));
   }
   Report report;
@@ -48,8 +48,10 @@ void accept(JobRunner& runner, const PodId& source, const std::string& body, Tim
   if (report.checkpoint && !directory.empty() && !liesUnder(report.checkpoint->path, directory)) {
     return respond(refusal(422, "checkpoint.path must lie under " + directory));
   }
+  ReportAnswer answer = report.vitals ? runner.progress().answerTo(source.replica, now) : ReportAnswer{};
+  answer.ignored = report.ignored;
   runner.report(source.replica, report,
-                [respond, ignored = report.ignored](JobRunner::Stored stored) { respond(answerTo(ignored, stored)); });
+                [respond, answer](JobRunner::Stored stored) { respond(answerTo(answer, stored)); });
 }
 
 }  // namespace
@@ -75,7 +77,10 @@ void receiveReport(Context& context, const JobCache& jobs, const HttpRequest& re
   kube::reviewToken(context.client, request.bearerToken, kReportAudience,
                     [&context, runner, source, digest, respond, podUid = claims->podUid,
                      body = request.body](const kube::TokenReview& review) {
-                      if (!review.answered) return respond(refusal(503, "the token could not be checked"));
+                      if (!review.answered) {
+                        runner->missedReport();
+                        return respond(refusal(503, "the token could not be checked"));
+                      }
                       if (review.podUid != podUid) return respond(kUnauthenticated);
                       if (source == currentPodOf(runner->job().status, source.replica)) {
                         runner->reporter(source.replica).reviewedToken = digest;

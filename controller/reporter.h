@@ -11,8 +11,8 @@ struct Reporter {
   std::string reviewedToken;  // its digest
   TokenBucket reviews{1, 10};
   TokenBucket reports{10, 50};
-  // Kept apart, so that a script that reports every step still gets its checkpoints through.
-  TokenBucket checkpointReports{2, 20};
+  // Kept apart, so that a script that reports every step does not crowd out checkpoints and heartbeats.
+  TokenBucket vitalReports{2, 20};
 };
 
 }  // namespace trainingjob

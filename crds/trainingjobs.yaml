@@ -87,6 +87,18 @@ spec:
                   fieldPath: .checkpoint
                   reason: FieldValueForbidden
                   message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.progress) ? has(oldSelf.progress) && self.progress == oldSelf.progress : !has(oldSelf.progress))
+                  fieldPath: .progress
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.supervise) ? has(oldSelf.supervise) && self.supervise == oldSelf.supervise : !has(oldSelf.supervise))
+                  fieldPath: .supervise
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
                 - rule: has(self.template) || self.roles.?chief.replicas.orValue(0) == 0 || has(self.roles.chief.template)
                   fieldPath: .roles.chief.template
                   reason: FieldValueRequired
@@ -433,12 +445,24 @@ spec:
                         - rule: "!self.matches('^/|(^|/)[.][.](/|$)')"
                           message: must be a relative path without '..'
                     resumeFrom: {"description":"Where to start, until the job has a checkpoint of its own.","maxLength":1024,"type":"string"}
+                progress:
+                  description: How the supervisor reads progress from the output.
+                  type: object
+                  properties:
+                    pattern: {"description":"An RE2 expression for output of an unusual form. Its named groups are step, totalSteps, and metrics.","maxLength":512,"type":"string"}
+                supervise:
+                  description: >-
+                    Whether the training container's command runs under the supervisor, which reads progress, finds checkpoints
+                    and detects hangs. By default true.
+                  type: boolean
                 recovery:
                   description: What happens when a replica fails or vanishes.
                   type: object
                   properties:
                     maxRestartsWithoutProgress: {"description":"How many attempts in a row may fail without progress and still be restarted. By default 3.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     maxRestarts: {"description":"The most restarts in all, not counting preemptions. By default there is no limit.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    stallTimeoutSeconds: {"description":"Restarts an attempt that has moved and then stands still this long. 0 turns stall restarts off. By default only a clear hang is restarted, after 30 minutes or more.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    firstStepTimeoutSeconds: {"description":"Restarts an attempt that has not moved this long after its replicas were all running. 0 waits for ever.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     lostNodeTimeoutSeconds: {"description":"How long after its grace a pod whose node does not answer is given up. By default 300; 0 waits for ever.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     rules:
                       description: The first rule to match the replica that failed overrides the usual action, except for a preemption.
@@ -483,7 +507,7 @@ spec:
               properties:
                 phase: {"description":"Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed.","maxLength":32,"type":"string"}
                 conditions:
-                  description: Running, which says why when the job is not; and Suspended, InvalidPattern, Succeeded and Failed.
+                  description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, InvalidPattern, Succeeded and Failed.
                   type: array
                   maxItems: 16
                   x-kubernetes-list-type: map
@@ -532,6 +556,7 @@ spec:
                       additionalProperties: {type: string, maxLength: 32}
                     lastProgressTime: {"description":"When a step last advanced or a checkpoint was written.","format":"date-time","maxLength":40,"type":"string"}
                     highestStep: {"description":"The highest step of any attempt.","format":"int64","type":"integer"}
+                    longestPauseSeconds: {"description":"The longest time between two moves.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                 progressSummary: {"description":"The progress, as kubectl get shows it.","maxLength":128,"type":"string"}
                 checkpoint:
                   description: "The complete checkpoint with the highest step, from which a restart resumes."
@@ -562,6 +587,7 @@ spec:
                       node: {"description":"The node that it ran on.","maxLength":253,"type":"string"}
                       exitCode: {description: "The container's exit code, if it had one.", type: integer, format: int32}
                       cause: {"description":"The kind of failure, which decides what is done about it.","maxLength":32,"type":"string"}
+                      crashed: {description: Whether the training command ran and ended by itself., type: boolean}
                       rule:
                         description: The one of spec.recovery.rules that matched.
                         type: object
@@ -574,6 +600,12 @@ spec:
                 completionTime: {"description":"When it succeeded or failed.","format":"date-time","maxLength":40,"type":"string"}
                 activeSince: {"description":"When it was last started or resumed.","format":"date-time","maxLength":40,"type":"string"}
                 activeBeforeSeconds: {"description":"How long it had been active before that, for activeDeadlineSeconds.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                goodput:
+                  description: How the time of the attempts that have ended was spent.
+                  type: object
+                  properties:
+                    heldSeconds: {"description":"The time for which they held nodes.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    keptSeconds: {"description":"The part of it that went into steps which were kept.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                 attemptState:
                   description: The controller's record of the current attempt.
                   type: object
@@ -584,6 +616,9 @@ spec:
                     resumeFrom: {"description":"Its TRAINING_RESUME_FROM.","maxLength":1024,"type":"string"}
                     highestStepBefore: {"description":"The job's highest step when it began.","format":"int64","type":"integer"}
                     runningTime: {"description":"When all its replicas were first running.","format":"date-time","maxLength":40,"type":"string"}
+                    placedTime: {"description":"When it first held a node.","format":"date-time","maxLength":40,"type":"string"}
+                    firstStepTime: {"description":"When it first reported a step.","format":"date-time","maxLength":40,"type":"string"}
+                    moved: {description: Whether any counter has advanced in it., type: boolean}
                     trained: {description: Whether it got past loading its checkpoint., type: boolean}
                     succeeded:
                       description: The indexes of the replicas that have finished, by role, such as 0-3,7.
@@ -645,4 +680,5 @@ spec:
                         step: {"description":"The step that it holds.","format":"int64","type":"integer"}
                         attempt: {"description":"The attempt that wrote it.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                         time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
+                    fellBackOnAGuess: {description: Whether the failure that led to it was Unknown., type: boolean}
                     fallingBack: {description: True until an attempt has trained on from the earlier checkpoint., type: boolean}

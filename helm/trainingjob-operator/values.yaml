@@ -4,6 +4,14 @@ image:
   tag: dev
   pullPolicy: IfNotPresent
 
+# For the controller's pods, such as [{name: registry}].
+imagePullSecrets: []
+
+supervisor:
+  # Every training pod pulls the image too, for the supervisor. These Secrets are added to each pod, and must
+  # exist in each job's namespace. Kubernetes then no longer adds those of the pod's service account.
+  imagePullSecrets: []
+
 # One replica leads. The others stand by, and forward reports to it.
 replicaCount: 2
 

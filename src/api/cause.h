@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "api/enum_names.h"
 
@@ -24,6 +25,14 @@ template <>
 inline constexpr auto kNames<Cause> =
     std::array{"Unknown",  "Preempted", "Transient",   "Stalled",          "SharedMemory",
                "Hardware", "Permanent", "OutOfMemory", "DeviceOutOfMemory"};
+
+struct Diagnosis {
+  Cause cause = Cause::Unknown;
+  // The line that gave the verdict, or the best there is: printable, and at most kMaxMessageBytes.
+  std::string message;
+  // What a replica says when it loses a peer, so the real failure may be another replica's.
+  bool lostPeer = false;
+};
 
 enum class Action { Restart, Fail };
 template <>

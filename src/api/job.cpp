@@ -15,6 +15,7 @@ void readTrainingContainer(const Json& container, const std::string& gpuResource
   const Json& limits = child(container, "resources", "limits");
   role.gpus = static_cast<int>(std::min(codec::asQuantity(child(limits, gpuResource)).value_or(0), kMaxGpus));
   if (const auto memory = codec::asQuantity(child(limits, "memory")); memory > 0) role.memoryLimit = Bytes{*memory};
+  role.hasCommand = !asArray(child(container, "command")).empty();
   role.mountsSharedMemory = std::ranges::any_of(asArray(child(container, "volumeMounts")), [](const Json& mount) {
     const std::string& path = asText(child(mount, "mountPath"));
     return path == "/dev/shm" || path == "/dev/shm/";
@@ -41,7 +42,8 @@ void readRole(const Json& specJson, Role name, Spec& spec) {
 
 std::string fingerprintOf(const Json& spec) {
   std::string fixed;
-  for (const char* key : {"framework", "template", "roles", "gpuResource", "port", "checkpoint"}) {
+  for (const char* key :
+       {"framework", "template", "roles", "gpuResource", "port", "checkpoint", "progress", "supervise"}) {
     if (const Json& value = child(spec, key); !value.is_null()) fixed += key + dumpJson(value);
   }
   return shortHash(fixed, 12);

@@ -1,7 +1,5 @@
 #include "api/names.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -22,9 +20,8 @@ std::string joinAsLabel(std::string stem, const std::string& suffix) {
 }  // namespace
 
 std::string podName(const std::string& jobName, const std::string& jobUid, const PodId& id) {
-  const std::string replacement = id.replacement > 0 ? fmt::format("r{}", id.replacement) : "";
-  return joinAsLabel(jobName,
-                     fmt::format("-{}-a{}{}-{}", id.replica.name(), id.attempt, replacement, shortHash(jobUid, 5)));
+  const std::string replacement = id.replacement > 0 ? "r" + std::to_string(id.replacement) : "";
+  return joinAsLabel(jobName, "-" + hostName(id.replica, id.attempt) + replacement + "-" + shortHash(jobUid, 5));
 }
 
 std::string serviceName(const Job& job) {
@@ -32,10 +29,10 @@ std::string serviceName(const Job& job) {
   return joinAsLabel(startsWithLetter ? job.name : "tj-" + job.name, "-" + shortHash(job.uid, 5));
 }
 
-std::string hostName(Replica replica, int attempt) { return fmt::format("{}-a{}", replica.name(), attempt); }
+std::string hostName(Replica replica, int attempt) { return replica.name() + "-a" + std::to_string(attempt); }
 
 std::string reportPath(const std::string& ns, const std::string& jobName) {
-  return fmt::format("/v1/namespaces/{}/trainingjobs/{}/report", ns, jobName);
+  return "/v1/namespaces/" + ns + "/trainingjobs/" + jobName + "/report";
 }
 
 }  // namespace trainingjob

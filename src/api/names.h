@@ -16,6 +16,7 @@ inline constexpr const char* kReplacementAnnotation = "trainingjob.dev/replaceme
 // Names the training container, since injected sidecars can change the order.
 inline constexpr const char* kContainerAnnotation = "trainingjob.dev/container";
 
+inline constexpr const char* kSupervisorContainer = "trainingjob-supervisor";
 inline constexpr const char* kSharedMemoryVolume = "trainingjob-shm";
 inline constexpr const char* kReportAudience = "trainingjob.dev/report";
 

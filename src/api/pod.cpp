@@ -14,12 +14,14 @@ Explanation explanationIn(const Json& json) {
 
 Exit exitIn(const Json& container, Time now) {
   const Json& terminated = child(container, "state", "terminated");
-  return {.code = static_cast<int>(asInteger(child(terminated, "exitCode")).value_or(-1)),
-          .reason = asText(child(terminated, "reason")),
-          .message = asText(child(terminated, "message")),
-          .time = asTime(child(terminated, "finishedAt")).value_or(now),
-          .seenAt = now,
-          .container = asText(child(container, "name"))};
+  Exit exit{.code = static_cast<int>(asInteger(child(terminated, "exitCode")).value_or(-1)),
+            .reason = asText(child(terminated, "reason")),
+            .message = asText(child(terminated, "message")),
+            .time = asTime(child(terminated, "finishedAt")).value_or(now),
+            .seenAt = now,
+            .container = asText(child(container, "name"))};
+  exit.lastWords = takeLastWords(exit.message);
+  return exit;
 }
 
 void readWaiting(const Json& state, Pod& pod) {
@@ -54,20 +56,22 @@ void readContainers(const Json& status, Time now, Pod& pod) {
 
 void readConditions(const Json& status, Time now, Pod& pod) {
   bool containersReady = false;
-  bool markedUnready = false;
+  std::optional<Time> markedUnready;
   for (const Json& condition : asArray(child(status, "conditions"))) {
     const std::string& type = asText(child(condition, "type"));
     const bool holds = asText(child(condition, "status")) == "True";
     if (type == "PodScheduled" && !holds) pod.obstacle = explanationIn(condition);
     containersReady |= type == "ContainersReady" && holds;
-    markedUnready |= type == "Ready" && !holds && child(condition, "reason") != "ReadinessGatesNotReady";
+    if (type == "Ready" && !holds && child(condition, "reason") != "ReadinessGatesNotReady") {
+      markedUnready = asTime(child(condition, "lastTransitionTime")).value_or(now);
+    }
     if (type == "DisruptionTarget" && holds) {
       pod.disruption = explanationIn(condition);
       pod.disturbedAt = asTime(child(condition, "lastTransitionTime")).value_or(now);
     }
   }
   // Only the node controller sets Ready against what the kubelet last said of the containers.
-  pod.unreachable = containersReady && markedUnready;
+  if (containersReady) pod.unreachableSince = markedUnready;
 }
 
 void readDeletion(const Json& metadata, Pod& pod) {
@@ -117,7 +121,15 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
   readConditions(status, now, pod);
   readDeletion(metadata, pod);
   if (pod.terminal && !asText(child(status, "reason")).empty()) pod.rejection = explanationIn(status);
-  if (pod.exit) pod.exit->unprompted = !pod.disturbedAt && !pod.rejection;
+  const bool toldToStop = pod.exit && pod.exit->lastWords && pod.exit->lastWords->toldToStop;
+  if (pod.exit) pod.exit->unprompted = !pod.disturbedAt && !pod.rejection && !toldToStop;
+  for (const Json& volume : asArray(child(object, "spec", "volumes"))) {
+    if (asText(child(volume, "name")) != kSharedMemoryVolume) continue;
+    pod.sharedMemory.count = parseQuantity(asText(child(volume, "emptyDir", "sizeLimit"))).value_or(0);
+  }
+  pod.supervised = std::ranges::any_of(asArray(child(object, "spec", "initContainers")), [](const Json& container) {
+    return asText(child(container, "name")) == kSupervisorContainer;
+  });
   return OwnedPod{asText(child(metadata, "namespace")) + "/" + jobName, jobUid, std::move(pod)};
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "api/last_words.h"
 #include "api/names.h"
 #include "base/times.h"
 
@@ -30,6 +31,7 @@ struct Exit {
   std::string container;
   // The end of it, once it has been asked for. Empty when it could not be read.
   std::optional<std::string> log;
+  std::optional<LastWords> lastWords;
 };
 
 // The little that the operator keeps of one of its pods.
@@ -40,11 +42,13 @@ struct Pod {
   PodId id;
   std::string container;
   std::string node;
+  bool supervised = false;
+  Bytes sharedMemory;  // that the operator gave it
 
-  bool running = false;          // the training container
-  bool sidecarsRunning = false;  // those that the kubelet will not stop by itself
-  bool terminal = false;         // the phase is Succeeded or Failed
-  bool unreachable = false;      // its node has stopped answering
+  bool running = false;                  // the training container
+  bool sidecarsRunning = false;          // those that the kubelet will not stop by itself
+  bool terminal = false;                 // the phase is Succeeded or Failed
+  std::optional<Time> unreachableSince;  // its node has stopped answering
   std::optional<Exit> exit;
   std::optional<Explanation> obstacle;    // why it has not started
   std::optional<Explanation> disruption;  // the cluster is taking it away

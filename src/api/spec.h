@@ -31,6 +31,7 @@ struct RoleSpec {
   int gpus = 0;
   std::optional<Bytes> memoryLimit;
   bool mountsSharedMemory = false;
+  bool hasCommand = false;
 };
 
 struct SharedMemorySpec {
@@ -45,6 +46,10 @@ struct CheckpointSpec {
   std::string resumeFrom;
 };
 
+struct ProgressSpec {
+  std::optional<Pattern> pattern;
+};
+
 struct Rule {
   std::vector<int> exitCodes;
   std::optional<Pattern> logPattern;
@@ -54,6 +59,8 @@ struct Rule {
 struct RecoverySpec {
   int maxRestartsWithoutProgress = 3;
   std::optional<int> maxRestarts;
+  std::optional<Seconds> stallTimeout;
+  std::optional<Seconds> firstStepTimeout;
   Seconds lostNodeTimeout{300};
   std::vector<Rule> rules;
 };
@@ -70,6 +77,8 @@ struct Spec {
   std::optional<int> port;
   SharedMemorySpec sharedMemory;
   CheckpointSpec checkpoint;
+  ProgressSpec progress;
+  bool supervise = true;
   RecoverySpec recovery;
   CompletionSpec completion;
   bool suspend = false;

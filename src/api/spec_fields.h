@@ -25,6 +25,11 @@ struct Fields<CheckpointSpec> {
 };
 
 template <>
+struct Fields<ProgressSpec> {
+  static void list(auto& value, auto&& field) { field("pattern", value.pattern); }
+};
+
+template <>
 struct Fields<Rule> {
   static void list(auto& value, auto&& field) {
     field("exitCodes", value.exitCodes);
@@ -38,6 +43,8 @@ struct Fields<RecoverySpec> {
   static void list(auto& value, auto&& field) {
     field("maxRestartsWithoutProgress", value.maxRestartsWithoutProgress);
     field("maxRestarts", value.maxRestarts);
+    field("stallTimeoutSeconds", value.stallTimeout);
+    field("firstStepTimeoutSeconds", value.firstStepTimeout);
     field("lostNodeTimeoutSeconds", value.lostNodeTimeout);
     field("rules", value.rules);
   }
@@ -59,6 +66,8 @@ struct Fields<Spec> {
     field("port", value.port);
     field("sharedMemory", value.sharedMemory);
     field("checkpoint", value.checkpoint);
+    field("progress", value.progress);
+    field("supervise", value.supervise);
     field("recovery", value.recovery);
     field("completion", value.completion);
     field("suspend", value.suspend);

@@ -56,6 +56,7 @@ struct ProgressStatus {
   std::map<std::string, std::string> metrics;
   std::optional<Time> lastProgressTime;
   std::optional<std::int64_t> highestStep;
+  Seconds longestPause{};
   bool operator==(const ProgressStatus&) const = default;
 };
 
@@ -84,6 +85,7 @@ struct Failure {
   std::string message;
   Time time;
   std::optional<MatchedRule> rule;
+  bool crashed = false;  // the training command ran, and ended by itself
   bool operator==(const Failure&) const = default;
 };
 
@@ -112,7 +114,10 @@ struct AttemptState {
   bool specAccepted = false;  // all its pods have been created, in this attempt or an earlier one
   std::string resumeFrom;
   std::optional<std::int64_t> highestStepBefore;
+  std::optional<Time> placedTime;  // until the attempt is in Status::goodput
   std::optional<Time> runningTime;
+  std::optional<Time> firstStepTime;
+  bool moved = false;
   bool trained = false;  // it got past loading its checkpoint
   std::map<Role, IndexSet> succeeded;
   std::map<std::string, Replacement> replacements;  // by Replica::name()
@@ -131,7 +136,15 @@ struct RecoveryState {
   std::map<std::string, Time> avoidedNodes;  // until when
   std::optional<Checkpoint> rejectedCheckpoint;
   bool fallingBack = false;  // from that one, and no attempt has trained since
+  bool fellBackOnAGuess = false;
   bool operator==(const RecoveryState&) const = default;
+};
+
+// Over the attempts that have ended.
+struct Goodput {
+  Seconds held{};
+  Seconds kept{};
+  bool operator==(const Goodput&) const = default;
 };
 
 struct Status {
@@ -152,6 +165,7 @@ struct Status {
   std::optional<Time> completionTime;
   std::optional<Time> activeSince;
   Seconds activeBefore{};
+  Goodput goodput;
   AttemptState attemptState;
   RecoveryState recovery;
 

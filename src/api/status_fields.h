@@ -37,6 +37,7 @@ struct Fields<ProgressStatus> {
     field("metrics", value.metrics);
     field("lastProgressTime", value.lastProgressTime);
     field("highestStep", value.highestStep);
+    field("longestPauseSeconds", value.longestPause);
   }
 };
 
@@ -68,6 +69,7 @@ struct Fields<Failure> {
     field("exitCode", value.exitCode);
     field("cause", value.cause);
     field("rule", value.rule);
+    field("crashed", value.crashed);
     field("message", value.message);
     field("time", value.time);
   }
@@ -102,6 +104,9 @@ struct Fields<AttemptState> {
     field("resumeFrom", value.resumeFrom);
     field("highestStepBefore", value.highestStepBefore);
     field("runningTime", value.runningTime);
+    field("placedTime", value.placedTime);
+    field("firstStepTime", value.firstStepTime);
+    field("moved", value.moved);
     field("trained", value.trained);
     field("succeeded", value.succeeded);
     field("replacements", value.replacements);
@@ -121,6 +126,15 @@ struct Fields<RecoveryState> {
     field("avoidedNodes", value.avoidedNodes);
     field("rejectedCheckpoint", value.rejectedCheckpoint);
     field("fallingBack", value.fallingBack);
+    field("fellBackOnAGuess", value.fellBackOnAGuess);
+  }
+};
+
+template <>
+struct Fields<Goodput> {
+  static void list(auto& value, auto&& field) {
+    field("heldSeconds", value.held);
+    field("keptSeconds", value.kept);
   }
 };
 
@@ -144,6 +158,7 @@ struct Fields<Status> {
     field("completionTime", value.completionTime);
     field("activeSince", value.activeSince);
     field("activeBeforeSeconds", value.activeBefore);
+    field("goodput", value.goodput);
     field("attemptState", value.attemptState);
     field("recovery", value.recovery);
   }

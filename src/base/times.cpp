@@ -1,7 +1,5 @@
 #include "base/times.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -18,6 +16,11 @@ std::string dateAndTime(Time time) {
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%T", &parts)};
 }
 
+std::string padded(std::int64_t number, std::size_t width) {
+  const std::string digits = std::to_string(number);
+  return std::string(width - digits.size(), '0') + digits;
+}
+
 }  // namespace
 
 std::string formatTime(Time time) {
@@ -25,7 +28,7 @@ std::string formatTime(Time time) {
 }
 
 std::string formatMicroTime(Time time) {
-  return fmt::format("{}.{:03}000Z", dateAndTime(time), (time - wholeSeconds(time)).count());
+  return dateAndTime(time) + "." + padded((time - wholeSeconds(time)).count(), 3) + "000Z";
 }
 
 std::optional<Time> parseTime(std::string_view text) {
@@ -47,10 +50,10 @@ std::optional<Time> parseTime(std::string_view text) {
 
 std::string formatDuration(Duration duration) {
   const auto seconds = std::max<Seconds::rep>(0, std::chrono::round<Seconds>(duration).count());
-  if (seconds < 60) return fmt::format("{}s", seconds);
-  if (seconds < 3600) return fmt::format("{}m{:02}s", seconds / 60, seconds % 60);
-  if (seconds < 86400) return fmt::format("{}h{:02}m", seconds / 3600, seconds / 60 % 60);
-  return fmt::format("{}d{:02}h", seconds / 86400, seconds / 3600 % 24);
+  if (seconds < 60) return std::to_string(seconds) + "s";
+  if (seconds < 3600) return std::to_string(seconds / 60) + "m" + padded(seconds % 60, 2) + "s";
+  if (seconds < 86400) return std::to_string(seconds / 3600) + "h" + padded(seconds / 60 % 60, 2) + "m";
+  return std::to_string(seconds / 86400) + "d" + padded(seconds / 3600 % 24, 2) + "h";
 }
 
 Duration exponentialDelay(Duration first, int doublings, Duration longest) {

@@ -4,6 +4,7 @@
 
 #include <istream>
 #include <ostream>
+#include <set>
 
 #include "api/job.h"
 #include "api/spec_fields.h"
@@ -40,12 +41,12 @@ std::vector<Rule> rulesOf(const Json& job) {
   for (const Json& rule : asArray(child(recovery, "rules"))) {
     const std::string path = fmt::format("spec.recovery.rules[{}]", index++);
     checkKeys(rule, path, Rule{});
+    if (child(rule, "exitCodes") == Json::array()) throw std::runtime_error(path + ".exitCodes is empty");
     if (child(rule, "action").is_null()) throw std::runtime_error(path + " needs an action: Fail or Restart");
   }
   const Job parsed = jobFromJson(job);
   if (!parsed.unreadable.empty()) throw std::runtime_error(parsed.unreadable);
-  if (const std::string fault = invalidRule(parsed.spec.recovery.rules); !fault.empty())
-    throw std::runtime_error(fault);
+  if (const std::string fault = invalidPattern(parsed.spec); !fault.empty()) throw std::runtime_error(fault);
   return parsed.spec.recovery.rules;
 }
 
@@ -53,7 +54,8 @@ std::vector<Rule> rulesIn(const std::string& file) {
   auto jobs = readManifests(file);
   std::erase_if(jobs, [](const Manifest& manifest) { return asText(child(manifest.object, "kind")) != kKind; });
   if (jobs.size() != 1)
-    throw std::runtime_error(fmt::format("{} must hold one TrainingJob, and holds {}", file, jobs.size()));
+    throw std::runtime_error(
+        fmt::format("{} must hold one object with `kind: TrainingJob`, and holds {}", file, jobs.size()));
   try {
     return rulesOf(jobs.front().object);
   } catch (const std::runtime_error& error) {
@@ -75,8 +77,11 @@ void diagnose(const DiagnoseOptions& options, std::istream& log, std::ostream& o
   const std::vector<Rule> rules = options.jobFile.empty() ? std::vector<Rule>{} : rulesIn(options.jobFile);
   const std::string tail = tailOf(log);
   Pod pod{.exit = Exit{.code = options.exitCode, .reason = options.reason, .message = tail, .unprompted = true}};
-  // This is a pod's reason rather than a container's, but kubectl shows both in one column.
-  if (options.reason == "Evicted") pod = {.rejection = Explanation{options.reason, printable(tail, kMaxMessageBytes)}};
+  // These are a pod's reasons rather than a container's, but kubectl shows both in one column.
+  const std::set<std::string> rejections{"Evicted",  "Terminated", "NodeShutdown",
+                                         "NodeLost", "Preempting", "UnexpectedAdmissionError"};
+  if (rejections.contains(options.reason))
+    pod = {.rejection = Explanation{options.reason, printable(tail, kMaxMessageBytes)}};
   const Diagnosis diagnosis = trainingjob::diagnose(pod);
   const auto rule = matchRule(rules, diagnosis.cause, options.exitCode, tail + "\n" + diagnosis.message);
   const std::string action = nameOf(rule ? rule->action : usualAction(diagnosis.cause));

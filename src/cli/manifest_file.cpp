@@ -31,6 +31,13 @@ Json resolvePlain(const std::string& text) {
   return text;
 }
 
+// The parser's own words for these point nowhere.
+std::string invisibleCause(const std::string& text) {
+  if (contains(text, "\n\t")) return "; YAML cannot be indented with tabs";
+  if (contains(text, "\xc2\xa0")) return "; the file has a non-breaking space where YAML may need a plain one";
+  return contains(text, "```") ? "; remove the Markdown fence" : "";
+}
+
 class Converter {
  public:
   Json convert(const YAML::Node& node, int depth) {
@@ -84,7 +91,8 @@ std::vector<Manifest> parseManifests(const std::string& text, const std::string&
         manifests.push_back({item, place});
     }
   } catch (const YAML::Exception& error) {
-    throw std::runtime_error(fmt::format("{}:{}: {}", name, error.mark.line + 1, printable(error.msg, 200)));
+    throw std::runtime_error(fmt::format("{}:{}: {}", name, error.mark.line + 1, printable(error.msg, 200)) +
+                             invisibleCause(text));
   }
   return manifests;
 }

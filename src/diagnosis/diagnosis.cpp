@@ -26,11 +26,24 @@ Cause causeOfRejection(const Pod& pod) {
   return takenAway ? Cause::Preempted : Cause::Unknown;
 }
 
+Diagnosis byLastWords(const Exit& exit) {
+  Diagnosis diagnosis = *exit.lastWords->diagnosis;
+  if (diagnosis.cause == Cause::Unknown && !exit.message.empty())
+    diagnosis = diagnoseExit(exit.code, exit.reason, exit.message);
+  // A full /dev/shm shows as all sorts of errors, but explains no ordinary bug.
+  const bool unexplained = diagnosis.cause == Cause::Unknown || contains(diagnosis.message, "No space left");
+  if (unexplained && exit.lastWords->sharedMemory.full()) {
+    return {Cause::SharedMemory, printable("/dev/shm was full; " + diagnosis.message, kMaxMessageBytes)};
+  }
+  return diagnosis;
+}
+
 Diagnosis diagnoseOwnExit(const Exit& exit) {
   // What a kubelet says of the containers that ran before its node rebooted.
   if (exit.reason == "ContainerStatusUnknown" || (exit.reason == "Unknown" && exit.code == 255)) {
     return {Cause::Preempted, "its node lost track of it, as after a reboot"};
   }
+  if (exit.lastWords && exit.lastWords->diagnosis && exit.reason != "OOMKilled") return byLastWords(exit);
   if (!exit.log || exit.log->empty()) return diagnoseExit(exit.code, exit.reason, exit.message);
   // The message is the log's last 2 KB, unless the program or the container runtime wrote one.
   Diagnosis byLog = diagnoseExit(exit.code, exit.reason, *exit.log);
@@ -49,7 +62,8 @@ Diagnosis diagnose(const Pod& pod) {
   if (pod.rejection) return {causeOfRejection(pod), wordsOf(*pod.rejection)};
   if (pod.disruption) return {Cause::Preempted, wordsOf(*pod.disruption)};
   if (pod.deleted()) return {Cause::Preempted, "its pod was deleted"};
-  if (pod.unreachable) return {Cause::Preempted, "its node stopped answering"};
+  if (pod.exit) return {Cause::Unknown, "its kubelet stopped it, as it does after a failed liveness probe"};
+  if (pod.unreachableSince) return {Cause::Preempted, "its node stopped answering"};
   return {Cause::Unknown, "its pod ended without a container status"};
 }
 

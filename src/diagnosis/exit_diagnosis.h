@@ -10,14 +10,6 @@ namespace trainingjob {
 // Only this much of the end of a log is read.
 inline constexpr std::size_t kMaxLogBytes = std::size_t{64} * 1024;
 
-struct Diagnosis {
-  Cause cause = Cause::Unknown;
-  // The line that gave the verdict, or the best there is: printable, and at most kMaxMessageBytes.
-  std::string message;
-  // What a replica says when it loses a peer, so the real failure may be another replica's.
-  bool lostPeer = false;
-};
-
 // Why a container ended. `reason` is Kubernetes' word for it, such as Error, OOMKilled or StartError.
 // Takes time linear in the log, whatever bytes it holds.
 Diagnosis diagnoseExit(int exitCode, std::string_view reason, std::string_view log);

@@ -29,7 +29,13 @@ std::optional<MatchedRule> matchRule(const std::vector<Rule>& rules, Cause cause
   return std::nullopt;
 }
 
-std::string invalidRule(const std::vector<Rule>& rules) {
+std::string invalidPattern(const Spec& spec) {
+  if (const auto& pattern = spec.progress.pattern; pattern) {
+    if (pattern->compiled() == nullptr) return "spec.progress.pattern is invalid: " + pattern->error();
+    if (pattern->compiled()->NamedCapturingGroups().empty())
+      return R"(spec.progress.pattern needs a named group, such as (?P<step>\d+))";
+  }
+  const std::vector<Rule>& rules = spec.recovery.rules;
   for (std::size_t index = 0; index < rules.size(); ++index) {
     const auto& pattern = rules[index].logPattern;
     if (!pattern || pattern->compiled() != nullptr) continue;

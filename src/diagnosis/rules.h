@@ -15,7 +15,7 @@ std::optional<MatchedRule> matchRule(const std::vector<Rule>& rules, Cause cause
                                      std::string_view log);
 
 // Names the first invalid pattern and its fault. Empty when there is none.
-std::string invalidRule(const std::vector<Rule>& rules);
+std::string invalidPattern(const Spec& spec);
 
 // What is done about a cause when no rule matches and the attempt saved no newer checkpoint.
 Action usualAction(Cause cause);

@@ -11,6 +11,7 @@
 #include "lifecycle/restart_policy.h"
 #include "lifecycle/shared_memory.h"
 #include "progress/checkpoints.h"
+#include "progress/goodput.h"
 
 namespace trainingjob {
 namespace {
@@ -21,8 +22,10 @@ bool reviseFailure(Planning& p) {
   Failure& failure = p.status.failures.back();
   for (const auto& [id, pod] : p.seen.pods) {
     if (pod.name != failure.pod) continue;
-    if (pod.exit) failure.exitCode = pod.exit->code;
-    if (pod.rejection || pod.disruption) failure = failureOf(p, {id, ReplicaState::Failed, &pod});
+    if (pod.exit && failure.cause == Cause::Preempted) failure.exitCode = pod.exit->code;
+    const bool prompted = !pod.exit || !pod.exit->unprompted;
+    if (prompted && (pod.rejection || pod.disruption) && failure.cause != Cause::Stalled)
+      failure = failureOf(p, {id, ReplicaState::Failed, &pod});
     return settled(p, pod);
   }
   return true;
@@ -71,6 +74,7 @@ void startAttemptWhenDue(Planning& p) {
   }
   if (p.attempt.nextStartTime && !p.reached(*p.attempt.nextStartTime)) return;
   dropMovedCheckpoints(p);
+  p.clearCondition("Stalled", "Restarted", "A new attempt has started");
   ++p.status.attempt;
   p.attempt = {.stage = Stage::Launching,
                .specFingerprint = p.spec.fingerprint,
@@ -132,7 +136,9 @@ void concludeAttempt(Planning& p) {
   } else if (stopped && advanceOf(p.status, p.now) != Advance::None) {
     p.status.recovery.streak = {};
   }
-  if (stopped) p.attempt.stage = Stage::Waiting;
+  if (!stopped) return;
+  closeGoodputAccount(p.status, p.now);
+  p.attempt.stage = Stage::Waiting;
 }
 
 }  // namespace trainingjob

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/rules.h"
 #include "lifecycle/restart_policy.h"
@@ -34,12 +35,32 @@ bool lostPeer(const Member& member) { return member.exitedUnprompted() && diagno
 // All that failed so far merely lost a peer.
 Blame blameBystander(Planning& p, const Group& group, const Member& first) {
   const auto lost = std::ranges::find_if(
-      group, [](const Member& m) { return m.active() && m.pod->unreachable && m.role() != Role::Evaluator; });
+      group, [](const Member& m) { return m.active() && m.pod->unreachableSince && m.role() != Role::Evaluator; });
   if (lost != group.end()) return {&*lost};
-  const bool othersRun = std::ranges::any_of(
-      group, [](const Member& m) { return m.state == ReplicaState::Running && m.role() != Role::Evaluator; });
+  const bool othersRun = std::ranges::any_of(group, [](const Member& m) {
+    return (m.state == ReplicaState::Running || m.state == ReplicaState::Exiting) && m.role() != Role::Evaluator;
+  });
   if (othersRun && !p.reached(first.pod->exit->seenAt + kBlameWindow)) return {.pending = true};
   return {&first};
+}
+
+const Pod& podOf(const Member& member) {
+  static const Pod vanished{.gone = true};
+  return member.pod != nullptr ? *member.pod : vanished;
+}
+
+// An OOM kill can take the supervisor with it, which leaves its last heartbeat.
+std::string sharedMemoryShare(const Planning& p, const Member& member) {
+  std::int64_t used = 0;
+  const auto& heartbeats = p.seen.progress.heartbeats();
+  if (const auto heard = heartbeats.find(member.id.replica); heard != heartbeats.end())
+    used = heard->second.vitals.sharedMemory.used;
+  if (const auto& exit = podOf(member).exit; exit && exit->lastWords)
+    used = std::max(used, exit->lastWords->sharedMemory.used);
+  const auto role = p.spec.roles.find(member.role());
+  if (role == p.spec.roles.end() || !role->second.memoryLimit || used <= role->second.memoryLimit->count / 2) return "";
+  return "; /dev/shm held " + formatBytes({used / kMiB * kMiB}) +
+         " of that memory, so the limit must leave room for it";
 }
 
 }  // namespace
@@ -49,7 +70,7 @@ std::optional<Time> failureTime(const Member& member) {
   const Pod& pod = *member.pod;
   if (member.exitedUnprompted()) return pod.exit->time;
   if (pod.exit) return std::min(pod.exit->time, pod.disturbedAt.value_or(pod.exit->time));
-  return pod.disturbedAt;
+  return pod.disturbedAt ? pod.disturbedAt : pod.unreachableSince;
 }
 
 bool stopsAttempt(const Planning& p, const Member& member) {
@@ -61,6 +82,9 @@ bool stopsAttempt(const Planning& p, const Member& member) {
 
 bool evidenceComplete(Planning& p, const Member& member) {
   if (!member.exitedUnprompted() || member.pod->exit->log || member.pod->gone) return true;
+  const bool rulesReadLog =
+      std::ranges::any_of(p.spec.recovery.rules, [](const Rule& rule) { return rule.logPattern.has_value(); });
+  if (member.pod->exit->lastWords && !rulesReadLog) return true;
   if (p.reached(member.pod->exit->seenAt + kLongestLogWait)) return true;
   p.result.readLog.push_back(member.id);
   return false;
@@ -84,19 +108,24 @@ Blame assignBlame(Planning& p, const Group& group) {
 }
 
 Failure failureOf(const Planning& p, const Member& member) {
-  static const Pod vanished{.gone = true};
-  const Pod& pod = member.pod != nullptr ? *member.pod : vanished;
-  const Diagnosis diagnosis = diagnose(pod);
+  Diagnosis diagnosis = diagnose(podOf(member));
+  if (diagnosis.cause == Cause::OutOfMemory) diagnosis.message += sharedMemoryShare(p, member);
+  return failureOf(p, member, diagnosis);
+}
+
+Failure failureOf(const Planning& p, const Member& member, const Diagnosis& diagnosis) {
+  const Pod& pod = podOf(member);
   Failure failure{.attempt = member.id.attempt,
                   .replica = member.id.replica,
                   .pod = podName(p.job.name, p.job.uid, member.id),
                   .node = pod.node,
                   .cause = diagnosis.cause,
-                  .message = diagnosis.message,
+                  .message = printable(diagnosis.message, kMaxMessageBytes),
                   .time = failureTime(member).value_or(wholeSeconds(p.now))};
   std::string words = diagnosis.message;
   if (pod.exit) {
     failure.exitCode = pod.exit->code;
+    failure.crashed = pod.exit->unprompted && pod.exit->container == pod.container && pod.exit->reason != "StartError";
     words = pod.exit->log.value_or("") + "\n" + pod.exit->message + "\n" + words;
   }
   failure.rule = matchRule(p.spec.recovery.rules, failure.cause, failure.exitCode, words);

@@ -22,6 +22,7 @@ struct Blame {
 Blame assignBlame(Planning& p, const Group& group);
 
 Failure failureOf(const Planning& p, const Member& member);
+Failure failureOf(const Planning& p, const Member& member, const Diagnosis& diagnosis);
 
 // Adds it to the status and tells the user.
 void recordFailure(Planning& p, Failure failure);

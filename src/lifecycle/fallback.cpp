@@ -5,16 +5,22 @@
 namespace trainingjob {
 namespace {
 
-// For a job that reports no steps, only an early death points at the checkpoint.
+// For a job that reports no steps between its checkpoints, only an early death points at the checkpoint.
 constexpr Duration kLongestLoad = 10min;
 
 bool diedLoading(const Status& status, const Failure& failure) {
   const AttemptState& attempt = status.attemptState;
   if (!status.checkpoint || attempt.resumeFrom != status.checkpoint->path || attempt.trained) return false;
-  if (failure.replica.role == Role::Evaluator) return false;
+  if (!failure.crashed || failure.replica.role == Role::Evaluator) return false;
   // The other causes have nothing to do with what was being read, and going back would throw work away.
   if (failure.cause != Cause::Permanent && failure.cause != Cause::Unknown) return false;
-  return status.progress.highestStep || !attempt.runningTime || failure.time - *attempt.runningTime < kLongestLoad;
+  const bool reportsSteps = status.progress.highestStep > status.checkpoint->step;
+  return reportsSteps || !attempt.runningTime || failure.time - *attempt.runningTime < kLongestLoad;
+}
+
+bool canFallBack(const Status& status, const Failure& failure) {
+  return diedLoading(status, failure) && status.previousCheckpoint && !status.recovery.fallingBack &&
+         pastRejected(status);
 }
 
 }  // namespace
@@ -26,9 +32,11 @@ bool pastRejected(const Status& status) {
                                                    : status.checkpoint->path != rejected->path;
 }
 
-bool canFallBack(const Status& status, const Failure& failure) {
-  return diedLoading(status, failure) && status.previousCheckpoint && !status.recovery.fallingBack &&
-         pastRejected(status);
+bool hasCheckpointToTry(const Status& status, const Failure& failure) {
+  // The earlier one may have been deleted, which says nothing against the newest.
+  const bool canReturn =
+      status.recovery.fallingBack && status.recovery.fellBackOnAGuess && diedLoading(status, failure);
+  return canReturn || canFallBack(status, failure);
 }
 
 void chooseCheckpointAfter(Planning& p, const Failure& failure, bool restarting) {
@@ -38,6 +46,7 @@ void chooseCheckpointAfter(Planning& p, const Failure& failure, bool restarting)
     recovery.rejectedCheckpoint =
         std::exchange(status.checkpoint, std::exchange(status.previousCheckpoint, std::nullopt));
     recovery.fallingBack = true;
+    recovery.fellBackOnAGuess = failure.cause == Cause::Unknown;
     p.warn("CheckpointFallback", fmt::format("Attempt {} died on {} before its first step; trying {}", status.attempt,
                                              recovery.rejectedCheckpoint->path, status.checkpoint->path));
   } else if (recovery.fallingBack && diedLoading(status, failure)) {

@@ -5,7 +5,8 @@
 // When an attempt dies on a checkpoint before its first step, the one before is tried once.
 namespace trainingjob {
 
-bool canFallBack(const Status& status, const Failure& failure);
+// Whether a restart would resume from another checkpoint than the one that the attempt died on.
+bool hasCheckpointToTry(const Status& status, const Failure& failure);
 
 // At the end of a failed attempt: goes back one checkpoint, or forward again if going back did not help.
 void chooseCheckpointAfter(Planning& p, const Failure& failure, bool restarting);

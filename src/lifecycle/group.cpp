@@ -12,12 +12,23 @@ const Replacement* replacementOf(const AttemptState& attempt, Replica replica) {
   return found != attempt.replacements.end() ? &found->second : nullptr;
 }
 
+// Kubernetes never evicts a pod that tolerates every taint.
+bool lostWithItsNode(Planning& p, const Pod& pod) {
+  const Seconds timeout = p.spec.recovery.lostNodeTimeout;
+  if (!pod.unreachableSince || timeout == 0s) return false;
+  // Only its kubelet may be down, or the controller may not have had the time to hear from it.
+  const auto& heartbeats = p.seen.progress.heartbeats();
+  const auto heard = heartbeats.find(pod.id.replica);
+  const Time lastSign = std::max(heard != heartbeats.end() ? heard->second.time : Time(), p.seen.listeningSince);
+  return p.reached(std::max(*pod.unreachableSince + timeout, lastSign + kHeartbeatExpiry));
+}
+
 ReplicaState stateOf(Planning& p, const Pod& pod) {
   if (pod.exit && pod.exit->unprompted && pod.exit->code == 0) {
     return settled(p, pod) ? ReplicaState::Succeeded : ReplicaState::Exiting;
   }
   // A disruption condition alone is no failure: the eviction that set it may have been called off.
-  if (pod.exit || pod.terminal || pod.deleted()) return ReplicaState::Failed;
+  if (pod.exit || pod.terminal || pod.deleted() || lostWithItsNode(p, pod)) return ReplicaState::Failed;
   return pod.running ? ReplicaState::Running : ReplicaState::Starting;
 }
 
@@ -55,6 +66,8 @@ Group observeGroup(Planning& p) {
 }
 
 bool settled(Planning& p, const Pod& pod) {
+  // The supervisor has already said whether the kubelet had a hand in the failure.
+  if (pod.exit && pod.exit->lastWords && (pod.deleted() || (pod.exit->unprompted && pod.exit->code != 0))) return true;
   return !pod.exit || pod.terminal || pod.gone || pod.sidecarsRunning || p.reached(pod.exit->seenAt + kSettleTime);
 }
 

@@ -24,6 +24,7 @@ struct Member {
   Role role() const { return id.replica.role; }
   std::string name() const { return id.replica.name(); }
   bool active() const { return state != ReplicaState::Uncreated && state < ReplicaState::Succeeded; }
+  bool unplaced() const { return state == ReplicaState::Starting && pod->node.empty(); }
   bool exitedUnprompted() const { return pod != nullptr && pod->exit && pod->exit->unprompted; }
 };
 

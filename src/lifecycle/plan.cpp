@@ -11,9 +11,11 @@
 #include "lifecycle/progress_status.h"
 #include "lifecycle/remedies.h"
 #include "lifecycle/replacement.h"
+#include "lifecycle/stalls.h"
 #include "lifecycle/summary.h"
 #include "lifecycle/teardown.h"
 #include "lifecycle/time_limits.h"
+#include "progress/goodput.h"
 
 namespace trainingjob {
 namespace {
@@ -50,13 +52,8 @@ void failIfNeverValid(Planning& p, const Group& group) {
   }
 }
 
-bool anyUnplaced(const Group& group) {
-  return std::ranges::any_of(group,
-                             [](const Member& m) { return m.state == ReplicaState::Starting && m.pod->node.empty(); });
-}
-
 void checkPatterns(Planning& p) {
-  const std::string fault = invalidRule(p.spec.recovery.rules);
+  const std::string fault = invalidPattern(p.spec);
   if (fault.empty()) return p.clearCondition("InvalidPattern", "Fixed", "Every pattern is valid");
   const std::string message = fault + ". It is ignored until it is fixed";
   if (p.setCondition("InvalidPattern", true, "InvalidPattern", message)) p.warn("InvalidPattern", message);
@@ -83,8 +80,12 @@ void followAttempt(Planning& p) {
   const Blame blame = assignBlame(p, group);
   if (blame.culprit != nullptr) return stopAttemptFor(p, failureOf(p, *blame.culprit));
   if (blame.pending) return;
+  if (auto stall = checkForStall(p, group)) return stopAttemptFor(p, std::move(*stall));
   // A pod's affinity cannot be changed, so one that found no other node has to be made anew.
-  if (forgiveNodes(p) && !p.attempt.runningTime && anyUnplaced(group)) return stopAttempt(p);
+  if (forgiveNodes(p)) {
+    if (!p.attempt.runningTime && std::ranges::any_of(group, &Member::unplaced)) return stopAttempt(p);
+    remakeUnplacedReplacements(p, group);
+  }
   failIfNeverValid(p, group);
   if (!p.status.finished()) launch(p, group);
 }
@@ -109,6 +110,7 @@ Plan plan(const Job& job, const Observation& seen) {
   p.status.observedGeneration = job.generation;
   copyProgress(seen.progress, p.status);
   if (!p.status.finished()) advance(p);
+  if (p.status.finished()) closeGoodputAccount(p.status, p.now);
   tearDown(p);
   summarize(p);
   p.result.deleteJob = pastTimeToLive(p);

@@ -23,6 +23,8 @@ struct Observation {
   // A create has been sent whose pod may exist without being in `pods`.
   bool createsInFlight = false;
   std::optional<CreateError> createError;
+  // Since when a report could have arrived without a break.
+  Time listeningSince;
 };
 
 struct Deletion {

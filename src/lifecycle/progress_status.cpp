@@ -29,14 +29,20 @@ std::string summaryOf(const ProgressStatus& progress) {
 
 void copySteps(const Progress& progress, ProgressStatus& shown) {
   if (progress.step()) shown.step = progress.step();
-  if (progress.totalSteps()) shown.totalSteps = progress.totalSteps();
+  // A script may give its total once, but a supervisor gives it with each step for as long as it believes it.
+  if (progress.totalSteps() || progress.stepInferred()) shown.totalSteps = progress.totalSteps();
   if (progress.lastMove()) shown.lastProgressTime = wholeSeconds(*progress.lastMove());
   shown.highestStep = std::max(shown.highestStep, progress.highestStep());
-  if (!shown.step || shown.totalSteps <= 0) return;
+  shown.longestPause = std::max(shown.longestPause, std::chrono::floor<Seconds>(progress.longestPause()));
+  if (!shown.step || shown.totalSteps <= 0) {
+    shown.percent.reset();
+    shown.remaining.reset();
+    return;
+  }
 
   const std::int64_t done = std::min(*shown.step, *shown.totalSteps);
   shown.percent = static_cast<int>(100 * done / *shown.totalSteps);
-  if (const auto rate = progress.stepsPerSecond(); rate > 0) {
+  if (const auto rate = progress.stepsPerSecond(progress.lastMove().value_or(Time())); rate > 0) {
     const double left = static_cast<double>(*shown.totalSteps - done) / *rate;
     shown.remaining = Seconds(std::lround(std::min(left, kLongestEstimate)));
   }
@@ -62,14 +68,20 @@ void copyProgress(const Progress& progress, Status& status) {
   });
   status.progressSummary = summaryOf(status.progress);
 
+  // The verdict on the attempt has been given, and may have chosen another checkpoint on purpose.
+  if (status.attemptState.stage == Stage::Waiting && status.recovery.fallingBack) return;
   for (const Checkpoint& checkpoint : progress.checkpoints()) {
     if (!supersedes(checkpoint, status.checkpoint)) continue;
     // One that was saved over is no longer there to fall back to.
     if (status.checkpoint && status.checkpoint->path != checkpoint.path) status.previousCheckpoint = status.checkpoint;
     status.checkpoint = checkpoint;
   }
+  AttemptState& attempt = status.attemptState;
+  attempt.moved |= progress.lastMove().has_value();
+  if (!attempt.firstStepTime && progress.firstStepTime())
+    attempt.firstStepTime = wholeSeconds(*progress.firstStepTime());
   if (trained(progress, status)) {
-    status.attemptState.trained = true;
+    attempt.trained = true;
     status.recovery.fallingBack = false;
   }
 }

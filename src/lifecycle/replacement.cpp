@@ -29,14 +29,18 @@ void replace(Planning& p, Member& member) {
   const Failure failure = failureOf(p, member);
   recordFailure(p, failure);
   Replacement& replacement = p.attempt.replacements[member.name()];
-  const Verdict verdict =
-      judge(p.spec, p.status, failure,
-            {advanceSince(p, member, replacement), replacement.streak, replacement.count - replacement.preempted});
+  // Another replica's failure has grown it since this pod was made.
+  const auto size = p.status.sharedMemory.find(member.role());
+  const bool alreadyGrown = failure.cause == Cause::SharedMemory && member.pod != nullptr &&
+                            size != p.status.sharedMemory.end() && member.pod->sharedMemory < size->second;
+  const Verdict verdict = judge(p.spec, p.status, failure,
+                                {advanceSince(p, member, replacement), replacement.streak,
+                                 replacement.count - replacement.preempted, alreadyGrown});
   if (!verdict.restart) {
     member.role() == Role::Evaluator ? abandon(p, member) : p.finish(Phase::Failed, verdict.reason, verdict.message);
     return;
   }
-  applyRemedy(p, failure);
+  if (!alreadyGrown) applyRemedy(p, failure);
   ++replacement.count;
   replacement.preempted += failure.cause == Cause::Preempted ? 1 : 0;
   replacement.streak = verdict.streak;
@@ -46,6 +50,17 @@ void replace(Planning& p, Member& member) {
 }
 
 }  // namespace
+
+void remakeUnplacedReplacements(Planning& p, Group& group) {
+  for (Member& member : group) {
+    if (member.id.replacement == 0 || !member.unplaced()) continue;
+    Replacement& replacement = p.attempt.replacements.at(member.name());
+    ++replacement.count;
+    ++replacement.preempted;
+    replacement.createAt = p.now;
+    member = {currentPodOf(p.status, member.id.replica), ReplicaState::Uncreated, nullptr};
+  }
+}
 
 void replaceFailedReplicas(Planning& p, Group& group) {
   for (Member& member : group) {

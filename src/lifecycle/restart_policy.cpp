@@ -9,6 +9,7 @@
 namespace trainingjob {
 namespace {
 
+constexpr Duration kShortestStepless = 1min;
 constexpr Duration kFirstBackoff = 5s;
 constexpr Duration kLongestBackoff = 5min;
 
@@ -23,6 +24,9 @@ std::string adviceOn(const Spec& spec, const Status& status, const Failure& fail
     case Cause::OutOfMemory:
       return fmt::format("Raise the memory limit of the {} role, or make the script use less", nameOf(role));
     case Cause::DeviceOutOfMemory: return "Use a smaller batch or model, or GPUs with more memory";
+    case Cause::Permanent:
+      if (!failure.crashed) return "Fix the pod's template, or raise the limit that it exceeded";
+      [[fallthrough]];
     default: return "Fix the script, its input or its permissions, since a restart would meet the same error";
   }
 }
@@ -31,9 +35,12 @@ std::string adviceOn(const Spec& spec, const Status& status, const Failure& fail
 
 Advance advanceOf(const Status& status, Time failedAt) {
   const AttemptState& attempt = status.attemptState;
-  if (status.checkpoint) {
-    return status.checkpoint->attempt == status.attempt && pastRejected(status) ? Advance::NewerCheckpoint
-                                                                                : Advance::None;
+  if (const auto& saved = status.checkpoint) {
+    // With no step to go by, writing the same file again at once may be all that a crash loop does.
+    const bool rewrittenAtOnce = !saved->step && saved->path == attempt.resumeFrom &&
+                                 saved->time - attempt.runningTime.value_or(saved->time) < kShortestStepless;
+    return saved->attempt == status.attempt && pastRejected(status) && !rewrittenAtOnce ? Advance::NewerCheckpoint
+                                                                                        : Advance::None;
   }
   if (const auto highest = status.progress.highestStep) {
     return *highest > attempt.highestStepBefore.value_or(0) ? Advance::HigherStep : Advance::None;
@@ -52,7 +59,7 @@ Verdict judge(const Spec& spec, const Status& status, const Failure& failure, co
   const bool needsMore = failure.cause == Cause::SharedMemory;
   const bool grows = needsMore && canGrowSharedMemory(spec, status, failure.replica.role);
   // These try something new and can do so only so often, so they need no limit of their own.
-  const bool remedied = grows || standing.canFallBack;
+  const bool remedied = grows || standing.remedied;
   const bool recurs = !failure.rule && (needsMore || usualAction(failure.cause) == Action::Fail);
   if (recurs && !remedied && standing.advance != Advance::NewerCheckpoint) {
     return refuse(nameOf(failure.cause), adviceOn(spec, status, failure), failure);
@@ -84,7 +91,7 @@ Verdict judgeJob(const Spec& spec, const Status& status, const Failure& failure)
   int spent = 0;
   for (const auto& [cause, count] : status.recovery.restartsByCause) spent += cause == Cause::Preempted ? 0 : count;
   return judge(spec, status, failure,
-               {advanceOf(status, failure.time), status.recovery.streak, spent, canFallBack(status, failure)});
+               {advanceOf(status, failure.time), status.recovery.streak, spent, hasCheckpointToTry(status, failure)});
 }
 
 std::string describe(const Failure& failure) {

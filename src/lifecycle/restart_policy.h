@@ -21,7 +21,7 @@ struct Standing {
   Advance advance = Advance::None;
   RestartStreak streak;
   int restartsSpent = 0;  // leaves out those that followed a preemption
-  bool canFallBack = false;
+  bool remedied = false;  // the restart will differ, by its checkpoint or its /dev/shm
 };
 
 struct Verdict {

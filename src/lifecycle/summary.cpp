@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lifecycle/restart_policy.h"
+#include "lifecycle/supervision.h"
 
 namespace trainingjob {
 namespace {
@@ -60,6 +61,11 @@ void summarizeActive(Planning& p, const Group& group) {
   });
   if (allStarted && !p.attempt.runningTime) p.attempt.runningTime = wholeSeconds(p.now);
 
+  const bool placed =
+      std::ranges::any_of(group, [](const Member& m) { return m.pod != nullptr && !m.pod->node.empty(); });
+  if (placed && !p.attempt.placedTime) p.attempt.placedTime = wholeSeconds(p.now);
+  explainSupervision(p, group);
+
   const auto obstacle = findObstacle(p, group);
   const bool running = p.attempt.runningTime.has_value();
   if (running) p.status.phase = Phase::Running;
@@ -106,7 +112,9 @@ void summarize(Planning& p) {
   if (p.attemptActive() && !p.status.finished() && !p.attempt.chiefFinishTime) return summarizeActive(p, group);
   const Explanation why = whyNotRunning(p);
   p.setCondition("Running", false, why.reason, why.message);
-  if (p.status.finished()) p.status.progress.remaining.reset();
+  if (!p.status.finished()) return;
+  p.status.progress.remaining.reset();
+  p.clearCondition("Stalled", why.reason, why.message);
 }
 
 }  // namespace trainingjob

@@ -9,9 +9,12 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   rest.progress = stored.progress;
   rest.progressSummary = stored.progressSummary;
   rest.attemptState.trained = stored.attemptState.trained;
+  rest.attemptState.moved = stored.attemptState.moved;
+  rest.attemptState.firstStepTime = stored.attemptState.firstStepTime;
   if (rest == stored) return Urgency::Progress;
 
   rest.roles = stored.roles;
+  rest.attemptState.placedTime = stored.attemptState.placedTime;
   rest.replicas = stored.replicas;
   rest.attemptState.succeeded = stored.attemptState.succeeded;
   for (std::size_t i = 0; i < rest.conditions.size() && i < stored.conditions.size(); ++i) {

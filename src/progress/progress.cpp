@@ -12,13 +12,31 @@ constexpr Duration kSampleSpacing = 10s;
 constexpr std::size_t kMaxSamples = 20;
 
 template <class Value>
-bool yieldsTo(const Progress::Reading<Value>& reading, Replica source, Time now) {
-  return source <= reading.source || (source.role != Role::Evaluator && now - reading.time > kSourceExpiry);
+bool yieldsTo(const Progress::Reading<Value>& reading, Progress::Source source, Time now) {
+  if (source.replica.role == Role::Evaluator)
+    return reading.source.replica.role == Role::Evaluator && source <= reading.source;
+  if (source <= reading.source || reading.source.replica.role == Role::Evaluator) return true;
+  return source.inferred == reading.source.inferred && now - reading.time > kSourceExpiry;
 }
 
 }  // namespace
 
-void Progress::record(Replica source, const Report& report, Time now) {
+void Progress::record(Replica replica, const Report& report, Time now) {
+  const Source source{report.vitals.has_value(), replica};
+  recordMetrics(source, report, now);
+  if (report.vitals) recordHeartbeat(replica, *report.vitals, now);
+  if (replica.role == Role::Evaluator) return;
+  recordSteps(source, report, now);
+  if (const auto& saved = report.checkpoint) {
+    recordCheckpoint(source, {saved->path,
+                              saved->step   ? saved->step
+                              : report.step ? report.step
+                                            : step(),
+                              attempt_, now});
+  }
+}
+
+void Progress::recordMetrics(Source source, const Report& report, Time now) {
   for (const auto& [name, value] : report.metrics) {
     const auto known = metrics_.find(name);
     const bool accepted = known != metrics_.end() ? yieldsTo(known->second, source, now)
@@ -27,45 +45,73 @@ void Progress::record(Replica source, const Report& report, Time now) {
     if (known == metrics_.end() && metrics_.size() == kMaxMetrics) metrics_.erase(std::prev(metrics_.end()));
     metrics_[name] = {value, source, now};
   }
-  if (source.role == Role::Evaluator) return;
-
-  if (!step_ || yieldsTo(*step_, source, now)) {
-    if (report.step) recordStep(source, *report.step, now);
-    if (report.totalSteps > 0) totalSteps_ = report.totalSteps;
-  }
-  if (const auto& saved = report.checkpoint) {
-    recordCheckpoint({saved->path, saved->step ? saved->step : report.step ? report.step : step(), attempt_, now});
-  }
 }
 
-void Progress::recordStep(Replica source, std::int64_t step, Time now) {
-  const bool changed = !step_ || step != step_->value;
-  if (step_ && (step < step_->value || source != step_->source)) samples_.clear();
-  advanced_ |= step_ && source == step_->source && step > step_->value;
-  step_ = {step, source, now};
-  if (!changed) return;
-  lastMove_ = now;
+void Progress::recordHeartbeat(Replica replica, const Vitals& vitals, Time now) {
+  heartbeats_[replica] = {vitals, now};
+  if (replica.role == Role::Evaluator) return;
+  if (now - std::exchange(heardAt_, now) > kHeartbeatExpiry) heardSince_ = now;
+  if (vitals.still) recordMove(now - *vitals.still);
+}
+
+void Progress::recordSteps(Source source, const Report& report, Time now) {
+  const auto step = report.complete && !report.step ? totalSteps_ : report.step;
+  // A supervisor says itself when its replica last moved.
+  if (step && !source.inferred) {
+    const auto [last, first] = ownSteps_.try_emplace(source.replica, *step);
+    if (first || std::exchange(last->second, *step) != *step) recordMove(now);
+  }
+  if (step_ && !yieldsTo(*step_, source, now)) return;
+  // An inferred total stands or falls with its step, and is dropped when it turns out to be one epoch's.
+  if (step && (source.inferred || (step_ && step_->source.inferred && report.totalSteps))) totalSteps_.reset();
+  if (step) recordStep(source, *step, now);
+  if (report.totalSteps > 0) totalSteps_ = report.totalSteps;
+}
+
+void Progress::recordStep(Source source, std::int64_t step, Time now) {
+  const auto before = std::exchange(step_, {{step, source, now}});
+  const bool sameSource = before && before->source == source;
+  if (sameSource && step == before->value) return;
+  if (sameSource && step > before->value) {
+    advancedAt_ = now;
+  } else {
+    samples_.clear();
+  }
+  if (!firstStepTime_) firstStepTime_ = now;
   highestStep_ = std::max(highestStep_.value_or(step), step);
 
   // The last sample is always the latest report; the others are spaced out.
-  if (samples_.size() > 1 && samples_.back().time - samples_[samples_.size() - 2].time < kSampleSpacing) {
+  if (samples_.size() > 1 && samples_.back().time - samples_[samples_.size() - 2].time < kSampleSpacing)
     samples_.pop_back();
-  }
   samples_.push_back({now, step});
   if (samples_.size() > kMaxSamples) samples_.pop_front();
 }
 
-void Progress::recordCheckpoint(const Checkpoint& checkpoint) {
+void Progress::recordCheckpoint(Source source, const Checkpoint& checkpoint) {
+  if (source.inferred && scriptReportsCheckpoints_) return;
+  scriptReportsCheckpoints_ |= !source.inferred;
   if (!checkpoints_.empty() && !supersedes(checkpoint, checkpoints_.back())) return;
   checkpoints_.push_back(checkpoint);
   if (checkpoints_.size() > 2) checkpoints_.erase(checkpoints_.begin());
-  lastMove_ = checkpoint.time;
+  recordMove(checkpoint.time);
 }
 
-std::optional<double> Progress::stepsPerSecond() const {
+void Progress::recordMove(Time time) {
+  if (lastMove_) longestPause_ = std::max(longestPause_, time - *lastMove_);
+  lastMove_ = std::max(lastMove_.value_or(time), time);
+}
+
+std::optional<double> Progress::stepsPerSecond(Time now) const {
   if (samples_.empty() || samples_.back().time <= samples_.front().time) return std::nullopt;
-  return static_cast<double>(samples_.back().step - samples_.front().step) /
-         toSeconds(samples_.back().time - samples_.front().time);
+  const Duration span = samples_.back().time - samples_.front().time;
+  const Duration overdue = std::max<Duration>(0s, now - samples_.back().time - kHeartbeatExpiry - longestPause_);
+  return static_cast<double>(samples_.back().step - samples_.front().step) / toSeconds(span + overdue);
+}
+
+ReportAnswer Progress::answerTo(Replica replica, Time now) const {
+  ReportAnswer answer{.followed = !step_ || Source{true, replica} <= step_->source};
+  if (advancedAt_) answer.sinceStep = now - *advancedAt_;
+  return answer;
 }
 
 }  // namespace trainingjob

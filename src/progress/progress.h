@@ -12,34 +12,52 @@
 namespace trainingjob {
 
 // What one attempt's replicas have reported lately. It lives in memory only; planning copies what must last
-// into the status. Its size is bounded whatever is reported.
+// into the status. Its size is bounded by the number of replicas, whatever they report.
 class Progress {
  public:
-  // Where replicas report the same thing, the lowest rank is believed for as long as it keeps reporting.
+  // A script's own word comes before what a supervisor inferred. After that, the lowest rank is believed for as
+  // long as it keeps reporting.
+  struct Source {
+    bool inferred = false;
+    Replica replica;
+    auto operator<=>(const Source&) const = default;
+  };
   template <class Value>
   struct Reading {
     Value value{};
-    Replica source;
+    Source source;
+    Time time;
+  };
+  struct Heartbeat {
+    Vitals vitals;
     Time time;
   };
 
   explicit Progress(int attempt = 0) : attempt_(attempt) {}
 
-  void record(Replica source, const Report& report, Time now);
+  void record(Replica replica, const Report& report, Time now);
+  ReportAnswer answerTo(Replica replica, Time now) const;
 
   int attempt() const { return attempt_; }
   std::optional<std::int64_t> step() const { return step_ ? std::optional(step_->value) : std::nullopt; }
+  bool stepInferred() const { return step_ && step_->source.inferred; }
   std::optional<std::int64_t> totalSteps() const { return totalSteps_; }
   std::optional<std::int64_t> highestStep() const { return highestStep_; }
   const std::map<std::string, Reading<double>>& metrics() const { return metrics_; }
-  // Over the last few minutes.
-  std::optional<double> stepsPerSecond() const;
-  // When a step last advanced or a checkpoint was last written.
+  // Over the last few minutes. It falls away once the next step is overdue.
+  std::optional<double> stepsPerSecond(Time now) const;
+  std::optional<Time> firstStepTime() const { return firstStepTime_; }
+  // When a counter last advanced or a checkpoint was last written, in any replica but an evaluator.
   std::optional<Time> lastMove() const { return lastMove_; }
+  Duration longestPause() const { return longestPause_; }
   // Whether a step has followed another.
-  bool advanced() const { return advanced_; }
+  bool advanced() const { return advancedAt_.has_value(); }
   // The newest two, oldest first.
   const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
+
+  const std::map<Replica, Heartbeat>& heartbeats() const { return heartbeats_; }
+  // Since when supervisors have been heard from without a break.
+  std::optional<Time> heardSince() const { return heardSince_; }
 
  private:
   struct Sample {
@@ -47,18 +65,29 @@ class Progress {
     std::int64_t step;
   };
 
-  void recordStep(Replica source, std::int64_t step, Time now);
-  void recordCheckpoint(const Checkpoint& checkpoint);
+  void recordMetrics(Source source, const Report& report, Time now);
+  void recordHeartbeat(Replica replica, const Vitals& vitals, Time now);
+  void recordSteps(Source source, const Report& report, Time now);
+  void recordStep(Source source, std::int64_t step, Time now);
+  void recordCheckpoint(Source source, const Checkpoint& checkpoint);
+  void recordMove(Time time);
 
   int attempt_;
   std::optional<Reading<std::int64_t>> step_;
   std::optional<std::int64_t> totalSteps_;
   std::optional<std::int64_t> highestStep_;
+  std::map<Replica, std::int64_t> ownSteps_;
   std::map<std::string, Reading<double>> metrics_;
   std::deque<Sample> samples_;
+  std::optional<Time> firstStepTime_;
+  std::optional<Time> advancedAt_;
   std::optional<Time> lastMove_;
-  bool advanced_ = false;
+  Duration longestPause_{};
   std::vector<Checkpoint> checkpoints_;
+  bool scriptReportsCheckpoints_ = false;
+  std::map<Replica, Heartbeat> heartbeats_;
+  std::optional<Time> heardSince_;
+  Time heardAt_;
 };
 
 }  // namespace trainingjob

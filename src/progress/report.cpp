@@ -1,7 +1,6 @@
 #include "progress/report.h"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <cmath>
 
 #include "base/json.h"
@@ -13,12 +12,14 @@ namespace {
 
 constexpr double kMaxStep = 0x1p53;
 constexpr std::size_t kMaxIgnoredListed = 8;
+constexpr std::size_t kMaxErrorBytes = 300;
+constexpr Duration kLongestSpan = std::chrono::years(10);
 
 std::optional<std::int64_t> stepIn(const Json& json, std::string_view key) {
   if (json.is_null()) return std::nullopt;
   const double step = json.is_number() ? json.get<double>() : -1;
   if (step < 0 || step > kMaxStep || step != std::floor(step)) {
-    throw MalformedReport(fmt::format("{} must be a whole number from 0 to 2^53", key));
+    throw MalformedReport(std::string(key) + " must be a whole number from 0 to 2^53");
   }
   return static_cast<std::int64_t>(step);
 }
@@ -28,17 +29,64 @@ void addMetric(std::string_view rawName, const Json& json, Report& report) {
   if (name.empty()) throw MalformedReport("a metric needs a name");
   // JavaScript and several Python libraries write NaN as null.
   const auto value = json.is_null() ? std::nan("") : asNumber(json);
-  if (!value) throw MalformedReport(fmt::format("metrics.{} must be a number", name));
+  if (!value) throw MalformedReport("metrics." + name + " must be a number");
   report.metrics[std::move(name)] = *value;
 }
 
 ReportedCheckpoint checkpointIn(const Json& json) {
   const std::string& path = asText(child(json, "path"));
   if (path.empty() || path != printable(path, kMaxCheckpointPathBytes)) {
-    throw MalformedReport(
-        fmt::format("checkpoint.path must be printable text of 1 to {} bytes", kMaxCheckpointPathBytes));
+    throw MalformedReport("checkpoint.path must be printable text of 1 to " + std::to_string(kMaxCheckpointPathBytes) +
+                          " bytes");
   }
   return {path, stepIn(child(json, "step"), "checkpoint.step")};
+}
+
+std::optional<Duration> spanIn(const Json& json) {
+  const auto milliseconds = asInteger(json);
+  if (!milliseconds) return std::nullopt;
+  return std::clamp<Duration>(Duration(*milliseconds), 0s, kLongestSpan);
+}
+
+Vitals vitalsIn(const Json& json) {
+  return {.still = spanIn(child(json, "stillMs")),
+          .silent = spanIn(child(json, "silentMs")).value_or(0s),
+          .idle = spanIn(child(json, "idleMs")).value_or(0s),
+          .cpuCores = asNumber(child(json, "cpuCores")).value_or(0),
+          .stoppedProcess = child(json, "stoppedProcess") == true,
+          .sharedMemory = {asInteger(child(json, "sharedMemoryUsed")).value_or(0),
+                           asInteger(child(json, "sharedMemorySize")).value_or(0)},
+          .lastError = printable(asText(child(json, "lastError")), kMaxErrorBytes)};
+}
+
+Json toJson(const Vitals& vitals) {
+  Json json{{"silentMs", vitals.silent.count()},
+            {"idleMs", vitals.idle.count()},
+            {"cpuCores", vitals.cpuCores},
+            {"stoppedProcess", vitals.stoppedProcess},
+            {"sharedMemoryUsed", vitals.sharedMemory.used},
+            {"sharedMemorySize", vitals.sharedMemory.size},
+            {"lastError", vitals.lastError}};
+  if (vitals.still) json["stillMs"] = vitals.still->count();
+  return json;
+}
+
+// Its values are strings, and need not be numbers.
+void readTrainerStatus(const Json& status, Report& report) {
+  if (!status.is_object()) throw MalformedReport("trainerStatus must be an object");
+  for (const Json& metric : asArray(child(status, "metrics"))) {
+    const std::string& name = asText(child(metric, "name"));
+    const auto value = asNumber(child(metric, "value"));
+    if (!value) continue;
+    if (name == "current_step") {
+      report.step = stepIn(*value, name);
+    } else if (name == "total_steps") {
+      report.totalSteps = stepIn(*value, name);
+    } else {
+      addMetric(name, *value, report);
+    }
+  }
+  report.complete = child(status, "progressPercentage") == 100;
 }
 
 }  // namespace
@@ -58,11 +106,41 @@ Report parseReport(std::string_view body) {
       for (const auto& [name, number] : asObject(value)) addMetric(name, number, report);
     } else if (key == "checkpoint") {
       report.checkpoint = checkpointIn(value);
+    } else if (key == "supervisor") {
+      report.vitals = vitalsIn(value);
+    } else if (key == "trainerStatus") {
+      readTrainerStatus(value, report);
     } else if (report.ignored.size() < kMaxIgnoredListed) {
       report.ignored.push_back(printable(key, kMaxMetricNameBytes));
     }
   }
   return report;
+}
+
+std::string formatReport(const Report& report) {
+  Json json = Json::object();
+  if (report.step) json["step"] = *report.step;
+  if (report.totalSteps) json["totalSteps"] = *report.totalSteps;
+  for (const auto& [name, value] : report.metrics) {
+    json["metrics"][name] = std::isfinite(value) ? Json(value) : Json(std::to_string(value));
+  }
+  if (report.checkpoint) json["checkpoint"]["path"] = report.checkpoint->path;
+  if (report.checkpoint && report.checkpoint->step) json["checkpoint"]["step"] = *report.checkpoint->step;
+  if (report.vitals) json["supervisor"] = toJson(*report.vitals);
+  return dumpJson(json);
+}
+
+std::string formatAnswer(const ReportAnswer& answer) {
+  Json json = Json::object();
+  if (!answer.ignored.empty()) json["ignored"] = answer.ignored;
+  if (answer.followed) json["followed"] = true;
+  if (answer.sinceStep) json["sinceStepMs"] = answer.sinceStep->count();
+  return dumpJson(json) + "\n";
+}
+
+ReportAnswer parseAnswer(std::string_view body) {
+  const Json json = parseJson(body);
+  return {.followed = child(json, "followed") == true, .sinceStep = spanIn(child(json, "sinceStepMs"))};
 }
 
 }  // namespace trainingjob

@@ -8,6 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "api/last_words.h"
+#include "base/times.h"
+
 namespace trainingjob {
 
 inline constexpr std::size_t kMaxReportBytes = std::size_t{64} * 1024;
@@ -15,9 +18,24 @@ inline constexpr std::size_t kMaxMetrics = 32;
 inline constexpr std::size_t kMaxMetricNameBytes = 64;
 inline constexpr std::size_t kMaxCheckpointPathBytes = 1024;
 
+inline constexpr Duration kHeartbeatInterval = 5s;
+inline constexpr Duration kHeartbeatExpiry = 4 * kHeartbeatInterval;
+
 struct ReportedCheckpoint {
   std::string path;
   std::optional<std::int64_t> step;
+  bool operator==(const ReportedCheckpoint&) const = default;
+};
+
+// How a replica is doing, by its supervisor. Spans of time end at the report, so that no clocks are compared.
+struct Vitals {
+  std::optional<Duration> still;  // empty until it has moved
+  Duration silent{};
+  Duration idle{};
+  double cpuCores = 0;
+  bool stoppedProcess = false;
+  SharedMemoryUse sharedMemory;
+  std::string lastError;
 };
 
 struct Report {
@@ -25,6 +43,9 @@ struct Report {
   std::optional<std::int64_t> totalSteps;
   std::map<std::string, double> metrics;
   std::optional<ReportedCheckpoint> checkpoint;
+  // Only a supervisor sends these, and all else in its report is inferred.
+  std::optional<Vitals> vitals;
+  bool complete = false;  // it says 100% without giving the step
   // Keys that mean nothing here. They are no error, since a refused report could end a healthy script.
   std::vector<std::string> ignored;
 };
@@ -34,7 +55,18 @@ struct MalformedReport : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Reads JSON, and the bare NaN and Infinity that Python writes into it. Throws MalformedReport.
+// Reads our format or Kubeflow Trainer's, with the bare NaN and Infinity that Python writes. Throws MalformedReport.
 Report parseReport(std::string_view body);
+std::string formatReport(const Report& report);
+
+struct ReportAnswer {
+  std::vector<std::string> ignored;
+  // For a supervisor.
+  bool followed = false;              // its steps are the ones shown, so they are wanted often
+  std::optional<Duration> sinceStep;  // since the job's step last advanced
+};
+
+std::string formatAnswer(const ReportAnswer& answer);
+ReportAnswer parseAnswer(std::string_view body);
 
 }  // namespace trainingjob

@@ -3,44 +3,37 @@
 #include "base/text.h"
 #include "render/frameworks/framework.h"
 #include "render/metadata.h"
+#include "render/pod_parts.h"
 #include "render/render.h"
+#include "render/supervisor.h"
 
 namespace trainingjob {
 namespace {
 
 constexpr const char* kTokenDirectory = "/var/run/secrets/trainingjob.dev";
 
-void setDefault(Json& object, const char* key, const Json& value) {
-  if (child(object, key).is_null()) object[key] = value;
-}
-
-// Kubernetes would expand a $(NAME) in a value, and a checkpoint's path must stay as it was reported.
-std::string literal(std::string_view value) {
-  std::string escaped;
-  for (const char c : value) escaped.append(c == '$' ? 2 : 1, c);
-  return escaped;
-}
-
 Variables trainingVariables(const Job& job, const PodId& id, const RenderSettings& settings) {
   const Topology topology(job);
   const std::string& directory = job.spec.checkpoint.dir;
   const std::string logDirectory = directory.empty() ? "" : directory + (directory.ends_with('/') ? "logs" : "/logs");
+  const std::string reportUrl = settings.reportUrl + reportPath(job.ns, job.name);
+  const std::string tokenFile = std::string(kTokenDirectory) + "/token";
+  // A replica that is replaced in mid-attempt starts from the newest checkpoint, not from the attempt's.
+  const bool late = id.replacement > 0 && job.status.checkpoint;
   Variables variables{{"TRAINING_JOB", job.name},
                       {"TRAINING_ROLE", nameOf(id.replica.role)},
                       {"TRAINING_INDEX", std::to_string(id.replica.index)},
                       {"TRAINING_ATTEMPT", std::to_string(id.attempt)},
                       {"TRAINING_CHIEF_HOST", topology.host(job.spec.chief())},
                       {"TRAINING_CHECKPOINT_DIR", directory},
-                      {"TRAINING_RESUME_FROM", job.status.attemptState.resumeFrom},
+                      {"TRAINING_RESUME_FROM", late ? job.status.checkpoint->path : job.status.attemptState.resumeFrom},
                       {"TRAINING_LOG_DIR", logDirectory},
-                      {"TRAINING_REPORT_URL", settings.reportUrl + reportPath(job.ns, job.name)},
-                      {"TRAINING_REPORT_TOKEN_FILE", std::string(kTokenDirectory) + "/token"},
+                      {"TRAINING_REPORT_URL", reportUrl},
+                      {"TRAINING_REPORT_TOKEN_FILE", tokenFile},
+                      // Transformers reports by itself when it finds these.
+                      {"KUBEFLOW_TRAINER_SERVER_URL", reportUrl},
+                      {"KUBEFLOW_TRAINER_SERVER_TOKEN", tokenFile},
                       {"PYTHONUNBUFFERED", "1"}};
-  // A replica that is replaced in mid-attempt starts from the newest checkpoint, not from the attempt's.
-  if (id.replacement > 0 && job.status.checkpoint) {
-    std::ranges::find(variables, "TRAINING_RESUME_FROM", &Variables::value_type::first)->second =
-        job.status.checkpoint->path;
-  }
   for (auto& variable : frameworkVariables(topology, id.replica)) variables.push_back(std::move(variable));
   return variables;
 }
@@ -65,12 +58,6 @@ void setGpus(const std::string& resource, int gpus, Json& container) {
   resources["limits"][resource] = std::to_string(gpus);
   // A request for an extended resource must equal the limit, which it defaults to.
   if (child(resources, "requests").is_object()) resources["requests"].erase(resource);
-}
-
-void mount(Json& podSpec, const char* name, Json volume, Json volumeMount) {
-  volume["name"] = volumeMount["name"] = name;
-  podSpec["volumes"].push_back(std::move(volume));
-  podSpec["containers"][0]["volumeMounts"].push_back(std::move(volumeMount));
 }
 
 void addVolumes(const Job& job, Role role, Json& podSpec) {
@@ -145,6 +132,7 @@ std::string renderPod(const Job& job, const PodId& id, const RenderSettings& set
     setDefault(container, "terminationMessagePolicy", "FallbackToLogsOnError");
     setGpus(job.spec.gpuResource, role.gpus, container);
     addVariables(trainingVariables(job, id, settings), container);
+    addSupervisor(job, id, settings.supervisor, pod["spec"]);
   } catch (const Json::exception& error) {
     throw InvalidTemplate(error.what());
   }

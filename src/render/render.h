@@ -9,9 +9,16 @@
 // Turns a job into the bodies of the objects that it owns. Pure.
 namespace trainingjob {
 
+struct SupervisorImage {
+  std::string name;  // empty to run every job bare
+  std::string pullPolicy;
+  std::vector<std::string> pullSecrets;
+};
+
 // What the installation decides, rather than the job.
 struct RenderSettings {
   std::string reportUrl;  // the controller's, as pods reach it
+  SupervisorImage supervisor;
 };
 
 // A part of the template that the operator adds to has the wrong type.

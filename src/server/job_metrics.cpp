@@ -1,6 +1,7 @@
 #include "server/job_metrics.h"
 
 #include "base/text.h"
+#include "progress/goodput.h"
 
 namespace trainingjob {
 namespace {
@@ -44,6 +45,19 @@ void JobMetrics::add(const Job& job, const Pods& pods, const Progress& progress)
   }
   addReplicas(job, pods);
   addProgress(job, progress);
+  addSharedMemory(job, progress);
+}
+
+void JobMetrics::addSharedMemory(const Job& job, const Progress& progress) {
+  std::map<Role, double> fullest;
+  for (const auto& [replica, heartbeat] : progress.heartbeats()) {
+    if (now_ - heartbeat.time > kHeartbeatExpiry) continue;
+    fullest[replica.role] = std::max(fullest[replica.role], heartbeat.vitals.sharedMemory.ratio());
+  }
+  for (const auto& [role, ratio] : fullest) {
+    set({"trainingjob_shared_memory_used_ratio", "How full /dev/shm is in the role's fullest replica."}, job, ratio,
+        {{"role", nameOf(role)}});
+  }
 }
 
 void JobMetrics::addReplicas(const Job& job, const Pods& pods) {
@@ -71,12 +85,17 @@ void JobMetrics::addProgress(const Job& job, const Progress& progress) {
     set({"trainingjob_step", "The last step reported."}, job, *step);
     const bool training = job.status.phase == Phase::Running;
     set({"trainingjob_steps_per_second", "The rate of training over the last few minutes."}, job,
-        training ? progress.stepsPerSecond().value_or(0) : 0);
+        training ? progress.stepsPerSecond(now_).value_or(0) : 0);
   }
-  if (const auto total = progress.totalSteps() ? progress.totalSteps() : stored.totalSteps) {
+  if (const auto total = progress.totalSteps() || progress.stepInferred() ? progress.totalSteps() : stored.totalSteps) {
     set({"trainingjob_steps_planned", "The steps that the job means to take."}, job, *total);
   }
-  if (const auto moved = progress.lastMove() ? progress.lastMove() : stored.lastProgressTime) {
+  const auto moved = progress.lastMove() ? progress.lastMove() : stored.lastProgressTime;
+  if (const auto goodput = goodputRatio(job.status, moved, now_); goodput && moved) {
+    set({"trainingjob_goodput_ratio", "The share of the time holding nodes that went into steps which were kept."}, job,
+        *goodput);
+  }
+  if (moved) {
     set({"trainingjob_last_progress_timestamp_seconds", "When a step last advanced or a checkpoint was written."}, job,
         timestamp(*moved));
   }

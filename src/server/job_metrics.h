@@ -15,6 +15,8 @@ namespace trainingjob {
 // The per-job series of one scrape. They are made anew each time, so a deleted job leaves none behind.
 class JobMetrics {
  public:
+  explicit JobMetrics(Time now) : now_(now) {}
+
   void add(const Job& job, const Pods& pods, const Progress& progress);
   std::vector<prometheus::MetricFamily> take();
 
@@ -27,9 +29,11 @@ class JobMetrics {
 
   void addReplicas(const Job& job, const Pods& pods);
   void addProgress(const Job& job, const Progress& progress);
+  void addSharedMemory(const Job& job, const Progress& progress);
   template <class Number>
   void set(const Definition& metric, const Job& job, Number value, Labels labels = {});
 
+  Time now_;
   std::map<std::string, prometheus::MetricFamily> families_;
 };
 

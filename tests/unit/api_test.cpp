@@ -108,6 +108,26 @@ TEST(Pod, IsOursOnlyByOwnerAndName) {
   EXPECT_FALSE(podWith(R"({"metadata": {"name": "copy"}})"));
 }
 
+TEST(Pod, AnExit0ThatTheKubeletAskedForIsNotThePodsOwn) {
+  for (const bool toldToStop : {false, true}) {
+    Json status = Json::parse("{" + kExited + "}");
+    status["containerStatuses"][0]["state"]["terminated"]["message"] =
+        formatTerminationMessage("mine", {.toldToStop = toldToStop});
+    const Exit exit = *podWith(dumpJson({{"status", status}}))->pod.exit;
+    EXPECT_EQ(exit.unprompted, !toldToStop);
+    EXPECT_EQ(exit.message, "mine");
+  }
+}
+
+TEST(LastWords, KeepTheDiagnosisButCannotClaimAPreemption) {
+  for (const auto& [said, read] : {std::pair(Cause::Transient, Cause::Transient), {Cause::Preempted, Cause::Unknown}}) {
+    std::string message = formatTerminationMessage("", {.diagnosis = Diagnosis{said, "the line", true}});
+    const Diagnosis diagnosis = *takeLastWords(message)->diagnosis;
+    EXPECT_EQ(std::tie(diagnosis.cause, diagnosis.message, diagnosis.lostPeer, message),
+              std::tuple(read, "the line", true, ""));
+  }
+}
+
 TEST(Pod, RemembersWhetherTheExitOrTheDeletionCameFirst) {
   const Pod exited = podWith(R"({"status": {)" + kExited + "}}")->pod;
   Pod both = podWith("{" + kDeleted + R"(, "status": {)" + kExited + "}}")->pod;

@@ -44,12 +44,48 @@ TEST(Progress, BelievesTheLowestRankWhileItReports) {
   EXPECT_EQ(progress.step(), 10);
 }
 
+TEST(Progress, AScriptsOwnWordWinsOverWhatIsInferred) {
+  Progress progress(1);
+  const Report inferred{
+      .step = 7, .totalSteps = 9, .metrics = {{"loss", 7}}, .checkpoint = {{"/seen", 7}}, .vitals = Vitals{}};
+  progress.record(kChief, {.step = 1, .vitals = Vitals{}}, kStart);
+  progress.record(kWorker, {.step = 2, .metrics = {{"loss", 2}}, .checkpoint = {{"/told", 2}}}, kStart);
+  progress.record(kChief, inferred, kStart + 1h);
+  EXPECT_EQ(progress.step(), 2);
+  EXPECT_EQ(progress.metrics().at("loss").value, 2);
+  EXPECT_EQ(progress.checkpoints().back().path, "/told");
+}
+
+TEST(Progress, ReadsKubeflowTrainersFormat) {
+  Progress progress(1);
+  progress.record(kChief, parseReport(R"({"trainerStatus": {"progressPercentage": 10, "metrics": [
+    {"name": "current_step", "value": "5"}, {"name": "total_steps", "value": "50"},
+    {"name": "loss", "value": "0.5"}, {"name": "stage", "value": "warm-up"}]}})"),
+                  kStart);
+  EXPECT_EQ(progress.step(), 5);
+  EXPECT_EQ(progress.metrics().size(), 1);
+  progress.record(kChief, parseReport(R"({"trainerStatus": {"progressPercentage": 100}})"), kStart);
+  EXPECT_EQ(progress.step(), 50);
+}
+
+TEST(Report, ASupervisorsReportSurvivesTheWire) {
+  const Report sent{.step = 3,
+                    .metrics = {{"loss", -INFINITY}},
+                    .checkpoint = {{"/c/1", 1}},
+                    .vitals = Vitals{1s, 2s, 3s, 0.5, true, {1, 2}, "OSError: x"}};
+  const Report received = parseReport(formatReport(sent));
+  EXPECT_EQ(formatReport(received), formatReport(sent));
+  EXPECT_EQ(received.metrics, sent.metrics);
+  EXPECT_EQ(received.vitals->idle, 3s);
+}
+
 TEST(Progress, TheRateIsThatOfTheLastMinutes) {
   Progress progress(1);
   for (int second = 0; second < 1000; ++second) {
     progress.record(kChief, {.step = second < 500 ? second : 3 * second - 1000}, kStart + Seconds(second));
   }
-  EXPECT_EQ(progress.stepsPerSecond(), 3);
+  EXPECT_EQ(progress.stepsPerSecond(kStart + 1000s), 3);
+  EXPECT_LT(progress.stepsPerSecond(kStart + 2h), 0.1);
 }
 
 TEST(Progress, KeepsAtMost32MetricsAndAlwaysTheLoss) {

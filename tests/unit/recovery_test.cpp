@@ -67,7 +67,7 @@ TEST(Blame, ABugLongAfterTheFirstFailureIsOnlyItsConsequence) {
 TEST(Blame, GoesToANodeThatStoppedAnswering) {
   World world(kThree);
   world.startAll();
-  world.pod("worker-1").unreachable = true;
+  world.pod("worker-1").unreachableSince = world.now;
   world.pass(1min);
   EXPECT_EQ(blamed(world), "");
   world.exit("worker-0", 1, kLostPeer);
@@ -130,6 +130,45 @@ TEST(Recovery, TheFirstRuleWhoseTestsAllMatchDecides) {
   }
 }
 
+TEST(Recovery, ReplicasThatOverflowTogetherGrowSharedMemoryOnce) {
+  World world(
+      R"({"roles": {"chief": {}, "worker": {"replicas": 2, "onFailure": "RestartReplica"}}, "sharedMemory": {"max": "4Gi"}})");
+  world.crash("worker-0", kFullShm);
+  world.crash("worker-1", kFullShm);
+  EXPECT_EQ(world.status().phase, Phase::Running);
+  EXPECT_EQ(formatBytes(world.pod("worker-1").sharedMemory), "4Gi");
+}
+
+TEST(Recovery, AReplacementThatFoundNoOtherNodeIsMadeAnew) {
+  World world(R"({"roles": {"ps": {"onFailure": "RestartReplica"}}})");
+  world.crash("ps-0", kBadGpu);
+  world.pass(30min);
+  EXPECT_EQ(world.pod("ps-0").id.replacement, 2);
+  EXPECT_EQ(world.wanted(), "worker-0 ps-0");
+}
+
+TEST(Recovery, APodThatToleratesItsLostNodeIsRestartedUnlessItStillReports) {
+  World world;
+  world.startAll();
+  world.pod("worker-0").unreachableSince = world.now;
+  world.pass(299s);
+  world.report("worker-0", R"({"supervisor": {}})");
+  world.pass(10s);
+  EXPECT_EQ(blamed(world), "");
+  world.sleep();
+  EXPECT_EQ(blamed(world), "worker-0 Preempted");
+}
+
+TEST(Recovery, RewritingOneCheckpointWithoutAStepDoesNotKeepABugAlive) {
+  World world;
+  for (int i = 0; i < 5 && !world.status().finished(); ++i) {
+    world.pass(1s);
+    world.report("worker-0", R"({"checkpoint": {"path": "/c/last.pt"}})");
+    world.crash("worker-0", kBug);
+  }
+  EXPECT_EQ(world.status().attempt, 2);
+}
+
 TEST(Recovery, NoRuleOverridesAPreemption) {
   World world(R"({"recovery": {"rules": [{"action": "Fail"}]}})");
   world.pods.clear();
@@ -163,6 +202,25 @@ TEST(Fallback, ASaveThatIsAlwaysBrokenIsNotRetriedForEver) {
     world.crash("worker-0", from == "/c/10" ? "" : kBug);
   });
   EXPECT_THAT(resumes, ElementsAre("/c/20", "/c/10", "/c/20"));
+}
+
+TEST(Fallback, AGuessThatFindsTheEarlierOneDeletedReturnsToTheNewest) {
+  World world;
+  const auto resumes = resumesOf(world, [&](const std::string& from) {
+    if (from == "/c/20") world.report("worker-0", R"({"step": 20})");
+    world.crash("worker-0", from == "/c/10" ? kBug : "");
+  });
+  EXPECT_THAT(resumes, ElementsAre("/c/20", "/c/10", "/c/20", "/c/20", "/c/20", "/c/20"));
+}
+
+TEST(Fallback, IsNotForAPodThatNeverRan) {
+  World world;
+  const auto resumes = resumesOf(world, [&](auto&) {
+    world.pod("worker-0").terminal = true;
+    world.pod("worker-0").rejection = {"OutOfcpu", "Pod was rejected"};
+    world.settle();
+  });
+  EXPECT_THAT(resumes, testing::Each("/c/20"));
 }
 
 TEST(Fallback, IsNotForANetworkFaultNorForAnAttemptThatTrained) {

@@ -139,6 +139,28 @@ TEST(Render, AnAvoidedNodeIsRuledOutOfEveryAffinityTerm) {
   EXPECT_EQ(spec["terminationGracePeriodSeconds"], 1);
 }
 
+TEST(Render, TheSupervisorWrapsACommandAndOnlyTheChiefWatches) {
+  const auto specOf = [](const std::string& fields, int index = 0) {
+    Job job =
+        jobWith(R"({"framework": "PyTorch", "checkpoint": {"dir": "/c"}, "roles": {"worker": {"replicas": 2}}, )" +
+                fields + "}");
+    job.status.attempt = 1;
+    return Json::parse(renderPod(job, {1, {Role::Worker, index}}, {.supervisor = {"operator:1", "", {"key"}}}))["spec"];
+  };
+  const std::string command =
+      containerWith(R"-("command": ["python", "$(A)"], "resources": {"limits": {"cpu": 1, "nvidia.com/gpu": 1}})-");
+  const Json spec = specOf(command + R"-(, "progress": {"pattern": "$(?P<step>.)"})-");
+  EXPECT_THAT(spec["containers"][0]["command"].get<std::vector<std::string>>(),
+              testing::ElementsAre("/.trainingjob/supervisor", "run", "--termination-log=/dev/termination-log",
+                                   "--pattern=$$(?P<step>.)", "--watch=/c", "--wait-for=worker-0-a1." + kService, "--",
+                                   "python", "$(A)"));
+  EXPECT_EQ(spec["initContainers"][0]["resources"].dump(), R"({"limits":{"cpu":1}})");
+  EXPECT_EQ(spec["imagePullSecrets"].dump(), R"([{"name":"key"}])");
+  EXPECT_THAT(specOf(command, 1).dump(), Not(testing::HasSubstr("--watch")));
+  EXPECT_FALSE(specOf(command + R"(, "supervise": false)").contains("initContainers"));
+  EXPECT_FALSE(specOf(containerWith(R"("args": ["train"])")).contains("initContainers"));
+}
+
 TEST(Render, ATemplateOfTheWrongShapeIsAnErrorAndNoCrash) {
   EXPECT_THROW(podOf(R"({"template": {"spec": {"volumes": "none"}}})"), InvalidTemplate);
   EXPECT_THROW(podOf(R"({"template": {"metadata": {"labels": [1]}}})"), InvalidTemplate);

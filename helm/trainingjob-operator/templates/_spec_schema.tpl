@@ -5,7 +5,7 @@ description: >-
 type: object
 required: [roles]
 x-kubernetes-validations:
-  {{- range list "framework" "template" "roles" "gpuResource" "port" "checkpoint" }}
+  {{- range list "framework" "template" "roles" "gpuResource" "port" "checkpoint" "progress" "supervise" }}
   - rule: >-
       oldSelf.suspend ||
       (has(self.{{ . }}) ? has(oldSelf.{{ . }}) && self.{{ . }} == oldSelf.{{ . }} : !has(oldSelf.{{ . }}))
@@ -118,12 +118,24 @@ properties:
           - rule: "!self.matches('^/|(^|/)[.][.](/|$)')"
             message: must be a relative path without '..'
       resumeFrom: {{ include "schema.text" (list "Where to start, until the job has a checkpoint of its own." 1024) }}
+  progress:
+    description: How the supervisor reads progress from the output.
+    type: object
+    properties:
+      pattern: {{ include "schema.text" (list "An RE2 expression for output of an unusual form. Its named groups are step, totalSteps, and metrics." 512) }}
+  supervise:
+    description: >-
+      Whether the training container's command runs under the supervisor, which reads progress, finds checkpoints
+      and detects hangs. By default true.
+    type: boolean
   recovery:
     description: What happens when a replica fails or vanishes.
     type: object
     properties:
       maxRestartsWithoutProgress: {{ include "schema.count" "How many attempts in a row may fail without progress and still be restarted. By default 3." }}
       maxRestarts: {{ include "schema.count" "The most restarts in all, not counting preemptions. By default there is no limit." }}
+      stallTimeoutSeconds: {{ include "schema.count" "Restarts an attempt that has moved and then stands still this long. 0 turns stall restarts off. By default only a clear hang is restarted, after 30 minutes or more." }}
+      firstStepTimeoutSeconds: {{ include "schema.count" "Restarts an attempt that has not moved this long after its replicas were all running. 0 waits for ever." }}
       lostNodeTimeoutSeconds: {{ include "schema.count" "How long after its grace a pod whose node does not answer is given up. By default 300; 0 waits for ever." }}
       rules:
         description: The first rule to match the replica that failed overrides the usual action, except for a preemption.

@@ -4,7 +4,7 @@ type: object
 properties:
   phase: {{ include "schema.text" (list "Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed." 32) }}
   conditions:
-    description: Running, which says why when the job is not; and Suspended, InvalidPattern, Succeeded and Failed.
+    description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, InvalidPattern, Succeeded and Failed.
     type: array
     maxItems: 16
     x-kubernetes-list-type: map
@@ -53,6 +53,7 @@ properties:
         additionalProperties: {type: string, maxLength: 32}
       lastProgressTime: {{ include "schema.time" "When a step last advanced or a checkpoint was written." }}
       highestStep: {{ include "schema.step" "The highest step of any attempt." }}
+      longestPauseSeconds: {{ include "schema.count" "The longest time between two moves." }}
   progressSummary: {{ include "schema.text" (list "The progress, as kubectl get shows it." 128) }}
   checkpoint:
     {{- include "schema.checkpoint" "The complete checkpoint with the highest step, from which a restart resumes." | nindent 4 }}
@@ -71,6 +72,7 @@ properties:
         node: {{ include "schema.text" (list "The node that it ran on." 253) }}
         exitCode: {description: "The container's exit code, if it had one.", type: integer, format: int32}
         cause: {{ include "schema.text" (list "The kind of failure, which decides what is done about it." 32) }}
+        crashed: {description: Whether the training command ran and ended by itself., type: boolean}
         rule:
           description: The one of spec.recovery.rules that matched.
           type: object
@@ -83,6 +85,12 @@ properties:
   completionTime: {{ include "schema.time" "When it succeeded or failed." }}
   activeSince: {{ include "schema.time" "When it was last started or resumed." }}
   activeBeforeSeconds: {{ include "schema.count" "How long it had been active before that, for activeDeadlineSeconds." }}
+  goodput:
+    description: How the time of the attempts that have ended was spent.
+    type: object
+    properties:
+      heldSeconds: {{ include "schema.count" "The time for which they held nodes." }}
+      keptSeconds: {{ include "schema.count" "The part of it that went into steps which were kept." }}
   attemptState:
     description: The controller's record of the current attempt.
     type: object
@@ -93,6 +101,9 @@ properties:
       resumeFrom: {{ include "schema.text" (list "Its TRAINING_RESUME_FROM." 1024) }}
       highestStepBefore: {{ include "schema.step" "The job's highest step when it began." }}
       runningTime: {{ include "schema.time" "When all its replicas were first running." }}
+      placedTime: {{ include "schema.time" "When it first held a node." }}
+      firstStepTime: {{ include "schema.time" "When it first reported a step." }}
+      moved: {description: Whether any counter has advanced in it., type: boolean}
       trained: {description: Whether it got past loading its checkpoint., type: boolean}
       succeeded:
         description: The indexes of the replicas that have finished, by role, such as 0-3,7.
@@ -140,5 +151,6 @@ properties:
         additionalProperties: {type: string, format: date-time, maxLength: 40}
       rejectedCheckpoint:
         {{- include "schema.checkpoint" "The last checkpoint that the job fell back from." | nindent 8 }}
+      fellBackOnAGuess: {description: Whether the failure that led to it was Unknown., type: boolean}
       fallingBack: {description: True until an attempt has trained on from the earlier checkpoint., type: boolean}
 {{- end -}}

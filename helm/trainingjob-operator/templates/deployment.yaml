@@ -17,6 +17,10 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ include "operator.name" . }}
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
       terminationGracePeriodSeconds: 10
       securityContext:
         runAsNonRoot: true
@@ -36,6 +40,11 @@ spec:
             - --metrics-port=8080
             - --report-port=8081
             - --report-url=http://{{ include "operator.name" . }}.{{ .Release.Namespace }}.svc:8081
+            - --supervisor-image={{ .Values.image.repository }}:{{ .Values.image.tag }}
+            - --supervisor-pull-policy={{ .Values.image.pullPolicy }}
+            {{- range .Values.supervisor.imagePullSecrets }}
+            - --supervisor-pull-secret={{ .name }}
+            {{- end }}
             - --advertise-address=$(POD_IP)
             - --lease-namespace={{ .Release.Namespace }}
             - --lease-name={{ include "operator.name" . }}

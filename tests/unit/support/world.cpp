@@ -15,7 +15,7 @@ std::string checkpointAt(int step) {
 World::World(const std::string& specPatch) : job(jobWith(specPatch)) { settle(); }
 
 bool World::step() {
-  const Plan next = plan(job, {pods, progress, now, createsInFlight, createError});
+  const Plan next = plan(job, {pods, progress, now, createsInFlight, createError, listeningSince});
   const Status stored = jobFromJson({{"status", statusToJson(next.status)}}).status;
   if (stored != next.status) throw std::logic_error("the status does not survive being stored");
   const bool changed = std::exchange(job.status, stored) != stored;
@@ -30,7 +30,12 @@ bool World::step() {
   for (const PodId& id : next.readLog) pods.at(id).exit->log = logs[id.replica.name()];
   for (const PodId& id : next.forget) pods.erase(id);
   if (createError) return changed;
-  for (const PodId& id : next.create) pods[id] = {.name = podName(job.name, job.uid, id), .id = id};
+  for (const PodId& id : next.create) {
+    const auto size = stored.sharedMemory.find(id.replica.role);
+    pods[id] = {.name = podName(job.name, job.uid, id),
+                .id = id,
+                .sharedMemory = size != stored.sharedMemory.end() ? size->second : Bytes{}};
+  }
   return changed || !next.create.empty() || !next.remove.empty() || !next.readLog.empty();
 }
 

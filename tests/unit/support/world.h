@@ -50,6 +50,7 @@ class World {
   std::map<std::string, std::string> logs;  // by replica, where there is more than the termination message
   bool createsInFlight = false;
   std::optional<CreateError> createError;
+  Time listeningSince;
   std::optional<Time> wakeAt;
   bool jobDeleted = false;
 

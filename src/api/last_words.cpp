@@ -1,0 +1,53 @@
+#include "api/last_words.h"
+
+#include <cmath>
+
+#include "base/lenient_json.h"
+#include "base/text.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr std::string_view kMark = "trainingjob-supervisor: {";
+// A kubelet keeps 12 KiB for a whole pod, and cuts off the end.
+constexpr std::size_t kMaxOwnBytes = 1024;
+
+}  // namespace
+
+std::string formatTerminationMessage(const std::string& ownMessage, const LastWords& words) {
+  std::string message(trim(std::string_view(ownMessage).substr(0, kMaxOwnBytes)));
+  if (!message.empty()) message += '\n';
+  Json evidence{{"toldToStop", words.toldToStop},
+                {"sharedMemoryUsed", words.sharedMemory.used},
+                {"sharedMemorySize", words.sharedMemory.size},
+                {"cpuCores", std::round(words.cpuCores * 100) / 100}};
+  if (words.diagnosis) {
+    message += words.diagnosis->message + '\n';
+    evidence["cause"] = nameOf(words.diagnosis->cause);
+    evidence["lostPeer"] = words.diagnosis->lostPeer;
+  }
+  return message + std::string(kMark) + dumpJson(evidence).substr(1) + '\n';
+}
+
+std::optional<LastWords> takeLastWords(std::string& message) {
+  const std::size_t start = message.rfind(kMark);
+  if (start == std::string::npos) return std::nullopt;
+  const Json evidence = parseJson(std::string_view(message).substr(start + kMark.size() - 1));
+  if (!evidence.is_object()) return std::nullopt;
+  LastWords words{.toldToStop = child(evidence, "toldToStop") == true,
+                  .sharedMemory = {asInteger(child(evidence, "sharedMemoryUsed")).value_or(0),
+                                   asInteger(child(evidence, "sharedMemorySize")).value_or(0)},
+                  .cpuCores = asNumber(child(evidence, "cpuCores")).value_or(0)};
+  message = trim(std::string_view(message).substr(0, start));
+  if (const std::string& name = asText(child(evidence, "cause")); !name.empty()) {
+    Cause cause = fromName<Cause>(name).value_or(Cause::Unknown);
+    // Only the cluster can say that, and a program that claimed it would restart for ever.
+    if (cause == Cause::Preempted) cause = Cause::Unknown;
+    const std::size_t line = message.rfind('\n') + 1;
+    words.diagnosis = {cause, printable(message.substr(line), kMaxMessageBytes), child(evidence, "lostPeer") == true};
+    message.erase(line);
+  }
+  return words;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,41 @@
+#include "lifecycle/supervision.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace trainingjob {
+namespace {
+
+constexpr Duration kLongestFirstSilence = 2min;
+
+std::optional<Explanation> whatIsMissing(Planning& p, const Group& group) {
+  const auto bare = std::ranges::find_if(group, [](const Member& m) { return m.pod != nullptr && !m.pod->supervised; });
+  if (bare != group.end()) {
+    if (!p.spec.supervise) return Explanation{"Disabled", "spec.supervise is false"};
+    if (p.spec.roles.at(bare->role()).hasCommand)
+      return Explanation{"NoImage", "The controller has no --supervisor-image"};
+    return Explanation{"NoCommand", fmt::format("The {} role's container has no command for the supervisor to run",
+                                                nameOf(bare->role()))};
+  }
+  if (p.attempt.runningTime && !p.seen.progress.heardSince() &&
+      p.reached(std::max(*p.attempt.runningTime, p.seen.listeningSince) + kLongestFirstSilence)) {
+    return Explanation{"NoReports", "No report has arrived; check that pods can reach $TRAINING_REPORT_URL"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void explainSupervision(Planning& p, const Group& group) {
+  if (const auto missing = whatIsMissing(p, group)) {
+    p.setCondition("Supervised", false, missing->reason,
+                   missing->message +
+                       ". Progress and checkpoints are known only if the script reports them, and a hang "
+                       "is restarted only by stallTimeoutSeconds");
+  } else if (p.seen.progress.heardSince()) {
+    std::erase_if(p.status.conditions, [](const Condition& condition) { return condition.type == "Supervised"; });
+  }
+}
+
+}  // namespace trainingjob

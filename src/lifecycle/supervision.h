@@ -1,0 +1,10 @@
+#pragma once
+
+#include "lifecycle/group.h"
+
+namespace trainingjob {
+
+// Sets the Supervised condition to False, with what is lost, while a replica runs without a working supervisor.
+void explainSupervision(Planning& p, const Group& group);
+
+}  // namespace trainingjob

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "api/status.h"
+
+namespace trainingjob {
+
+// The share of the time holding nodes that went into steps which were kept. The steps of a running attempt
+// count until it is lost. Empty before the job has held a node.
+std::optional<double> goodputRatio(const Status& status, std::optional<Time> lastMove, Time now);
+
+// Moves the attempt that has ended into the job's totals.
+void closeGoodputAccount(Status& status, Time now);
+
+}  // namespace trainingjob

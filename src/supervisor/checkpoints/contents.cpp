@@ -1,0 +1,62 @@
+#include "supervisor/checkpoints/contents.h"
+
+#include <algorithm>
+
+namespace trainingjob::checkpoints {
+namespace {
+
+constexpr int kMaxDepth = 6;
+constexpr int kMaxEntries = 8192;
+
+std::uint64_t mix(std::uint64_t first, std::uint64_t second) {
+  const std::uint64_t product = (first * 0x9e3779b97f4a7c15 + second) * 0xbf58476d1ce4e5b9;
+  return product ^ product >> 31;
+}
+
+void addFile(Contents& contents, const std::string& name) {
+  const auto status = statusOf(contents.folder + name);
+  if (!status || status->isFolder) {
+    contents.allListed = false;
+    return;
+  }
+  contents.files.push_back({name, *status});
+  contents.lastChange = std::max(contents.lastChange, status->changed);
+  // A sum, because a listing has no fixed order.
+  contents.fingerprint += mix(std::hash<std::string>()(name), contents.files.back().identity());
+}
+
+void addFolder(Contents& contents, const std::string& below, int depth, int& entriesLeft) {
+  const auto add = [&](std::string_view name, bool isFolder) {
+    if (--entriesLeft < 0 || (isFolder && depth == kMaxDepth)) return false;
+    if (isFolder) {
+      addFolder(contents, below + std::string(name) + "/", depth + 1, entriesLeft);
+    } else {
+      addFile(contents, below + std::string(name));
+    }
+    return true;
+  };
+  std::string path = contents.folder + below;
+  path.pop_back();  // with the slash, a symbolic link would be followed
+  if (!listFolder(path, add)) contents.allListed = false;
+}
+
+}  // namespace
+
+std::uint64_t SavedFile::identity() const { return mix(status.size, status.modified.time_since_epoch().count()); }
+
+Contents contentsOf(const Save& save) {
+  Contents contents;
+  if (save.isFolder) {
+    contents.folder = save.path + "/";
+    int entriesLeft = kMaxEntries;
+    addFolder(contents, "", 0, entriesLeft);
+    if (const auto status = statusOf(save.path)) contents.lastChange = std::max(contents.lastChange, status->changed);
+    return contents;
+  }
+  contents.folder = save.path.substr(0, save.path.rfind('/') + 1);
+  addFile(contents, save.path.substr(contents.folder.size()));
+  for (const std::string& companion : save.companions) addFile(contents, companion);
+  return contents;
+}
+
+}  // namespace trainingjob::checkpoints

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "supervisor/checkpoints/files.h"
+
+namespace trainingjob::checkpoints {
+
+// Where one save lies: a folder, or a file and its companions.
+struct Save {
+  std::string path;
+  std::optional<std::int64_t> step;
+  bool isFolder = false;
+  std::vector<std::string> companions;
+};
+
+struct SavedFile {
+  std::string name;  // below Contents::folder
+  FileStatus status;
+
+  // Survives a rename, a change of owner and a new mount, but not a write.
+  std::uint64_t identity() const;
+};
+
+// A save's files at one moment.
+struct Contents {
+  std::string folder;  // ends in a slash
+  std::vector<SavedFile> files;
+  bool allListed = true;
+  FileTime lastChange;
+  std::uint64_t fingerprint = 0;
+};
+
+Contents contentsOf(const Save& save);
+
+}  // namespace trainingjob::checkpoints

@@ -1,0 +1,32 @@
+#include "supervisor/checkpoints/earlier_files.h"
+
+#include <algorithm>
+
+namespace trainingjob::checkpoints {
+namespace {
+
+constexpr std::size_t kMaxFiles = 16'384;
+
+}  // namespace
+
+bool EarlierFiles::isFull() const { return identities_.size() >= kMaxFiles; }
+
+void EarlierFiles::add(const Contents& contents) {
+  allNoted_ = allNoted_ && contents.allListed;
+  for (const SavedFile& file : contents.files) {
+    identities_.push_back(file.identity());
+    newest_ = std::max(newest_, file.status.modified);
+  }
+}
+
+void EarlierFiles::finish(bool allAdded) {
+  allNoted_ = allNoted_ && allAdded;
+  newest_ = std::max<FileTime>(newest_, std::chrono::system_clock::now());
+  std::ranges::sort(identities_);
+}
+
+bool EarlierFiles::includes(const SavedFile& file) const {
+  return (!allNoted_ && file.status.modified <= newest_) || std::ranges::binary_search(identities_, file.identity());
+}
+
+}  // namespace trainingjob::checkpoints

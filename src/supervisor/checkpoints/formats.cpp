@@ -1,0 +1,96 @@
+#include "supervisor/checkpoints/formats.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "supervisor/checkpoints/files.h"
+#include "supervisor/checkpoints/names.h"
+
+namespace trainingjob::checkpoints {
+namespace {
+
+constexpr std::size_t kChunkBytes = 65'536;
+constexpr std::uint64_t kMaxTextBytes = 64 << 20;
+
+Integrity wholeIf(bool condition) { return condition ? Integrity::Whole : Integrity::Torn; }
+
+std::uint64_t littleEndian(std::string_view bytes, std::size_t offset, std::size_t length) {
+  if (offset + length > bytes.size()) return 0;
+  std::uint64_t number = 0;
+  while (length > 0) number = number << 8 | static_cast<unsigned char>(bytes[offset + --length]);
+  return number;
+}
+
+// The end record must also point to just before itself, or it is that of an archive stored inside this one.
+Integrity checkZip(const InputFile& file) {
+  constexpr std::size_t kEnd = 22, kLocator64 = 20, kEnd64 = 56;
+  const std::string tail = file.tail(kLocator64 + kEnd);
+  if (tail.size() < kLocator64 + kEnd || tail.compare(kLocator64, 4, "PK\5\6") != 0) return Integrity::Torn;
+  if (tail.starts_with("PK\6\7")) return wholeIf(littleEndian(tail, 8, 8) + kEnd64 + kLocator64 + kEnd == file.size());
+  return wholeIf(littleEndian(tail, kLocator64 + 12, 4) + littleEndian(tail, kLocator64 + 16, 4) + kEnd == file.size());
+}
+
+Integrity checkHdf5(const InputFile& file) {
+  const std::string superblock = file.read(0, 64);
+  const std::uint64_t version = littleEndian(superblock, 8, 1);
+  const std::size_t addressBytes = littleEndian(superblock, version < 2 ? 13 : 9, 1);
+  const bool openForWriting = (littleEndian(superblock, version < 2 ? 20 : 11, 1) & 1) != 0;
+  const std::size_t firstAddress = version < 2 ? 24 + 4 * version : 12;
+  return wholeIf(!openForWriting &&
+                 littleEndian(superblock, firstAddress + 2 * addressBytes, addressBytes) == file.size());
+}
+
+Integrity checkSafetensors(const InputFile& file) {
+  static const RE2 kOffsets(R"("data_offsets"\s*:\s*\[\s*\d+\s*,\s*(\d+)\s*\])", RE2::Latin1);
+  constexpr std::size_t kOverlap = 256;
+  const std::uint64_t headerBytes = littleEndian(file.read(0, 8), 0, 8);
+  if (headerBytes == 0 || headerBytes > std::min(file.size() - 8, kMaxTextBytes)) return Integrity::Torn;
+  std::uint64_t dataBytes = 0;
+  for (std::uint64_t offset = 0; offset < headerBytes; offset += kChunkBytes) {
+    const std::string chunk = file.read(8 + offset, std::min(kChunkBytes + kOverlap, headerBytes - offset));
+    re2::StringPiece rest(chunk);
+    for (std::uint64_t end = 0; RE2::FindAndConsume(&rest, kOffsets, &end);) dataBytes = std::max(dataBytes, end);
+  }
+  return wholeIf(8 + headerBytes + dataBytes == file.size());
+}
+
+Integrity checkJson(const InputFile& file) {
+  if (file.size() > kMaxTextBytes) return Integrity::Unknown;
+  int depth = 0;
+  bool inString = false, escaped = false;
+  for (std::uint64_t offset = 0; offset < file.size(); offset += kChunkBytes) {
+    const std::string chunk = file.read(offset, kChunkBytes);
+    if (chunk.empty()) return Integrity::Torn;
+    for (const char c : chunk) {
+      if (c == '"' && !escaped) inString = !inString;
+      escaped = inString && !escaped && c == '\\';
+      if (!inString && (c == '{' || c == '[')) ++depth;
+      if (!inString && (c == '}' || c == ']')) --depth;
+    }
+  }
+  return wholeIf(file.size() > 0 && depth == 0 && !inString);
+}
+
+}  // namespace
+
+Integrity checkFile(const std::string& path) {
+  const bool isJson = path.ends_with(".json") || path.ends_with("_METADATA");
+  const InputFile file(path);
+  if (isJson) return checkJson(file);
+  if (path.ends_with(".safetensors")) return checkSafetensors(file);
+  if (path.ends_with(".index")) return wholeIf(file.tail(8) == "\x57\xfb\x80\x8b\x24\x75\x47\xdb");
+  if (path.ends_with("/.metadata")) return wholeIf(file.tail(2) == "b.");  // how a pickled object ends
+  // A rank with nothing to store leaves an empty shard; the metadata vouches for them all.
+  if (path.ends_with(".distcp")) return Integrity::Unknown;
+
+  const std::string magic = file.read(0, 8);
+  if (magic.starts_with("PK\3\4")) return checkZip(file);
+  if (magic == "\x89HDF\r\n\x1a\n") return checkHdf5(file);
+  if (!hasStateExtension(path)) return Integrity::Unknown;
+  const bool needsMagic = path.ends_with(".keras") || path.ends_with(".h5") || path.ends_with(".hdf5");
+  const bool isUnwritten = magic.size() < 8 || magic == std::string(8, '\0');
+  return needsMagic || isUnwritten ? Integrity::Torn : Integrity::Unknown;
+}
+
+}  // namespace trainingjob::checkpoints

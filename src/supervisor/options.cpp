@@ -1,0 +1,30 @@
+#include "supervisor/options.h"
+
+#include <getopt.h>
+
+#include <array>
+
+namespace trainingjob {
+
+std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
+  const std::array<option, 5> known{{{"termination-log", required_argument, nullptr, 't'},
+                                     {"pattern", required_argument, nullptr, 'p'},
+                                     {"watch", required_argument, nullptr, 'w'},
+                                     {"wait-for", required_argument, nullptr, 'h'},
+                                     {}}};
+  SupervisorOptions options;
+  for (int found = 0; (found = getopt_long(argc, argv, "+", known.data(), nullptr)) != -1;) {
+    switch (found) {
+      case 't': options.terminationLog = optarg; break;
+      case 'p': options.pattern = optarg; break;
+      case 'w': options.watchedDirectory = optarg; break;
+      case 'h': options.awaitedHosts.emplace_back(optarg); break;
+      default: return std::nullopt;
+    }
+  }
+  options.command.assign(argv + optind, argv + argc);
+  if (options.command.empty()) return std::nullopt;
+  return options;
+}
+
+}  // namespace trainingjob

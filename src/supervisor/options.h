@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trainingjob {
+
+struct SupervisorOptions {
+  std::string terminationLog;
+  std::string pattern;
+  std::string watchedDirectory;
+  std::vector<std::string> awaitedHosts;
+  std::vector<std::string> command;
+};
+
+// Reads the arguments of `run`, which is argv[0]. Empty when they are wrong.
+std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv);
+
+}  // namespace trainingjob

@@ -1,0 +1,34 @@
+#include "supervisor/output/metric_recorder.h"
+
+#include "supervisor/output/scanning.h"
+#include "supervisor/output/vocabulary.h"
+
+namespace trainingjob::output {
+namespace {
+
+constexpr std::size_t kMaxMetrics = 32;
+constexpr std::string_view kLoss = "loss";
+
+bool isPlainLoss(const Metric& metric) { return !metric.ofValidation && metric.name == kLoss; }
+
+}  // namespace
+
+void MetricRecorder::record(const Reading& reading, std::map<std::string, double>& metrics) {
+  sawPlainLoss_ = sawPlainLoss_ || std::ranges::any_of(reading.metrics, isPlainLoss);
+  bool needsLoss = !sawPlainLoss_;
+  for (const Metric& metric : reading.metrics) {
+    name_ = metric.ofValidation ? "val_" : "";
+    name_ += metric.name;
+    if (needsLoss && !metric.ofValidation && classify(hashOf(metric.name)) == Word::MainLoss) {
+      name_ = kLoss;
+      needsLoss = false;
+    }
+    if (const auto known = metrics.find(name_); known != metrics.end()) {
+      known->second = metric.value;
+    } else if (name_ == kLoss || metrics.size() - metrics.count("loss") < kMaxMetrics - 1) {
+      metrics.emplace(name_, metric.value);  // one place is always left for the loss
+    }
+  }
+}
+
+}  // namespace trainingjob::output

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "supervisor/output/reading.h"
+
+namespace trainingjob::output {
+
+// Keeps the latest value of up to 32 metrics, with the main loss under the name "loss".
+class MetricRecorder {
+ public:
+  void record(const Reading& reading, std::map<std::string, double>& metrics);
+
+ private:
+  std::string name_;  // kept for its capacity
+  bool sawPlainLoss_ = false;
+};
+
+}  // namespace trainingjob::output

@@ -1,0 +1,167 @@
+#include "supervisor/output/output_parser.h"
+
+#include <array>
+#include <bit>
+
+#include "base/text.h"
+#include "supervisor/output/custom_pattern.h"
+#include "supervisor/output/keras.h"
+#include "supervisor/output/key_values.h"
+#include "supervisor/output/line_splitter.h"
+#include "supervisor/output/metric_recorder.h"
+#include "supervisor/output/move_detector.h"
+#include "supervisor/output/python_errors.h"
+#include "supervisor/output/rank_prefix.h"
+#include "supervisor/output/scanning.h"
+#include "supervisor/output/step_tracker.h"
+#include "supervisor/output/tqdm.h"
+
+namespace trainingjob {
+
+using namespace output;
+
+namespace {
+
+constexpr std::size_t kMaxErrorBytes = 300;
+
+// Where the counters of the line stand or, if it has none, its losses.
+std::uint64_t positionOf(const Reading& reading) {
+  std::uint64_t position = addToHash(kEmptyHash, reading.epoch.value_or(Count{}).done);
+  if (reading.step) return addToHash(position, reading.step->done);
+  position = addToHash(position, std::bit_cast<std::uint64_t>(reading.epochsDone.value_or(0)));
+  if (reading.epoch || reading.epochsDone || reading.metrics.empty()) return position;
+  return addToHash(position, std::bit_cast<std::uint64_t>(reading.metrics.front().value));
+}
+
+}  // namespace
+
+class OutputParser::State {
+ public:
+  explicit State(const Pattern& custom) : custom_(custom) {}
+
+  void feed(Stream stream, std::string_view bytes) {
+    PerStream& state = streams_[static_cast<std::size_t>(stream)];
+    while (const auto line = state.splitter.next(bytes)) read(*line, state.traceback);
+  }
+
+  void skip(Stream stream) { streams_[static_cast<std::size_t>(stream)].splitter.dropLine(); }
+  const ParsedProgress& progress() const { return progress_; }
+
+ private:
+  struct PerStream {
+    LineSplitter splitter;
+    TracebackFilter traceback;
+  };
+
+  void read(const Line& line, TracebackFilter& traceback) {
+    std::string_view text = line.text;
+    const auto rank = takeRankPrefix(text);
+    if (!line.barStats && traceback.isFrame(text)) return;
+    if (readCustom(line.text)) return;
+
+    reading_.clear();
+    if (line.barStats) {
+      const std::string_view stats = line.text.substr(*line.barStats);
+      if (readTqdm(text.substr(0, text.size() - stats.size()), stats, reading_)) {
+        const bool changed = changes(rank) && !reading_.isFirstDraw;
+        apply(follows(rank) ? tracker_.onTqdmBar(reading_, line.belowAnotherBar) : Effect::None, changed);
+        return;
+      }
+    }
+    if (readKerasBar(text, reading_)) {
+      // Keras draws only when it has finished a batch.
+      const bool changed = changes(rank) || reading_.step->total == 1;
+      apply(follows(rank) ? tracker_.onKerasBar(reading_, line.endsInNewline) : Effect::None, changed);
+    } else if (const std::string_view exception = exceptionIn(text); !exception.empty()) {
+      progress_.lastError = printable(exception, kMaxErrorBytes);
+    } else {
+      readLogLine(text, rank);
+    }
+  }
+
+  // True if the pattern gave the step, which leaves nothing to guess about the line.
+  bool readCustom(std::string_view text) {
+    reading_.clear();
+    if (!custom_.read(text, reading_)) return false;
+    reading_.name = hashOf("custom");
+    const bool hasStep = reading_.step.has_value();
+    apply(hasStep ? tracker_.onCustomMatch(reading_) : Effect::Shown, changes(std::nullopt));
+    return hasStep;
+  }
+
+  void readLogLine(std::string_view text, std::optional<std::int64_t> rank) {
+    readKeyValues(text, reading_);
+    if (reading_.waits && !reading_.hasTrainingLoss) return;
+    const bool aboutTraining = reading_.hasTrainingLoss || reading_.epoch || reading_.subject == Subject::Training;
+    if (reading_.mentionOnly || (!reading_.step && reading_.otherCount && !aboutTraining)) {
+      noteStrayCount(reading_.step ? reading_.step : reading_.otherCount, rank);
+      return;
+    }
+    if (!reading_.step && reading_.otherCount) {
+      reading_.step = reading_.otherCount;
+      if (!reading_.hasTrainingLoss && !reading_.epoch) reading_.subject = Subject::SideWork;
+    }
+    const bool hasCounter = reading_.step || reading_.epoch || reading_.epochsDone;
+    if (!hasCounter && !reading_.hasTrainingLoss && !reading_.hasValidationMetric) return;
+    reading_.name = addToHash(addToHash(kEmptyHash, reading_.step.has_value()), reading_.hasTrainingLoss);
+    reading_.name = addToHash(reading_.name, reading_.subject == Subject::SideWork);
+    const bool onlyStarts = reading_.step && reading_.step->done == 0 && reading_.metrics.empty();
+    const bool changed = changes(rank) && !onlyStarts;
+    apply(follows(rank) ? tracker_.onLogLine(reading_) : Effect::None, changed);
+  }
+
+  // One number alone may be anything, but one that changes is a counter.
+  void noteStrayCount(std::optional<Count> count, std::optional<std::int64_t> rank) {
+    if (!count) return;
+    const std::uint64_t done = count->done;
+    const auto before = moves_.exchange(nameOfCounter(count->total, rank), done);
+    apply(Effect::None, before && *before != done);
+  }
+
+  std::uint64_t nameOfCounter(std::int64_t total, std::optional<std::int64_t> rank) const {
+    return addToHash(addToHash(reading_.name, total), rank.value_or(-1));
+  }
+
+  bool changes(std::optional<std::int64_t> rank) {
+    const std::uint64_t position = positionOf(reading_);
+    return moves_.exchange(nameOfCounter(reading_.step.value_or(Count{}).total, rank), position) != position;
+  }
+
+  // Ranks run a little apart, so only the first to show a step is followed.
+  bool follows(std::optional<std::int64_t> rank) {
+    if (!followedRank_ && reading_.step && reading_.subject != Subject::SideWork) followedRank_ = rank;
+    return !rank || !followedRank_ || rank == followedRank_;
+  }
+
+  void apply(Effect effect, bool changed) {
+    if (changed || effect == Effect::Advanced) ++progress_.moves;
+    if (effect == Effect::None) return;
+    if (effect == Effect::Advanced) {
+      ++progress_.steps;
+      progress_.lastError.clear();
+    }
+    metrics_.record(reading_, progress_.metrics);
+    const auto overall = tracker_.overall();
+    progress_.step = overall ? std::optional(overall->done) : std::nullopt;
+    const bool hasTotal = overall && overall->total > 0 && overall->total >= overall->done;
+    progress_.totalSteps = hasTotal ? std::optional(overall->total) : std::nullopt;
+  }
+
+  std::array<PerStream, 2> streams_;
+  CustomPattern custom_;
+  Reading reading_;  // kept for its capacity
+  MoveDetector moves_;
+  StepTracker tracker_;
+  MetricRecorder metrics_;
+  std::optional<std::int64_t> followedRank_;
+  ParsedProgress progress_;
+};
+
+OutputParser::OutputParser(const Pattern& custom) : state_(std::make_unique<State>(custom)) {}
+OutputParser::~OutputParser() = default;
+
+void OutputParser::feed(Stream stream, std::string_view bytes) { state_->feed(stream, bytes); }
+void OutputParser::skip(Stream stream) { state_->skip(stream); }
+const ParsedProgress& OutputParser::progress() const { return state_->progress(); }
+
+}  // namespace trainingjob

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "supervisor/output/output_parser.h"
+#include "supervisor/shared_state.h"
+
+namespace trainingjob {
+
+// Follows the rings: parses what it can keep up with, and keeps the end of both streams for a diagnosis.
+class OutputReader {
+ public:
+  OutputReader(const SharedState& shared, const Pattern& pattern) : shared_(shared), parser_(pattern) {}
+
+  // Returns whether there was anything new.
+  bool catchUp();
+
+  const ParsedProgress& progress() const { return parser_.progress(); }
+  const std::string& tail() const { return tail_; }
+
+ private:
+  void read(Stream stream, std::uint64_t end);
+
+  const SharedState& shared_;
+  OutputParser parser_;
+  std::array<std::uint64_t, 2> positions_{};
+  std::string block_;
+  std::string tail_;
+  Stream lastStream_ = Stream::Output;
+};
+
+}  // namespace trainingjob

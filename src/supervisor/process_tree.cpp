@@ -1,0 +1,41 @@
+#include "supervisor/process_tree.h"
+
+#include <filesystem>
+#include <map>
+
+#include "base/text.h"
+#include "supervisor/system.h"
+
+namespace trainingjob {
+
+ProcessInfo readProcess(pid_t pid) {
+  // "pid (name) state ppid ...", where the name may hold anything.
+  const std::string stat = readSmallFile("/proc/" + std::to_string(pid) + "/stat");
+  const std::size_t open = stat.find('(');
+  const std::size_t close = stat.rfind(") ");
+  if (close == std::string::npos) return {};
+  const auto fields = split(std::string_view(stat).substr(close + 2), ' ');
+  if (fields.size() < 15) return {};
+  const auto number = [&](std::size_t index) { return parseNumber<std::int64_t>(fields[index]).value_or(0); };
+  const std::int64_t reaped = number(13) + number(14);
+  return {pid,          static_cast<pid_t>(number(1)),    stat.substr(open + 1, close - open - 1),
+          fields[0][0], number(11) + number(12) + reaped, reaped};
+}
+
+std::vector<ProcessInfo> descendantsOf(pid_t root, pid_t leftOut) {
+  std::multimap<pid_t, ProcessInfo> byParent;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
+    const auto pid = parseNumber<pid_t>(entry->path().filename().native());
+    if (!pid || pid == leftOut) continue;
+    ProcessInfo process = readProcess(*pid);
+    if (process.pid != 0) byParent.emplace(process.parent, std::move(process));
+  }
+  std::vector<ProcessInfo> tree;
+  for (std::size_t next = 0;; root = tree[next++].pid) {
+    while (auto child = byParent.extract(root)) tree.push_back(std::move(child.mapped()));
+    if (next == tree.size()) return tree;
+  }
+}
+
+}  // namespace trainingjob

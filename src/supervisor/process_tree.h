@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace trainingjob {
+
+struct ProcessInfo {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  std::string name;
+  char state = '?';
+  std::int64_t cpuTicks = 0;  // with those of the children that it has reaped
+  std::int64_t reapedCpuTicks = 0;
+};
+
+ProcessInfo readProcess(pid_t pid);
+
+// Every descendant of `root` but `leftOut`, whatever its group or session, parents first.
+std::vector<ProcessInfo> descendantsOf(pid_t root, pid_t leftOut);
+
+}  // namespace trainingjob
