@@ -88,7 +88,7 @@ TEST(ExitDiagnosis, QuotesTheDecidingLine) {
   };
   const std::vector<Sample> all = failures();
   for (const auto& [id, message] : cases) {
-    const auto failure = std::ranges::find(all, id, &Failure::id);
+    const auto failure = std::ranges::find(all, id, &Sample::id);
     ASSERT_NE(failure, all.end()) << id;
     EXPECT_EQ(failure->diagnose(failure->log).message, message);
   }
