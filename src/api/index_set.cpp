@@ -11,7 +11,7 @@ std::string formatIndexes(const IndexSet& indexes) {
   for (auto next = indexes.begin(); next != indexes.end();) {
     const int first = *next;
     int last = first;
-    while (++next != indexes.end() && *next == last + 1) ++last;
+    for (++next; next != indexes.end() && *next == last + 1; ++next) ++last;
     if (!text.empty()) text += ',';
     text += std::to_string(first);
     if (last != first) text += "-" + std::to_string(last);

@@ -20,7 +20,7 @@ std::string dumpJson(const Json& json);
 
 const Json& child(const Json& object, std::string_view key);
 template <class... Keys>
-const Json& child(const Json& object, std::string_view key, std::string_view next, Keys... rest) {
+const Json& child(const Json& object, std::string_view key, std::string_view next, const Keys&... rest) {
   return child(child(object, key), next, rest...);
 }
 

@@ -52,7 +52,7 @@ void copySteps(const Progress& progress, ProgressStatus& shown) {
 bool trained(const Progress& progress, const Status& status) {
   const auto& checkpoint = status.checkpoint;
   if (progress.advanced() || (checkpoint && checkpoint->attempt == status.attempt)) return true;
-  return progress.step() && (!checkpoint || progress.step() > checkpoint->step);
+  return progress.step() > 0 && (!checkpoint || progress.step() > checkpoint->step);
 }
 
 }  // namespace

@@ -77,6 +77,14 @@ std::string evidenceOn(const Trainer& trainer) {
                      vitals->lastError.empty() ? "" : "; its last error was " + vitals->lastError);
 }
 
+std::optional<Seconds> timeoutOf(const RecoverySpec& limits, const AttemptState& attempt) {
+  if (!attempt.moved) return limits.firstStepTimeout;
+  if (attempt.trained || !limits.stallTimeout || !limits.firstStepTimeout) return limits.stallTimeout;
+  // A download or a loading bar is a move, but the slow first step is still to come.
+  const auto [shorter, longer] = std::minmax(*limits.stallTimeout, *limits.firstStepTimeout);
+  return shorter == 0s ? shorter : longer;
+}
+
 bool hungByDefault(const Planning& p, const Stillness& still) {
   if (!still.lasts(kSuspiciousAfter) || !still.all(&Vitals::silent, kSuspiciousAfter)) return false;
   return still.all(&Vitals::idle, kSuspiciousAfter) ||
@@ -104,7 +112,7 @@ std::optional<Failure> checkForStall(Planning& p, const Group& group) {
   if (!turnedOff && full != still.trainers.end() && still.lasts(kFullSharedMemoryAfter))
     return stalled(Cause::SharedMemory, *full);
 
-  const auto timeout = p.attempt.moved ? limits.stallTimeout : limits.firstStepTimeout;
+  const auto timeout = timeoutOf(limits, p.attempt);
   const bool everMoved = p.status.progress.lastProgressTime.has_value();
   if (timeout ? *timeout > 0s && still.lasts(*timeout) : everMoved && !turnedOff && hungByDefault(p, still)) {
     return stalled(Cause::Stalled, likeliestCulprit(still.trainers));

@@ -7,7 +7,7 @@
 namespace trainingjob {
 namespace {
 
-constexpr Duration kLongestFirstSilence = 2min;
+constexpr Duration kLongestSilence = 2min;
 
 std::optional<Explanation> whatIsMissing(Planning& p, const Group& group) {
   const auto bare = std::ranges::find_if(group, [](const Member& m) { return m.pod != nullptr && !m.pod->supervised; });
@@ -18,9 +18,12 @@ std::optional<Explanation> whatIsMissing(Planning& p, const Group& group) {
     return Explanation{"NoCommand", fmt::format("The {} role's container has no command for the supervisor to run",
                                                 nameOf(bare->role()))};
   }
-  if (p.attempt.runningTime && !p.seen.progress.heardSince() &&
-      p.reached(std::max(*p.attempt.runningTime, p.seen.listeningSince) + kLongestFirstSilence)) {
-    return Explanation{"NoReports", "No report has arrived; check that pods can reach $TRAINING_REPORT_URL"};
+  if (p.attempt.runningTime &&
+      p.reached(std::max({*p.attempt.runningTime, p.seen.listeningSince, p.seen.progress.heardAt()}) +
+                kLongestSilence)) {
+    return Explanation{
+        "NoReports",
+        "No supervisor is heard from, so no hang is restarted; check that pods can reach $TRAINING_REPORT_URL"};
   }
   return std::nullopt;
 }
@@ -29,10 +32,9 @@ std::optional<Explanation> whatIsMissing(Planning& p, const Group& group) {
 
 void explainSupervision(Planning& p, const Group& group) {
   if (const auto missing = whatIsMissing(p, group)) {
+    const char* hangs = missing->reason == "NoReports" ? "" : ", and a hang is restarted only by stallTimeoutSeconds";
     p.setCondition("Supervised", false, missing->reason,
-                   missing->message +
-                       ". Progress and checkpoints are known only if the script reports them, and a hang "
-                       "is restarted only by stallTimeoutSeconds");
+                   missing->message + ". Progress and checkpoints are known only if the script reports them" + hangs);
   } else if (p.seen.progress.heardSince()) {
     std::erase_if(p.status.conditions, [](const Condition& condition) { return condition.type == "Supervised"; });
   }

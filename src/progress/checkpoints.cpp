@@ -1,5 +1,7 @@
 #include "progress/checkpoints.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -15,8 +17,17 @@ std::vector<std::string_view> segmentsOf(std::string_view path) {
 
 }  // namespace
 
+static std::optional<std::int64_t> epochIn(std::string_view path) {
+  static const RE2 named(R"((?i)epoch[-_=]?(\d+)[^/]*/?$)");
+  std::int64_t epoch = 0;
+  return RE2::PartialMatch(path, named, &epoch) ? std::optional(epoch) : std::nullopt;
+}
+
 bool supersedes(const Checkpoint& candidate, const std::optional<Checkpoint>& current) {
   if (!current) return true;
+  // Beside an epoch, a step may count from the start of that epoch.
+  const auto epochs = std::pair(epochIn(candidate.path), epochIn(current->path));
+  if (epochs.first && epochs.second && epochs.first != epochs.second) return epochs.first > epochs.second;
   const bool later = candidate.time > current->time;
   const bool elsewhere = candidate.path != current->path;
   if (!candidate.step || !current->step) return later && (elsewhere || !current->step);

@@ -97,7 +97,7 @@ void Progress::recordCheckpoint(Source source, const Checkpoint& checkpoint) {
 }
 
 void Progress::recordMove(Time time) {
-  if (lastMove_) longestPause_ = std::max(longestPause_, time - *lastMove_);
+  if (lastMove_) longestPause_ = std::max(longestPause_, time - std::max(*lastMove_, heardSince_.value_or(Time())));
   lastMove_ = std::max(lastMove_.value_or(time), time);
 }
 

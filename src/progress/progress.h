@@ -58,6 +58,7 @@ class Progress {
   const std::map<Replica, Heartbeat>& heartbeats() const { return heartbeats_; }
   // Since when supervisors have been heard from without a break.
   std::optional<Time> heardSince() const { return heardSince_; }
+  Time heardAt() const { return heardAt_; }
 
  private:
   struct Sample {

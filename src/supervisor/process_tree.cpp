@@ -15,11 +15,18 @@ ProcessInfo readProcess(pid_t pid) {
   const std::size_t close = stat.rfind(") ");
   if (close == std::string::npos) return {};
   const auto fields = split(std::string_view(stat).substr(close + 2), ' ');
-  if (fields.size() < 15) return {};
+  if (fields.size() < 32) return {};
   const auto number = [&](std::size_t index) { return parseNumber<std::int64_t>(fields[index]).value_or(0); };
   const std::int64_t reaped = number(13) + number(14);
   return {pid,          static_cast<pid_t>(number(1)),    stat.substr(open + 1, close - open - 1),
-          fields[0][0], number(11) + number(12) + reaped, reaped};
+          fields[0][0], number(11) + number(12) + reaped, reaped,
+          number(31)};
+}
+
+bool readsOwnPipe(pid_t pid) {
+  std::error_code ignored;
+  const std::string input = std::filesystem::read_symlink("/proc/" + std::to_string(pid) + "/fd/0", ignored);
+  return input.starts_with("pipe:") && input != std::filesystem::read_symlink("/proc/self/fd/0", ignored);
 }
 
 std::vector<ProcessInfo> descendantsOf(pid_t root, pid_t leftOut) {

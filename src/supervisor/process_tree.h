@@ -15,9 +15,15 @@ struct ProcessInfo {
   char state = '?';
   std::int64_t cpuTicks = 0;  // with those of the children that it has reaped
   std::int64_t reapedCpuTicks = 0;
+  std::int64_t caughtSignals = 0;
+
+  bool catches(int signal) const { return ((caughtSignals >> (signal - 1)) & 1) != 0; }
 };
 
 ProcessInfo readProcess(pid_t pid);
+
+// Whether its standard input is a pipe, and not the one that we were given.
+bool readsOwnPipe(pid_t pid);
 
 // Every descendant of `root` but `leftOut`, whatever its group or session, parents first.
 std::vector<ProcessInfo> descendantsOf(pid_t root, pid_t leftOut);

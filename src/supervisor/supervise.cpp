@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -24,6 +25,7 @@ constexpr int kCannotSupervise = 125;
 constexpr int kNotExecutable = 126;
 constexpr int kNotFound = 127;
 constexpr int kSignalBase = 128;
+constexpr int kLooksAlone = 3;
 constexpr int kPipeBytes = 1 << 20;
 constexpr Duration kLongestObserverStart = 5s;
 
@@ -86,7 +88,7 @@ class Family {
       if (signal == SIGTERM && received.si_pid == 0 && !exitCode_) shared.toldToStop = true;
       if (signal > 0 && signal != SIGCHLD && signal != SIGPIPE) forward(signal);
       reap();
-      if (stopping_ && exitCode_) stopDataWorkers();
+      if (stopping_) stopLoneHelpers();
     }
     return *exitCode_;
   }
@@ -94,8 +96,13 @@ class Family {
  private:
   std::vector<ProcessInfo> members() const { return descendantsOf(getpid(), observer_); }
 
-  // A DataLoader raises an error when its workers die, which would break a save on SIGTERM. It stops them itself.
-  static bool isDataWorker(const ProcessInfo& process) { return process.name == "pt_data_worker"; }
+  // These serve the script while it saves on SIGTERM. A DataLoader raises an error when its workers die, and a
+  // print does when its filter has. The script stops the first itself, and the others end with their input.
+  static bool servesTheScript(const ProcessInfo& process) {
+    constexpr std::array kFilters{"tee", "cat", "grep", "sed", "awk", "gawk", "mawk", "tr", "ts", "logger"};
+    return process.name == "pt_data_worker" ||
+           (std::ranges::find(kFilters, process.name) != kFilters.end() && readsOwnPipe(process.pid));
+  }
 
   void forward(int signal) {
     // A shell dies of SIGTERM at once, while the script under it may want its grace period to save.
@@ -103,7 +110,9 @@ class Family {
     // By its id too, in case there is no /proc.
     if (!exitCode_) deliver(command_, signal);
     for (const ProcessInfo& process : members()) {
-      if (process.pid != command_ && !isDataWorker(process)) deliver(process.pid, signal);
+      // These two are messages, which would kill a process that does not expect them.
+      const bool unexpected = (signal == SIGUSR1 || signal == SIGUSR2) && !process.catches(signal);
+      if (process.pid != command_ && !servesTheScript(process) && !unexpected) deliver(process.pid, signal);
     }
   }
 
@@ -112,10 +121,11 @@ class Family {
     if (signal == SIGTERM) kill(pid, SIGCONT);
   }
 
-  void stopDataWorkers() const {
-    for (const ProcessInfo& process : members()) {
-      if (isDataWorker(process) && process.parent == getpid()) deliver(process.pid, SIGTERM);
-    }
+  // Not at once, so that a filter can drain its input.
+  void stopLoneHelpers() {
+    const auto left = members();
+    if (!std::ranges::all_of(left, servesTheScript) || ++looksAlone_ < kLooksAlone) return;
+    for (const ProcessInfo& process : left) deliver(process.pid, SIGTERM);
   }
 
   void reap() {
@@ -131,6 +141,7 @@ class Family {
   pid_t observer_;
   std::optional<int> exitCode_;
   bool stopping_ = false;
+  int looksAlone_ = 0;
 };
 
 }  // namespace

@@ -93,7 +93,7 @@ def test_a_process_left_behind_does_not_hold_it():
     assert result.returncode == 0
 
 
-def test_sigterm_reaches_the_whole_tree_and_it_may_finish_saving():
+def test_sigterm_reaches_a_script_under_a_shell_and_it_may_finish_saving_through_tee():
     script = """
 import os, signal, time
 os.setsid()
@@ -101,7 +101,7 @@ signal.signal(signal.SIGTERM, lambda *_: (time.sleep(0.5), print("saved", flush=
 print("ready", flush=True)
 time.sleep(100)
 """
-    with started("sh", "-c", '"$@"; echo never', "sh", sys.executable, "-c", script) as process:
+    with started("sh", "-c", '"$@" | tee /dev/null; echo never', "sh", sys.executable, "-c", script) as process:
         process.terminate()
         assert (process.stdout.read(), process.wait(30)) == ("saved\n", 143)
 

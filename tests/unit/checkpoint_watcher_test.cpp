@@ -117,6 +117,23 @@ class CheckpointWatcherTest : public testing::Test {
   int runs_ = 0;
 };
 
+TEST_F(CheckpointWatcherTest, AWholeSaveThatReplacedTheOnlyOtherNeedsNoFurtherStep) {
+  for (const auto& [bytes, offer] : {std::pair(zip(), "step-2.pt@2"), {zip().substr(0, 30), ""}}) {
+    startAfresh();
+    write("step-1.pt");
+    ASSERT_EQ(train(), "step-1.pt@1");
+    const LastStep lastStep{now_ - 2s, 2};
+    write("step-2.pt", bytes);
+    fs::remove(directory_ / "step-1.pt");
+    EXPECT_EQ(scan(lastStep, /*ended=*/true), offer);
+  }
+}
+
+TEST_F(CheckpointWatcherTest, OffersAnAccelerateFolder) {
+  writeAll({{"checkpoint-5/model.safetensors", safetensors()}, {"checkpoint-5/random_states_0.pkl", zip()}});
+  EXPECT_EQ(train(10), "checkpoint-5@5");
+}
+
 TEST_F(CheckpointWatcherTest, ReadsTheStepFromTheName) {
   const std::map<std::string, int> steps = {{"ckpt_100.pth", 100},
                                             {"checkpoint_epoch_3.pth.tar", 3},

@@ -147,6 +147,12 @@ TEST(OutputParser, IgnoresWhatIsNotProgress) {
   }
 }
 
+TEST(OutputParser, AGaugeAndTheFirstHeadingAreNoMoves) {
+  EXPECT_EQ(parse("Epoch 1/10\n").moves, 0U);
+  EXPECT_EQ(parse("Epoch 1/10\nEpoch 2/10\n").moves, 1U);
+  EXPECT_EQ(parse("memory 1002/81920\nmemory 1000/81920\nmemory 1001/81920\nmemory 1002/81920\n").moves, 0U);
+}
+
 TEST(OutputParser, SideWorkMovesWithoutSteps) {
   for (const std::string& output :
        {wholeBar("Downloading:", 10), std::string("\r12.0MB [00:01, 12.0MB/s]"), std::string("shard 1/9\nshard 2/9\n"),

@@ -56,6 +56,13 @@ TEST(Progress, AScriptsOwnWordWinsOverWhatIsInferred) {
   EXPECT_EQ(progress.checkpoints().back().path, "/told");
 }
 
+TEST(Progress, TimeBeforeItWasListeningIsNoPause) {
+  Progress progress(1);
+  progress.record(kWorker, {.vitals = Vitals{.still = 20h}}, kStart + 24h);
+  progress.record(kChief, {.vitals = Vitals{.still = 0s}}, kStart + 24h + 1s);
+  EXPECT_EQ(progress.longestPause(), 1s);
+}
+
 TEST(Progress, ReadsKubeflowTrainersFormat) {
   Progress progress(1);
   progress.record(kChief, parseReport(R"({"trainerStatus": {"progressPercentage": 10, "metrics": [
@@ -103,6 +110,10 @@ TEST(Checkpoints, TheHighestStepWins) {
   EXPECT_FALSE(supersedes({"/b", 9, 1, kStart + 1s}, current));
   EXPECT_FALSE(supersedes({"/b", 10, 2, kStart + 1s}, current));
   EXPECT_FALSE(supersedes(current, current));
+  const Checkpoint first{"/epoch1_step900.pt", 900, 1, kStart};
+  const Checkpoint second{"/epoch2_step100.pt", 100, 1, kStart};
+  EXPECT_TRUE(supersedes(second, first));
+  EXPECT_FALSE(supersedes(first, second));
 }
 
 TEST(Checkpoints, MustLieUnderTheDirectory) {

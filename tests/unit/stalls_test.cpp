@@ -78,7 +78,11 @@ TEST(Stalls, AnEarlierLongPauseBuysABusyJobTenTimesAsLong) {
 TEST(Stalls, TheTimeoutsApplyBeforeAndAfterTheFirstMove) {
   const std::string both = R"({"stallTimeoutSeconds": 60, "firstStepTimeoutSeconds": 180})";
   EXPECT_EQ(Supervised(both).run(1h, {.talking = true, .busy = true}), 3min + 15s);
+  Supervised loading(both);
+  loading.train();
+  EXPECT_EQ(loading.run(1h, {}), 3min);
   Supervised world(both);
+  world.report("worker-0", R"({"step": 1})");
   world.train();
   world.afflict = [](Vitals& vitals) {
     vitals.stoppedProcess = true;

@@ -113,6 +113,7 @@ void CheckpointWatcher::lookAt(Watched& watched, const Scan& scan) {
   if (watched.isPending && !watched.isStill && (isGone || (hasChanged && !watched.save.step))) {
     series_[seriesOf(watched.save.path)].outrunsScans = true;
   }
+  if (isGone && !watched.isPending && watched.save.step) series_[seriesOf(watched.save.path)].isPruned = true;
   watched.isStill = !hasChanged;
   watched.fileCount = contents.files.size();
   if (!hasChanged) return;
@@ -139,13 +140,23 @@ bool CheckpointWatcher::hasSuccessor(const Watched& watched) const {
   });
 }
 
+// A script that keeps only its newest save has vouched for it, and has left nothing else to resume from.
+bool CheckpointWatcher::replacedAllOthers(const Watched& watched) {
+  const std::string series = seriesOf(watched.save.path);
+  return series_[series].isPruned && std::ranges::none_of(saves_, [&](const auto& entry) {
+           return &entry.second != &watched && seriesOf(entry.first) == series;
+         });
+}
+
 bool CheckpointWatcher::hasTrainedOn(const Watched& watched, const Scan& scan, Duration atLeast) const {
   if (scan.lastStep) return scan.lastStep->notBefore > watched.changedBy + atLeast;
   return hasSuccessor(watched) && (atLeast == 0s || (!scan.ended && scan.now > watched.changedBy + atLeast));
 }
 
 bool CheckpointWatcher::isComplete(Watched& watched, const Scan& scan) {
-  if ((scan.now < watched.nextCheck && !scan.ended) || !hasTrainedOn(watched, scan, 0s)) return false;
+  if (scan.now < watched.nextCheck && !scan.ended) return false;
+  const bool isOnlyOne = replacedAllOthers(watched);
+  if (!isOnlyOne && !hasTrainedOn(watched, scan, 0s)) return false;
   const Series series = series_[seriesOf(watched.save.path)];
   const bool isFollowed = hasSuccessor(watched);
   if (!watched.isStill && !scan.ended && !isFollowed && !series.outrunsScans) return false;
@@ -166,7 +177,8 @@ bool CheckpointWatcher::isComplete(Watched& watched, const Scan& scan) {
   // A marker says that a folder has all its files. Otherwise only the save before can.
   const bool hasMarker = watched.save.isFolder && integrity == Integrity::Whole;
   if (!hasMarker && contents.files.size() < series.fileCount) wait = kWaitWhenSmaller;
-  if (integrity == Integrity::Torn || !hasTrainedOn(watched, scan, wait)) {
+  const bool needsNoStep = isOnlyOne && integrity == Integrity::Whole && wait == 0s;
+  if (integrity == Integrity::Torn || !(needsNoStep || hasTrainedOn(watched, scan, wait))) {
     watched.nextCheck = scan.now + std::min((scan.now - watched.changedBy) / 4, kLongestRecheck);
     return false;
   }

@@ -51,6 +51,7 @@ class CheckpointWatcher {
 
   struct Series {
     std::size_t fileCount = 0;  // of its last save that was offered
+    bool isPruned = false;      // the script has deleted a finished save of it
     bool outrunsScans = false;  // a save of it was gone by the scan after the one that found it
   };
 
@@ -66,6 +67,7 @@ class CheckpointWatcher {
   std::vector<Watched*> savesDue(const Scan& scan);
   void lookAt(Watched& watched, const Scan& scan);
   bool hasSuccessor(const Watched& watched) const;
+  bool replacedAllOthers(const Watched& watched);
   bool hasTrainedOn(const Watched& watched, const Scan& scan, Duration atLeast) const;
   bool isComplete(Watched& watched, const Scan& scan);
   std::optional<ReportedCheckpoint> offerBest(const Scan& scan);

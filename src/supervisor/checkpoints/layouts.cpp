@@ -69,6 +69,8 @@ Integrity checkMarkers(const Save& save, const Contents& contents) {
   }
   // Early Orbax left no mark of its commit but the folder's rename.
   if (hasPart(contents, "_METADATA")) return Integrity::Unknown;
+  // Accelerate writes each rank's random state last, and no other marker.
+  if (hasPart(contents, "random_states_")) return Integrity::Unknown;
   if (seriesOf(save.path).ends_with("/checkpoint-")) return Integrity::Torn;
   if (hasPart(contents, "mp_rank_")) return wholeIf(isNamedAsLatest(save, contents));
   const bool holdsState =

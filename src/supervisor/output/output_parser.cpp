@@ -106,16 +106,22 @@ class OutputParser::State {
     reading_.name = addToHash(addToHash(kEmptyHash, reading_.step.has_value()), reading_.hasTrainingLoss);
     reading_.name = addToHash(reading_.name, reading_.subject == Subject::SideWork);
     const bool onlyStarts = reading_.step && reading_.step->done == 0 && reading_.metrics.empty();
-    const bool changed = changes(rank) && !onlyStarts;
+    // The first epoch's heading comes before a compilation that can take long.
+    const bool firstHeading =
+        !reading_.step && reading_.epoch && reading_.metrics.empty() && !std::exchange(sawHeading_, true);
+    const bool changed = changes(rank) && !onlyStarts && !firstHeading;
     apply(follows(rank) ? tracker_.onLogLine(reading_) : Effect::None, changed);
   }
 
-  // One number alone may be anything, but one that changes is a counter.
+  // One number alone may be anything, but one that grows or starts again is a counter, and not a gauge.
   void noteStrayCount(std::optional<Count> count, std::optional<std::int64_t> rank) {
     if (!count) return;
     const std::uint64_t done = count->done;
-    const auto before = moves_.exchange(nameOfCounter(count->total, rank), done);
-    apply(Effect::None, before && *before != done);
+    const std::uint64_t name = nameOfCounter(count->total, rank);
+    const auto highest = moves_.exchange(name, done);
+    const bool wobbles = highest && done <= *highest && done >= *highest / 2;
+    if (wobbles) moves_.exchange(name, *highest);
+    apply(Effect::None, highest && !wobbles);
   }
 
   std::uint64_t nameOfCounter(std::int64_t total, std::optional<std::int64_t> rank) const {
@@ -151,6 +157,7 @@ class OutputParser::State {
   CustomPattern custom_;
   Reading reading_;  // kept for its capacity
   MoveDetector moves_;
+  bool sawHeading_ = false;
   StepTracker tracker_;
   MetricRecorder metrics_;
   std::optional<std::int64_t> followedRank_;
