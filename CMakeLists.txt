@@ -45,7 +45,7 @@ add_component(src/lifecycle PUBLIC api diagnosis progress fmt::fmt)
 add_component(src/render PUBLIC api)
 add_component(src/kube PUBLIC base Boost::headers Threads::Threads spdlog::spdlog
               PRIVATE cpprestsdk::cpprest OpenSSL::SSL yaml-cpp)
-add_component(src/server PUBLIC api progress Boost::headers prometheus-cpp::core spdlog::spdlog)
+add_component(src/server PUBLIC lifecycle Boost::headers prometheus-cpp::core spdlog::spdlog)
 add_component(src/supervisor PUBLIC diagnosis progress Threads::Threads resolv)
 add_component(src/cli PUBLIC diagnosis kube CLI11::CLI11 PRIVATE yaml-cpp)
 add_component(controller PUBLIC kube lifecycle render server PRIVATE CLI11::CLI11)

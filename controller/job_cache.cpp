@@ -37,7 +37,8 @@ void JobCache::retire(const std::string& key) {
   const auto entry = runners_.extract(key);
   if (!entry) return;
   entry.mapped()->retire();
-  context_.pods.forgetAllGone({key, entry.mapped()->job().uid});
+  for (const PodKind kind : {PodKind::Replica, PodKind::TensorBoard})
+    context_.pods.forgetAllGone({key, entry.mapped()->job().uid, kind});
   context_.queue.resetBackoff(key);
 }
 

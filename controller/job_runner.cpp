@@ -20,8 +20,8 @@ constexpr int kPodsPerMillisecondOfRest = 25;
 JobRunner::JobRunner(Context& context, Job job)
     : context_(context),
       job_(std::make_shared<const Job>(std::move(job))),
-      creator_(std::make_shared<PodCreator>(context)),
-      deleter_(std::make_shared<PodDeleter>(context)),
+      replicas_(context, PodKind::Replica),
+      board_(context, PodKind::TensorBoard),
       progress_(job_->status.attempt) {}
 
 void JobRunner::update(Job job) {
@@ -54,13 +54,15 @@ void JobRunner::reconcile() {
   Plan next = plan(*job_, {.pods = context_.pods.podsOf(*job_),
                            .progress = progress_,
                            .now = context_.loop.now(),
-                           .createsInFlight = creator_->busy(),
-                           .createError = creator_->errorOf(job_->status.attempt),
-                           .listeningSince = std::max(context_.listeningSince, refusedAt_)});
+                           .createsInFlight = replicas_.creator().busy(),
+                           .createError = replicas_.creator().errorOf(*job_),
+                           .listeningSince = std::max(context_.listeningSince, refusedAt_),
+                           .boardPods = context_.pods.podsOf(*job_, PodKind::TensorBoard),
+                           .boardCreateError = board_.creator().errorOf(*job_)});
   if (writeIsDue(next.status)) return store(std::move(next));
-  const bool wasBusy = creator_->busy();
+  const bool wasBusy = replicas_.creator().busy();
   act(job_, next);
-  if (wasBusy && !creator_->busy()) context_.queue.add(job_->key());
+  if (wasBusy && !replicas_.creator().busy()) context_.queue.add(job_->key());
 }
 
 // Its status is left as it is: a newer release may have written it, and writing would lose what we cannot read.
@@ -114,14 +116,14 @@ void JobRunner::store(Plan plan) {
 }
 
 void JobRunner::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
-  deleter_->want(job, plan.remove);
-  creator_->want(job, plan.create);
+  replicas_.act(job, plan.replicas);
+  board_.act(job, plan.board);
+  if (plan.removeBoardService) deleteService(context_, *job, PodKind::TensorBoard);
   const Pods& pods = context_.pods.podsOf(*job);
   for (const PodId& id : plan.readLog) {
     if (const auto pod = pods.find(id); pod != pods.end()) context_.logs.read(job->ns, pod->second);
   }
   if (job->status.finished() || job->status.attemptState.failed) context_.pods.forgetLogs({job->key(), job->uid});
-  for (const PodId& id : plan.forget) context_.pods.forget({job->key(), job->uid}, id);
   if (plan.wakeAt) context_.queue.addAfter(job->key(), std::min(*plan.wakeAt - context_.loop.now(), kLongestSleep));
   if (plan.deleteJob) deleteJob(*job);
 }

@@ -4,8 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "controller/pod_creator.h"
-#include "controller/pod_deleter.h"
+#include "controller/pod_set.h"
 #include "controller/reporter.h"
 #include "progress/progress.h"
 
@@ -51,8 +50,8 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
 
   Context& context_;
   std::shared_ptr<const Job> job_;
-  std::shared_ptr<PodCreator> creator_;
-  std::shared_ptr<PodDeleter> deleter_;
+  PodSet replicas_;
+  PodSet board_;
   Progress progress_;
   std::map<Replica, Reporter> reporters_;
   std::vector<Waiter> waiters_;

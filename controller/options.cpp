@@ -23,6 +23,7 @@ Options parseOptions(int argc, char** argv) {
       ->check(CLI::IsMember({"Always", "IfNotPresent", "Never"}));
   app.add_option("--supervisor-pull-secret", options.supervisor.pullSecrets,
                  "A Secret in each job's namespace to pull that image with");
+  app.add_option("--tensorboard-image", options.tensorBoardImage, "Any image with sh and tensorboard");
   app.add_option("--advertise-address", options.advertiseAddress,
                  "Where other replicas reach this one; by default the host's name");
   app.add_option("--lease-namespace", options.leaseNamespace, "By default that of the credentials");

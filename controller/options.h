@@ -13,6 +13,7 @@ struct Options {
   int reportPort = 8081;
   std::string reportUrl;
   SupervisorImage supervisor;
+  std::string tensorBoardImage = "tensorflow/tensorflow:2.19.0";
   std::string advertiseAddress;
   std::string leaseNamespace;
   std::string leaseName = "trainingjob-operator";

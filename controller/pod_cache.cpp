@@ -34,14 +34,14 @@ void PodCache::endList(std::uint64_t resourceVersion) {
 }
 
 void PodCache::applyAnswer(OwnedPod owned) {
-  if (podsOf(Owner{owned.jobKey, owned.jobUid}).contains(owned.pod.id)) return;
+  if (podsOf(Owner{owned.jobKey, owned.jobUid, kindOf(owned.pod.id)}).contains(owned.pod.id)) return;
   // The watch has been past this pod without leaving it here, so it has come and gone.
   owned.pod.gone = owned.pod.resourceVersion <= watchedUpTo_;
   store(std::move(owned));
 }
 
 void PodCache::store(OwnedPod owned) {
-  const Owner owner{std::move(owned.jobKey), std::move(owned.jobUid)};
+  const Owner owner{std::move(owned.jobKey), std::move(owned.jobUid), kindOf(owned.pod.id)};
   Pod& pod = pods_[owner][owned.pod.id];
   if (pod.resourceVersion >= owned.pod.resourceVersion) return;
   if (pod.uid == owned.pod.uid) {

@@ -18,6 +18,7 @@ class PodCache final : public kube::Store {
   struct Owner {
     std::string jobKey;
     std::string jobUid;
+    PodKind kind = PodKind::Replica;
     auto operator<=>(const Owner&) const = default;
   };
   struct Place {
@@ -37,7 +38,9 @@ class PodCache final : public kube::Store {
   void applyAnswer(OwnedPod owned);
 
   const Pods& podsOf(const Owner& owner) const;
-  const Pods& podsOf(const Job& job) const { return podsOf(Owner{job.key(), job.uid}); }
+  const Pods& podsOf(const Job& job, PodKind kind = PodKind::Replica) const {
+    return podsOf(Owner{job.key(), job.uid, kind});
+  }
   // Null for a pod that is not ours or is gone.
   const Place* findByUid(const std::string& uid) const;
 

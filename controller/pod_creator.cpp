@@ -1,7 +1,5 @@
 #include "controller/pod_creator.h"
 
-#include <algorithm>
-
 #include "base/json.h"
 #include "base/text.h"
 
@@ -22,8 +20,13 @@ CreateError nameTaken(const Json& object) {
 
 }  // namespace
 
+int PodCreator::roundOf(const Job& job) const {
+  if (kind_ == PodKind::Replica) return job.status.attempt;
+  return job.status.tensorboard ? job.status.tensorboard->instance : 0;
+}
+
 void PodCreator::want(std::shared_ptr<const Job> job, const std::vector<PodId>& pods) {
-  if (pods.empty() || !errorOf(job->status.attempt)) error_.reset();
+  if (pods.empty() || !errorOf(*job)) error_.reset();
   job_ = std::move(job);
   waiting_.assign(pods.begin(), pods.end());
   sendMore();
@@ -31,13 +34,13 @@ void PodCreator::want(std::shared_ptr<const Job> job, const std::vector<PodId>& 
 
 void PodCreator::sendMore() {
   while (!waiting_.empty() && pace_.mayStart(context_.loop.uptime())) {
-    if (serviceCheckedIn_ != job_->status.attempt) {
+    if (serviceCheckedIn_ != roundOf(*job_)) {
       if (pace_.inFlight() == 0) createService();
       return;
     }
     const PodId id = waiting_.front();
     waiting_.pop_front();
-    if (!sent_.contains(id) && !context_.pods.podsOf(*job_).contains(id)) createPod(id);
+    if (!sent_.contains(id) && !context_.pods.podsOf(*job_, kind_).contains(id)) createPod(id);
   }
   const Duration pause = pace_.pausedUntil() - context_.loop.uptime();
   if (!waiting_.empty() && pause > 0s) context_.queue.addAfter(job_->key(), pause);
@@ -45,35 +48,34 @@ void PodCreator::sendMore() {
 
 void PodCreator::createService() {
   pace_.started();
-  create(corePath(*job_, "services"), serviceName(*job_), renderService(*job_),
+  create(corePath(*job_, "services"), serviceNameOf(*job_, kind_), renderService(*job_, kind_),
          [this, job = job_](const Json* service, const kube::Response& refusal) {
-           const int attempt = job->status.attempt;
-           if (service == nullptr) return finish(attempt, CreateError{refusal.message()});
-           const bool ours =
-               std::ranges::any_of(asArray(child(*service, "metadata", "ownerReferences")),
-                                   [&](const Json& owner) { return asText(child(owner, "uid")) == job->uid; });
-           if (ours) serviceCheckedIn_ = attempt;
-           finish(attempt, ours ? std::nullopt : std::optional(nameTaken(*service)));
+           const int round = roundOf(*job);
+           if (service == nullptr) return finish(round, CreateError{refusal.message()});
+           const bool ours = ownedBy(*service, *job);
+           if (ours) serviceCheckedIn_ = round;
+           finish(round, ours ? std::nullopt : std::optional(nameTaken(*service)));
          });
 }
 
 void PodCreator::createPod(const PodId& id) {
   pace_.started();
+  const int round = roundOf(*job_);
   std::string body;
   try {
     body = renderPod(*job_, id, context_.render);
   } catch (const InvalidTemplate& error) {
-    return finish(id.attempt, CreateError{error.what(), /*permanent=*/true});
+    return finish(round, CreateError{error.what(), /*permanent=*/true});
   }
   sent_.insert(id);
   create(corePath(*job_, "pods"), podName(job_->name, job_->uid, id), std::move(body),
-         [this, id](const Json* object, const kube::Response& refusal) {
+         [this, id, round](const Json* object, const kube::Response& refusal) {
            sent_.erase(id);
-           if (object == nullptr) return finish(id.attempt, classify(refusal));
+           if (object == nullptr) return finish(round, classify(refusal));
            auto owned = podFromJson(*object, context_.loop.now());
-           if (!owned || owned->jobUid != job_->uid) return finish(id.attempt, nameTaken(*object));
+           if (!owned || owned->jobUid != job_->uid) return finish(round, nameTaken(*object));
            context_.pods.applyAnswer(std::move(*owned));
-           finish(id.attempt, std::nullopt);
+           finish(round, std::nullopt);
          });
 }
 
@@ -103,12 +105,12 @@ void PodCreator::lookUp(const std::string& path, const kube::Response& refusal, 
                        });
 }
 
-void PodCreator::finish(int attempt, std::optional<CreateError> error) {
+void PodCreator::finish(int round, std::optional<CreateError> error) {
   error ? pace_.failed(context_.loop.uptime()) : pace_.succeeded();
   const bool news = error || error_ || !busy();
   // A success says nothing of a refusal that came while it was in flight.
   const bool paused = context_.loop.uptime() < pace_.pausedUntil();
-  if (attempt == job_->status.attempt && (error || !paused)) error_ = std::move(error);
+  if (round == roundOf(*job_) && (error || !paused)) error_ = std::move(error);
   if (news) context_.queue.add(job_->key());
   sendMore();
 }

@@ -13,32 +13,36 @@ namespace trainingjob {
 // pod is in the cache or is known not to exist.
 class PodCreator : public std::enable_shared_from_this<PodCreator> {
  public:
-  explicit PodCreator(Context& context) : context_(context) {}
+  PodCreator(Context& context, PodKind kind) : context_(context), kind_(kind) {}
 
   // Replaces what was waiting to be created. The pods are rendered from this version of the job.
   void want(std::shared_ptr<const Job> job, const std::vector<PodId>& pods);
 
   bool busy() const { return !waiting_.empty() || !sent_.empty(); }
-  std::optional<CreateError> errorOf(int attempt) const {
-    return job_ && job_->status.attempt == attempt ? error_ : std::nullopt;
+  // Empty once the job has moved on from what was refused.
+  std::optional<CreateError> errorOf(const Job& job) const {
+    return job_ && roundOf(*job_) == roundOf(job) ? error_ : std::nullopt;
   }
 
  private:
   using Found = std::function<void(const nlohmann::json* object, const kube::Response& refusal)>;
 
+  // The attempt, or the instance of TensorBoard.
+  int roundOf(const Job& job) const;
   void sendMore();
   void createService();
   void createPod(const PodId& id);
   void create(const std::string& collection, const std::string& name, std::string body, const Found& found);
   void lookUp(const std::string& path, const kube::Response& refusal, const Found& found);
-  void finish(int attempt, std::optional<CreateError> error);
+  void finish(int round, std::optional<CreateError> error);
 
   Context& context_;
+  PodKind kind_;
   std::shared_ptr<const Job> job_;
   std::deque<PodId> waiting_;
   std::set<PodId> sent_;
   kube::SlowStart pace_;
-  int serviceCheckedIn_ = 0;  // an attempt
+  int serviceCheckedIn_ = 0;  // a round
   std::optional<CreateError> error_;
 };
 

@@ -13,6 +13,16 @@ std::string deleteOptions(const std::string& uid, bool atOnce) {
 
 }  // namespace
 
+void deleteService(Context& context, const Job& job, PodKind kind) {
+  const std::string path = corePath(job, "services/" + serviceNameOf(job, kind));
+  context.client.send(job.ns, {.path = path}, [&context, job, path](const kube::Response& response) {
+    const Json service = parseJson(response.body);
+    if (!ownedBy(service, job)) return;
+    context.client.send(job.ns, {"DELETE", path, deleteOptions(asText(child(service, "metadata", "uid")), false)},
+                        [](const kube::Response&) {});
+  });
+}
+
 void PodDeleter::want(std::shared_ptr<const Job> job, const std::vector<Deletion>& deletions) {
   job_ = std::move(job);
   waiting_.assign(deletions.begin(), deletions.end());
@@ -24,7 +34,7 @@ void PodDeleter::sendMore() {
   while (!waiting_.empty() && pace_.mayStart(context_.loop.uptime())) {
     const Deletion deletion = waiting_.front();
     waiting_.pop_front();
-    const Pods& pods = context_.pods.podsOf(*job_);
+    const Pods& pods = context_.pods.podsOf(*job_, kind_);
     const auto found = pods.find(deletion.pod);
     if (found == pods.end() || found->second.gone) continue;
     if (sent_.emplace(found->second.uid, deletion.giveUp).second) send(found->second, deletion.giveUp);

@@ -12,7 +12,7 @@ namespace trainingjob {
 // Deletes one job's pods in parallel, each once and only by its UID.
 class PodDeleter : public std::enable_shared_from_this<PodDeleter> {
  public:
-  explicit PodDeleter(Context& context) : context_(context) {}
+  PodDeleter(Context& context, PodKind kind) : context_(context), kind_(kind) {}
 
   // Replaces what was waiting to be deleted.
   void want(std::shared_ptr<const Job> job, const std::vector<Deletion>& deletions);
@@ -24,10 +24,14 @@ class PodDeleter : public std::enable_shared_from_this<PodDeleter> {
   void send(const Pod& pod, bool giveUp);
 
   Context& context_;
+  PodKind kind_;
   std::shared_ptr<const Job> job_;
   std::deque<Deletion> waiting_;
   std::set<Key> sent_;  // until the watch has shown the deletion
   kube::SlowStart pace_;
 };
+
+// Tries once. A Service that is left behind goes with its job.
+void deleteService(Context& context, const Job& job, PodKind kind);
 
 }  // namespace trainingjob

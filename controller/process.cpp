@@ -45,10 +45,11 @@ class Process {
         ownUrl_("http://" + kube::joinHostPort(options.advertiseAddress.empty() ? boost::asio::ip::host_name()
                                                                                 : options.advertiseAddress,
                                                std::to_string(reportServer_.port()))),
-        controller_(
-            loop_, *transport_,
-            {.reportUrl = options.reportUrl.empty() ? ownUrl_ : options.reportUrl, .supervisor = options.supervisor},
-            [this] { return election_.leading() && !stopping_; }),
+        controller_(loop_, *transport_,
+                    {.reportUrl = options.reportUrl.empty() ? ownUrl_ : options.reportUrl,
+                     .supervisor = options.supervisor,
+                     .tensorBoardImage = options.tensorBoardImage},
+                    [this] { return election_.leading() && !stopping_; }),
         election_(loop_, *transport_,
                   {.ns = options.leaseNamespace.empty() ? connection.defaultNamespace : options.leaseNamespace,
                    .name = options.leaseName,

@@ -1,10 +1,10 @@
 #include "controller/report_endpoint.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "kube/encoding.h"
 #include "kube/token_review.h"
 #include "lifecycle/group.h"
-#include "progress/checkpoints.h"
 
 namespace trainingjob {
 namespace {

@@ -46,8 +46,8 @@ spec:
                 name: {type: string, maxLength: 63}
             spec:
               description: >-
-                What to run. suspend, recovery, completion, sharedMemory and the two deadlines can be edited at any time,
-                and the rest only on a job that is already suspended.
+                What to run. suspend, recovery, completion, sharedMemory, tensorboard and the two deadlines can be edited at any
+                time, and the rest only on a job that is already suspended.
               type: object
               required: [roles]
               x-kubernetes-validations:
@@ -490,6 +490,20 @@ spec:
                   properties:
                     workerGraceSeconds: {"description":"By default 300, or 0 with a ps role or under Generic, where workers are not expected to end.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     evaluatorGraceSeconds: {"description":"By default 600.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                tensorboard:
+                  description: Runs TensorBoard beside the job. {} is enough on a job with a checkpoint claim.
+                  type: object
+                  properties:
+                    logDir:
+                      description: A path on a shared volume, or a URI; given to the script as TRAINING_LOG_DIR. By default the folder logs in checkpoint.dir.
+                      type: string
+                      maxLength: 512
+                      pattern: '^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$'
+                    template:
+                      description: Laid over TensorBoard's pod, and its first container over TensorBoard's, to set the image, resources or credentials.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    keepSeconds: {"description":"How long it stays after the job has finished. By default 86400.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                 suspend:
                   description: Stops the pods while true. The job then resumes from its checkpoint, and spends no restart.
                   type: boolean
@@ -507,7 +521,7 @@ spec:
               properties:
                 phase: {"description":"Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed.","maxLength":32,"type":"string"}
                 conditions:
-                  description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, InvalidPattern, Succeeded and Failed.
+                  description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, InvalidPattern, TensorBoardReady, Succeeded and Failed.
                   type: array
                   maxItems: 16
                   x-kubernetes-list-type: map
@@ -596,6 +610,15 @@ spec:
                           action: {"description":"Its action.","maxLength":16,"type":"string"}
                       message: {"description":"The line that gave the verdict.","maxLength":1024,"type":"string"}
                       time: {"description":"When it failed.","format":"date-time","maxLength":40,"type":"string"}
+                tensorboard:
+                  description: The job's TensorBoard. The TensorBoardReady condition says why it has no URL.
+                  type: object
+                  properties:
+                    url: {"description":"Its address inside the cluster, only while it answers.","maxLength":256,"type":"string"}
+                    instance: {"description":"Counts its pods.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    fingerprint: {"description":"Identifies the spec that its pod was made from.","maxLength":32,"type":"string"}
+                    startTime: {"description":"When that pod was asked for.","format":"date-time","maxLength":40,"type":"string"}
+                    created: {description: Whether that pod has existed., type: boolean}
                 startTime: {"description":"When the job first started.","format":"date-time","maxLength":40,"type":"string"}
                 completionTime: {"description":"When it succeeded or failed.","format":"date-time","maxLength":40,"type":"string"}
                 activeSince: {"description":"When it was last started or resumed.","format":"date-time","maxLength":40,"type":"string"}

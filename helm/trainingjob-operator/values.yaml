@@ -12,6 +12,10 @@ supervisor:
   # exist in each job's namespace. Kubernetes then no longer adds those of the pod's service account.
   imagePullSecrets: []
 
+tensorboard:
+  # For jobs whose spec.tensorboard.template names none. Any image with sh and tensorboard will do.
+  image: tensorflow/tensorflow:2.19.0
+
 # One replica leads. The others stand by, and forward reports to it.
 replicaCount: 2
 

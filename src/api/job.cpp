@@ -4,6 +4,7 @@
 
 #include "api/spec_fields.h"
 #include "api/status_fields.h"
+#include "api/tensorboard_spec.h"
 #include "base/text.h"
 
 namespace trainingjob {
@@ -60,6 +61,7 @@ void readSpec(const Json& object, Spec& spec) {
     }
   }
   if (!spec.roles.contains(spec.chief().role)) throw codec::Error(".spec.roles: needs a chief or a worker");
+  if (const Json& board = child(json, "tensorboard"); !board.is_null()) spec.tensorboard = readTensorBoard(board, spec);
   spec.fingerprint = fingerprintOf(json);
 }
 
@@ -80,6 +82,11 @@ Job jobFromJson(const Json& object) {
     job.unreadable = error.what() + 1;
   }
   return job;
+}
+
+bool ownedBy(const Json& object, const Job& job) {
+  return std::ranges::any_of(asArray(child(object, "metadata", "ownerReferences")),
+                             [&](const Json& owner) { return asText(child(owner, "uid")) == job.uid; });
 }
 
 Json statusToJson(const Status& status) { return codec::encode(status); }

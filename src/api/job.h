@@ -30,6 +30,8 @@ struct Job {
 // Never throws, so that one malformed job cannot stop the others.
 Job jobFromJson(const nlohmann::json& object);
 
+bool ownedBy(const nlohmann::json& object, const Job& job);
+
 nlohmann::json statusToJson(const Status& status);
 // The body of a PUT to the job's status, which the server refuses if the job has changed since it was read.
 std::string statusUpdate(const Job& job, const Status& status);

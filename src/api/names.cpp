@@ -20,6 +20,8 @@ std::string joinAsLabel(std::string stem, const std::string& suffix) {
 }  // namespace
 
 std::string podName(const std::string& jobName, const std::string& jobUid, const PodId& id) {
+  if (kindOf(id) == PodKind::TensorBoard)
+    return joinAsLabel(jobName, "-" + id.replica.name() + "-" + shortHash(jobUid, 5));
   const std::string replacement = id.replacement > 0 ? "r" + std::to_string(id.replacement) : "";
   return joinAsLabel(jobName, "-" + hostName(id.replica, id.attempt) + replacement + "-" + shortHash(jobUid, 5));
 }
@@ -27,6 +29,12 @@ std::string podName(const std::string& jobName, const std::string& jobUid, const
 std::string serviceName(const Job& job) {
   const bool startsWithLetter = std::isalpha(static_cast<unsigned char>(job.name[0])) != 0;
   return joinAsLabel(startsWithLetter ? job.name : "tj-" + job.name, "-" + shortHash(job.uid, 5));
+}
+
+std::string tensorBoardServiceName(const Job& job) {
+  const std::string plain = job.name + "-tensorboard";
+  const bool usable = plain.size() <= kMaxLabelLength && serviceName(job).starts_with(job.name);
+  return usable ? plain : joinAsLabel("tj-" + job.name, "-tensorboard-" + shortHash(job.uid, 5));
 }
 
 std::string hostName(Replica replica, int attempt) { return replica.name() + "-a" + std::to_string(attempt); }

@@ -18,6 +18,7 @@ inline constexpr const char* kContainerAnnotation = "trainingjob.dev/container";
 
 inline constexpr const char* kSupervisorContainer = "trainingjob-supervisor";
 inline constexpr const char* kSharedMemoryVolume = "trainingjob-shm";
+inline constexpr int kTensorBoardPort = 6006;
 inline constexpr const char* kReportAudience = "trainingjob.dev/report";
 
 // Says which of a job's pods is meant.
@@ -28,8 +29,18 @@ struct PodId {
   auto operator<=>(const PodId&) const = default;
 };
 
+enum class PodKind { Replica, TensorBoard };
+
+inline PodKind kindOf(const PodId& id) {
+  return id.replica.role == Role::TensorBoard ? PodKind::TensorBoard : PodKind::Replica;
+}
+// It belongs to no attempt.
+inline PodId tensorBoardPod(int instance) { return {0, {Role::TensorBoard, instance}}; }
+
 std::string podName(const std::string& jobName, const std::string& jobUid, const PodId& id);
 std::string serviceName(const Job& job);
+// People type this one, so it has no hash unless the job's name needs changing.
+std::string tensorBoardServiceName(const Job& job);
 // Differs between attempts, so that no replica finds a cached address of the one before.
 std::string hostName(Replica replica, int attempt);
 

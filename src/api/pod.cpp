@@ -30,6 +30,17 @@ void readWaiting(const Json& state, Pod& pod) {
   pod.obstacle = explanationIn(child(state, "waiting"));
 }
 
+// Only TensorBoard's container restarts in place.
+void readCrash(const Json& container, Pod& pod) {
+  const Json& last =
+      child(container, child(container, "state").contains("terminated") ? "state" : "lastState", "terminated");
+  if (last.is_null()) return;
+  const auto lines = split(trim(asText(child(last, "message"))), '\n');
+  const std::string& reason = asText(child(last, "reason"));
+  pod.obstacle = {"Crashing",
+                  lines.empty() || reason == "OOMKilled" ? reason : printable(lines.back(), kMaxMessageBytes)};
+}
+
 void readContainers(const Json& status, Time now, Pod& pod) {
   bool started = false;
   for (const Json& container : asArray(child(status, "containerStatuses"))) {
@@ -40,7 +51,11 @@ void readContainers(const Json& status, Time now, Pod& pod) {
       continue;
     }
     pod.running = state.contains("running") && !pod.terminal;
-    if (state.contains("terminated")) pod.exit = exitIn(container, now);
+    if (kindOf(pod.id) == PodKind::TensorBoard) {
+      readCrash(container, pod);
+    } else if (state.contains("terminated")) {
+      pod.exit = exitIn(container, now);
+    }
     started = pod.running || pod.exit;
   }
   if (started) return;
@@ -61,6 +76,7 @@ void readConditions(const Json& status, Time now, Pod& pod) {
     const std::string& type = asText(child(condition, "type"));
     const bool holds = asText(child(condition, "status")) == "True";
     if (type == "PodScheduled" && !holds) pod.obstacle = explanationIn(condition);
+    if (type == "Ready" && holds) pod.readySince = now;
     containersReady |= type == "ContainersReady" && holds;
     if (type == "Ready" && !holds && child(condition, "reason") != "ReadinessGatesNotReady") {
       markedUnready = asTime(child(condition, "lastTransitionTime")).value_or(now);
@@ -137,6 +153,7 @@ void carryHistory(const Pod& earlier, Pod& later) {
   if (earlier.graceEnd && later.disturbedAt) later.disturbedAt = std::min(later.disturbedAt, earlier.disturbedAt);
   // Shortening a grace that is over moves its end to the present.
   if (earlier.graceEnd && later.graceEnd) later.graceEnd = std::min(later.graceEnd, earlier.graceEnd);
+  if (earlier.readySince && later.readySince) later.readySince = earlier.readySince;
   if (!earlier.exit) return;
   // A kubelet that has already removed the container no longer knows how it ended.
   if (!later.exit || later.exit->reason == "ContainerStatusUnknown") later.exit = earlier.exit;

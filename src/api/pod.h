@@ -48,6 +48,7 @@ struct Pod {
   bool running = false;                  // the training container
   bool sidecarsRunning = false;          // those that the kubelet will not stop by itself
   bool terminal = false;                 // the phase is Succeeded or Failed
+  std::optional<Time> readySince;        // by our clock
   std::optional<Time> unreachableSince;  // its node has stopped answering
   std::optional<Exit> exit;
   std::optional<Explanation> obstacle;    // why it has not started

@@ -9,11 +9,11 @@
 
 namespace trainingjob {
 
-// In rank order.
-enum class Role { Chief, Worker, Ps, Evaluator };
+// In rank order. TensorBoard labels a pod, but is no role of a replica.
+enum class Role { Chief, Worker, Ps, Evaluator, TensorBoard };
 inline constexpr std::array kRoles{Role::Chief, Role::Worker, Role::Ps, Role::Evaluator};
 template <>
-inline constexpr auto kNames<Role> = std::array{"chief", "worker", "ps", "evaluator"};
+inline constexpr auto kNames<Role> = std::array{"chief", "worker", "ps", "evaluator", "tensorboard"};
 
 // A place in the job, which a new pod fills in each attempt.
 struct Replica {

@@ -70,6 +70,18 @@ struct CompletionSpec {
   Seconds evaluatorGrace{600};
 };
 
+struct TensorBoardSpec {
+  std::string logDir;
+  std::string podTemplate;  // JSON text, as are the volume and its mount
+  Seconds keep{86400};
+  // How its pod reaches the logs. None is set for a URI, or where its own template mounts them.
+  bool onCheckpointClaim = false;
+  std::string volume;
+  std::string volumeMount;
+  std::string problem;      // why it cannot
+  std::string fingerprint;  // of all that its pod is made from
+};
+
 struct Spec {
   Framework framework = Framework::Generic;
   std::map<Role, RoleSpec> roles;
@@ -81,6 +93,7 @@ struct Spec {
   bool supervise = true;
   RecoverySpec recovery;
   CompletionSpec completion;
+  std::optional<TensorBoardSpec> tensorboard;
   bool suspend = false;
   std::optional<Seconds> activeDeadline;
   std::optional<Seconds> ttlAfterFinished;
@@ -95,6 +108,10 @@ struct Spec {
     int total = 0;
     for (const auto& [role, spec] : roles) total += spec.replicas;
     return total;
+  }
+  std::string logDirectory() const {
+    if (tensorboard) return tensorboard->logDir;
+    return checkpoint.dir.empty() ? "" : checkpoint.dir + (checkpoint.dir.ends_with('/') ? "logs" : "/logs");
   }
   Replica chief() const { return {roles.contains(Role::Chief) ? Role::Chief : Role::Worker, 0}; }
 };

@@ -147,6 +147,15 @@ struct Goodput {
   bool operator==(const Goodput&) const = default;
 };
 
+struct TensorBoardStatus {
+  std::string url;
+  int instance = 0;         // counts its pods, so that no name is used twice
+  std::string fingerprint;  // empty while none is wanted
+  Time startTime;
+  bool created = false;
+  bool operator==(const TensorBoardStatus&) const = default;
+};
+
 struct Status {
   Phase phase = Phase::Pending;
   std::vector<Condition> conditions;
@@ -161,6 +170,7 @@ struct Status {
   std::optional<Checkpoint> checkpoint;
   std::optional<Checkpoint> previousCheckpoint;
   std::vector<Failure> failures;
+  std::optional<TensorBoardStatus> tensorboard;
   std::optional<Time> startTime;
   std::optional<Time> completionTime;
   std::optional<Time> activeSince;

@@ -139,6 +139,17 @@ struct Fields<Goodput> {
 };
 
 template <>
+struct Fields<TensorBoardStatus> {
+  static void list(auto& value, auto&& field) {
+    field("url", value.url);
+    field("instance", value.instance);
+    field("fingerprint", value.fingerprint);
+    field("startTime", value.startTime);
+    field("created", value.created);
+  }
+};
+
+template <>
 struct Fields<Status> {
   static void list(auto& value, auto&& field) {
     field("phase", value.phase);
@@ -154,6 +165,7 @@ struct Fields<Status> {
     field("checkpoint", value.checkpoint);
     field("previousCheckpoint", value.previousCheckpoint);
     field("failures", value.failures);
+    field("tensorboard", value.tensorboard);
     field("startTime", value.startTime);
     field("completionTime", value.completionTime);
     field("activeSince", value.activeSince);

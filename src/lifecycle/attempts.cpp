@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "base/paths.h"
 #include "lifecycle/blame.h"
 #include "lifecycle/fallback.h"
 #include "lifecycle/remedies.h"
 #include "lifecycle/restart_policy.h"
 #include "lifecycle/shared_memory.h"
-#include "progress/checkpoints.h"
 #include "progress/goodput.h"
 
 namespace trainingjob {
@@ -99,11 +99,11 @@ void launch(Planning& p, const Group& group) {
     const bool missing = member.state == ReplicaState::Uncreated;
     if (member.id.replacement == 0) {
       launched &= !missing;
-      if (missing) p.result.create.push_back(member.id);
+      if (missing) p.result.replicas.create.push_back(member.id);
     } else if (auto& createAt = p.attempt.replacements.at(member.name()).createAt; !missing) {
       createAt.reset();
     } else if (p.reached(*createAt) && !occupied.contains(member.id.replica)) {
-      p.result.create.push_back(member.id);
+      p.result.replicas.create.push_back(member.id);
     }
   }
   if (!launched) return;

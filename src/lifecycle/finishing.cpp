@@ -88,7 +88,7 @@ void complete(Planning& p, const Group& group, bool cutShort) {
   for (const Member& member : group) {
     if (member.pod == nullptr || !member.pod->holdsCompute() || member.pod->deleted()) continue;
     const bool inItsGrace = member.role() == Role::Evaluator ? evaluatorInGrace : workersInGrace;
-    if (!inItsGrace || !member.active()) p.result.remove.push_back({member.id});
+    if (!inItsGrace || !member.active()) p.result.replicas.remove.push_back({member.id});
   }
 }
 

@@ -14,6 +14,7 @@
 #include "lifecycle/stalls.h"
 #include "lifecycle/summary.h"
 #include "lifecycle/teardown.h"
+#include "lifecycle/tensorboard.h"
 #include "lifecycle/time_limits.h"
 #include "progress/goodput.h"
 
@@ -113,6 +114,7 @@ Plan plan(const Job& job, const Observation& seen) {
   if (p.status.finished()) closeGoodputAccount(p.status, p.now);
   tearDown(p);
   summarize(p);
+  planTensorBoard(p);
   p.result.deleteJob = pastTimeToLive(p);
   return std::move(p.result);
 }

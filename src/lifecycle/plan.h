@@ -25,6 +25,8 @@ struct Observation {
   std::optional<CreateError> createError;
   // Since when a report could have arrived without a break.
   Time listeningSince;
+  const Pods& boardPods;
+  std::optional<CreateError> boardCreateError;
 };
 
 struct Deletion {
@@ -39,13 +41,19 @@ struct Event {
   std::string message;
 };
 
+struct PodActions {
+  std::vector<PodId> create;
+  std::vector<Deletion> remove;
+  std::vector<PodId> forget;  // gone pods that no later plan needs
+};
+
 // Nothing else in it may be acted on until the status is stored, unless urgencyOf() lets that write wait.
 struct Plan {
   Status status;
-  std::vector<PodId> create;
-  std::vector<Deletion> remove;
+  PodActions replicas;
   std::vector<PodId> readLog;
-  std::vector<PodId> forget;  // gone pods that no later plan needs
+  PodActions board;
+  bool removeBoardService = false;
   std::vector<Event> events;
   bool deleteJob = false;
   std::optional<Time> wakeAt;

@@ -35,14 +35,9 @@ void countReplicas(Planning& p, const Group& group) {
   p.status.replicas = fmt::format("{}/{}", running, group.size());
 }
 
-// A kubelet alternates between its reasons for one image.
-std::string steadyReason(const std::string& reason) {
-  if (reason == "ErrImagePull" || reason == "ImagePullBackOff") return "ImagePullFailed";
-  return reason.empty() ? "Waiting" : reason;
-}
-
 std::optional<Explanation> findObstacle(const Planning& p, const Group& group) {
-  if (p.seen.createError && !p.result.create.empty()) return Explanation{"CreateRefused", p.seen.createError->message};
+  if (p.seen.createError && !p.result.replicas.create.empty())
+    return Explanation{"CreateRefused", p.seen.createError->message};
   for (const Member& member : group) {
     if (member.state != ReplicaState::Starting || !member.pod->obstacle) continue;
     const auto& [reason, message] = *member.pod->obstacle;
@@ -104,6 +99,11 @@ Phase phaseUntilRunning(const Planning& p) {
 }
 
 }  // namespace
+
+std::string steadyReason(const std::string& reason) {
+  if (reason == "ErrImagePull" || reason == "ImagePullBackOff") return "ImagePullFailed";
+  return reason.empty() ? "Waiting" : reason;
+}
 
 void summarize(Planning& p) {
   const Group group = observeGroup(p);

@@ -7,4 +7,7 @@ namespace trainingjob {
 // Tells people where the job stands: the phase, the counts of replicas, and the Running condition.
 void summarize(Planning& p);
 
+// A kubelet alternates between its reasons for one image. This gives one for both.
+std::string steadyReason(const std::string& reason);
+
 }  // namespace trainingjob

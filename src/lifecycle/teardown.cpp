@@ -32,13 +32,13 @@ void tearDown(Planning& p) {
     const int replacedSince = earlier ? 0 : currentPodOf(p.status, id.replica).replacement - id.replacement;
     const bool superseded = earlier || replacedSince > 0;
     if (pod.gone) {
-      if (superseded || p.status.finished()) p.result.forget.push_back(id);
+      if (superseded || p.status.finished()) p.result.replicas.forget.push_back(id);
     } else if (pod.graceEnd) {
-      if (!pod.forceDeleted && overdue(p, pod)) p.result.remove.push_back({id, /*giveUp=*/true});
+      if (!pod.forceDeleted && overdue(p, pod)) p.result.replicas.remove.push_back({id, /*giveUp=*/true});
     } else if (pod.holdsCompute()) {
-      if (superseded || !training || abandoned(p.attempt, id.replica)) p.result.remove.push_back({id});
+      if (superseded || !training || abandoned(p.attempt, id.replica)) p.result.replicas.remove.push_back({id});
     } else if (earlier ? pod.name != blamed : replacedSince > 1) {
-      p.result.remove.push_back({id});
+      p.result.replicas.remove.push_back({id});
     }
   }
 }

@@ -2,26 +2,16 @@
 
 #include <re2/re2.h>
 
-#include <algorithm>
-
-#include "base/text.h"
-
 namespace trainingjob {
 namespace {
 
-std::vector<std::string_view> segmentsOf(std::string_view path) {
-  auto segments = split(path, '/');
-  std::erase_if(segments, [](std::string_view segment) { return segment.empty() || segment == "."; });
-  return segments;
-}
-
-}  // namespace
-
-static std::optional<std::int64_t> epochIn(std::string_view path) {
+std::optional<std::int64_t> epochIn(std::string_view path) {
   static const RE2 named(R"((?i)epoch[-_=]?(\d+)[^/]*/?$)");
   std::int64_t epoch = 0;
   return RE2::PartialMatch(path, named, &epoch) ? std::optional(epoch) : std::nullopt;
 }
+
+}  // namespace
 
 bool supersedes(const Checkpoint& candidate, const std::optional<Checkpoint>& current) {
   if (!current) return true;
@@ -34,14 +24,6 @@ bool supersedes(const Checkpoint& candidate, const std::optional<Checkpoint>& cu
   if (candidate.step != current->step) return candidate.step > current->step;
   // Another attempt's save of the same step is no progress, or a crash loop would never end.
   return later && elsewhere && candidate.attempt == current->attempt;
-}
-
-bool liesUnder(const std::string& path, const std::string& directory) {
-  const auto inner = segmentsOf(path);
-  const auto outer = segmentsOf(directory);
-  if (path.starts_with('/') != directory.starts_with('/')) return false;
-  const auto [outerRest, innerRest] = std::ranges::mismatch(outer, inner);
-  return outerRest == outer.end() && std::find(innerRest, inner.end(), "..") == inner.end();
 }
 
 }  // namespace trainingjob

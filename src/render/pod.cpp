@@ -6,6 +6,7 @@
 #include "render/pod_parts.h"
 #include "render/render.h"
 #include "render/supervisor.h"
+#include "render/tensorboard.h"
 
 namespace trainingjob {
 namespace {
@@ -14,8 +15,6 @@ constexpr const char* kTokenDirectory = "/var/run/secrets/trainingjob.dev";
 
 Variables trainingVariables(const Job& job, const PodId& id, const RenderSettings& settings) {
   const Topology topology(job);
-  const std::string& directory = job.spec.checkpoint.dir;
-  const std::string logDirectory = directory.empty() ? "" : directory + (directory.ends_with('/') ? "logs" : "/logs");
   const std::string reportUrl = settings.reportUrl + reportPath(job.ns, job.name);
   const std::string tokenFile = std::string(kTokenDirectory) + "/token";
   // A replica that is replaced in mid-attempt starts from the newest checkpoint, not from the attempt's.
@@ -25,9 +24,9 @@ Variables trainingVariables(const Job& job, const PodId& id, const RenderSetting
                       {"TRAINING_INDEX", std::to_string(id.replica.index)},
                       {"TRAINING_ATTEMPT", std::to_string(id.attempt)},
                       {"TRAINING_CHIEF_HOST", topology.host(job.spec.chief())},
-                      {"TRAINING_CHECKPOINT_DIR", directory},
+                      {"TRAINING_CHECKPOINT_DIR", job.spec.checkpoint.dir},
                       {"TRAINING_RESUME_FROM", late ? job.status.checkpoint->path : job.status.attemptState.resumeFrom},
-                      {"TRAINING_LOG_DIR", logDirectory},
+                      {"TRAINING_LOG_DIR", job.spec.logDirectory()},
                       {"TRAINING_REPORT_URL", reportUrl},
                       {"TRAINING_REPORT_TOKEN_FILE", tokenFile},
                       // Transformers reports by itself when it finds these.
@@ -69,10 +68,7 @@ void addVolumes(const Job& job, Role role, Json& podSpec) {
           {{"emptyDir", {{"medium", "Memory"}, {"sizeLimit", formatBytes(size->second)}}}},
           {{"mountPath", "/dev/shm"}});
   }
-  if (const CheckpointSpec& checkpoint = job.spec.checkpoint; !checkpoint.claimName.empty()) {
-    mount(podSpec, "trainingjob-checkpoints", {{"persistentVolumeClaim", {{"claimName", checkpoint.claimName}}}},
-          {{"mountPath", checkpoint.dir}, {"subPath", checkpoint.subPath.value_or(job.name)}});
-  }
+  if (!job.spec.checkpoint.claimName.empty()) mountCheckpoints(job, podSpec);
 }
 
 void avoidNodes(const RecoveryState& recovery, Json& podSpec) {
@@ -117,26 +113,32 @@ void setPodSpec(const Job& job, const PodId& id, Json& podSpec) {
   avoidNodes(job.status.recovery, podSpec);
 }
 
+Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& settings) {
+  const RoleSpec& role = job.spec.roles.at(id.replica.role);
+  Json pod = parseJson(role.podTemplate);
+  setPodSpec(job, id, pod["spec"]);
+  Json& container = pod["spec"]["containers"][0];
+  // A container that restarted in place would hide its failure.
+  container.erase("restartPolicy");
+  container.erase("restartPolicyRules");
+  setDefault(container, "terminationMessagePolicy", "FallbackToLogsOnError");
+  setGpus(job.spec.gpuResource, role.gpus, container);
+  addVariables(trainingVariables(job, id, settings), container);
+  addSupervisor(job, id, settings.supervisor, pod["spec"]);
+  return pod;
+}
+
 }  // namespace
 
 std::string renderPod(const Job& job, const PodId& id, const RenderSettings& settings) {
-  const RoleSpec& role = job.spec.roles.at(id.replica.role);
-  Json pod = parseJson(role.podTemplate);
   try {
+    Json pod = kindOf(id) == PodKind::Replica ? replicaPodOf(job, id, settings)
+                                              : tensorBoardPodOf(job, settings.tensorBoardImage);
     setMetadata(job, id, pod);
-    setPodSpec(job, id, pod["spec"]);
-    Json& container = pod["spec"]["containers"][0];
-    // A container that restarted in place would hide its failure.
-    container.erase("restartPolicy");
-    container.erase("restartPolicyRules");
-    setDefault(container, "terminationMessagePolicy", "FallbackToLogsOnError");
-    setGpus(job.spec.gpuResource, role.gpus, container);
-    addVariables(trainingVariables(job, id, settings), container);
-    addSupervisor(job, id, settings.supervisor, pod["spec"]);
+    return dumpJson(pod);
   } catch (const Json::exception& error) {
     throw InvalidTemplate(error.what());
   }
-  return dumpJson(pod);
 }
 
 }  // namespace trainingjob

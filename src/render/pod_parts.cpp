@@ -18,4 +18,17 @@ void mount(Json& podSpec, const char* name, Json volume, Json volumeMount) {
   podSpec["containers"][0]["volumeMounts"].push_back(std::move(volumeMount));
 }
 
+void mountCheckpoints(const Job& job, Json& podSpec) {
+  const CheckpointSpec& checkpoint = job.spec.checkpoint;
+  mount(podSpec, "trainingjob-checkpoints", {{"persistentVolumeClaim", {{"claimName", checkpoint.claimName}}}},
+        {{"mountPath", checkpoint.dir}, {"subPath", checkpoint.subPath.value_or(job.name)}});
+}
+
+Json restrictedSecurityContext() {
+  return {{"allowPrivilegeEscalation", false},
+          {"readOnlyRootFilesystem", true},
+          {"capabilities", {{"drop", Json::array({"ALL"})}}},
+          {"seccompProfile", {{"type", "RuntimeDefault"}}}};
+}
+
 }  // namespace trainingjob

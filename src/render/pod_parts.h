@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "api/job.h"
 #include "base/json.h"
 
 // Small edits of a pod's JSON.
@@ -15,5 +16,9 @@ std::string literal(std::string_view value);
 
 // Adds the volume to the pod, and mounts it in the training container.
 void mount(Json& podSpec, const char* name, Json volume, Json volumeMount);
+void mountCheckpoints(const Job& job, Json& podSpec);
+
+// For the containers that the operator brings.
+Json restrictedSecurityContext();
 
 }  // namespace trainingjob

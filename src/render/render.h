@@ -19,6 +19,7 @@ struct SupervisorImage {
 struct RenderSettings {
   std::string reportUrl;  // the controller's, as pods reach it
   SupervisorImage supervisor;
+  std::string tensorBoardImage;
 };
 
 // A part of the template that the operator adds to has the wrong type.
@@ -26,10 +27,11 @@ struct InvalidTemplate : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A pod of the job's current attempt. Throws InvalidTemplate.
+// A pod of the job's current attempt, or its TensorBoard. Throws InvalidTemplate.
 std::string renderPod(const Job& job, const PodId& id, const RenderSettings& settings);
 
-// The headless Service that gives the pods their DNS names.
-std::string renderService(const Job& job);
+// The headless Service that gives the replicas their DNS names, or the one in front of TensorBoard.
+std::string renderService(const Job& job, PodKind kind);
+std::string serviceNameOf(const Job& job, PodKind kind);
 
 }  // namespace trainingjob

@@ -4,16 +4,24 @@
 
 namespace trainingjob {
 
-std::string renderService(const Job& job) {
-  // Replicas must find each other before any of them is ready.
-  Json service{
-      {"apiVersion", "v1"},
-      {"kind", "Service"},
-      {"spec", {{"clusterIP", "None"}, {"publishNotReadyAddresses", true}, {"selector", {{kJobLabel, job.name}}}}}};
-  if (const int port = Topology(job).port(); port != 0) {
-    service["spec"]["ports"].push_back({{"name", "tcp-training"}, {"port", port}});
+std::string serviceNameOf(const Job& job, PodKind kind) {
+  return kind == PodKind::Replica ? serviceName(job) : tensorBoardServiceName(job);
+}
+
+std::string renderService(const Job& job, PodKind kind) {
+  Json spec{{"selector", {{kJobLabel, job.name}}}};
+  if (kind == PodKind::TensorBoard) {
+    spec["selector"][kRoleLabel] = nameOf(Role::TensorBoard);
+    spec["ports"].push_back({{"name", "http"}, {"port", kTensorBoardPort}});
+  } else {
+    spec["clusterIP"] = "None";
+    // Replicas must find each other before any of them is ready.
+    spec["publishNotReadyAddresses"] = true;
+    if (const int port = Topology(job).port(); port != 0)
+      spec["ports"].push_back({{"name", "tcp-training"}, {"port", port}});
   }
-  claimForJob(job, serviceName(job), service["metadata"]);
+  Json service{{"apiVersion", "v1"}, {"kind", "Service"}, {"spec", std::move(spec)}};
+  claimForJob(job, serviceNameOf(job, kind), service["metadata"]);
   return dumpJson(service);
 }
 

@@ -57,10 +57,7 @@ Json installerResources(const Json& container) {
 }
 
 Json installer(const SupervisorImage& image, const Json& podSpec) {
-  Json security{{"allowPrivilegeEscalation", false},
-                {"readOnlyRootFilesystem", true},
-                {"capabilities", {{"drop", Json::array({"ALL"})}}},
-                {"seccompProfile", {{"type", "RuntimeDefault"}}}};
+  Json security = restrictedSecurityContext();
   if (child(podSpec, "securityContext", "runAsUser") != 0) security["runAsNonRoot"] = true;
   Json container{{"name", kSupervisorContainer},
                  {"image", image.name},

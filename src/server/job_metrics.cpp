@@ -1,6 +1,9 @@
 #include "server/job_metrics.h"
 
+#include <algorithm>
+
 #include "base/text.h"
+#include "lifecycle/restart_policy.h"
 #include "progress/goodput.h"
 
 namespace trainingjob {
@@ -35,6 +38,12 @@ void JobMetrics::add(const Job& job, const Pods& pods, const Progress& progress)
     set({"trainingjob_restarts_total", "Restarts of the whole job."}, job,
         count != status.recovery.restartsByCause.end() ? count->second : 0, {{"cause", cause}});
   }
+  const bool stalled = std::ranges::any_of(
+      status.conditions, [](const Condition& c) { return c.type == "Stalled" && c.status == "True"; });
+  set({"trainingjob_stalled", "1 while the job's Stalled condition is True."}, job, stalled);
+  const bool recovered = advanceOf(status, now_) != Advance::None;
+  set({"trainingjob_restarts_without_progress", "Restarts since the job last made progress."}, job,
+      recovered ? 0 : status.recovery.streak.withoutProgress);
   if (const auto& checkpoint = status.checkpoint) {
     if (checkpoint->step) {
       set({"trainingjob_checkpoint_step", "The step of the checkpoint that a restart would resume from."}, job,

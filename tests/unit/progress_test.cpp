@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/paths.h"
 #include "progress/checkpoints.h"
 
 namespace trainingjob {

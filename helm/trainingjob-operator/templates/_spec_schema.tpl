@@ -1,7 +1,7 @@
 {{- define "schema.spec" -}}
 description: >-
-  What to run. suspend, recovery, completion, sharedMemory and the two deadlines can be edited at any time,
-  and the rest only on a job that is already suspended.
+  What to run. suspend, recovery, completion, sharedMemory, tensorboard and the two deadlines can be edited at any
+  time, and the rest only on a job that is already suspended.
 type: object
 required: [roles]
 x-kubernetes-validations:
@@ -163,6 +163,20 @@ properties:
     properties:
       workerGraceSeconds: {{ include "schema.count" "By default 300, or 0 with a ps role or under Generic, where workers are not expected to end." }}
       evaluatorGraceSeconds: {{ include "schema.count" "By default 600." }}
+  tensorboard:
+    description: Runs TensorBoard beside the job. {} is enough on a job with a checkpoint claim.
+    type: object
+    properties:
+      logDir:
+        description: A path on a shared volume, or a URI; given to the script as TRAINING_LOG_DIR. By default the folder logs in checkpoint.dir.
+        type: string
+        maxLength: 512
+        pattern: '^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$'
+      template:
+        description: Laid over TensorBoard's pod, and its first container over TensorBoard's, to set the image, resources or credentials.
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+      keepSeconds: {{ include "schema.count" "How long it stays after the job has finished. By default 86400." }}
   suspend:
     description: Stops the pods while true. The job then resumes from its checkpoint, and spends no restart.
     type: boolean

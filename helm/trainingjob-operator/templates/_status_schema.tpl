@@ -4,7 +4,7 @@ type: object
 properties:
   phase: {{ include "schema.text" (list "Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed." 32) }}
   conditions:
-    description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, InvalidPattern, Succeeded and Failed.
+    description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, InvalidPattern, TensorBoardReady, Succeeded and Failed.
     type: array
     maxItems: 16
     x-kubernetes-list-type: map
@@ -81,6 +81,15 @@ properties:
             action: {{ include "schema.text" (list "Its action." 16) }}
         message: {{ include "schema.text" (list "The line that gave the verdict." 1024) }}
         time: {{ include "schema.time" "When it failed." }}
+  tensorboard:
+    description: The job's TensorBoard. The TensorBoardReady condition says why it has no URL.
+    type: object
+    properties:
+      url: {{ include "schema.text" (list "Its address inside the cluster, only while it answers." 256) }}
+      instance: {{ include "schema.count" "Counts its pods." }}
+      fingerprint: {{ include "schema.text" (list "Identifies the spec that its pod was made from." 32) }}
+      startTime: {{ include "schema.time" "When that pod was asked for." }}
+      created: {description: Whether that pod has existed., type: boolean}
   startTime: {{ include "schema.time" "When the job first started." }}
   completionTime: {{ include "schema.time" "When it succeeded or failed." }}
   activeSince: {{ include "schema.time" "When it was last started or resumed." }}

@@ -45,6 +45,7 @@ spec:
             {{- range .Values.supervisor.imagePullSecrets }}
             - --supervisor-pull-secret={{ .name }}
             {{- end }}
+            - --tensorboard-image={{ .Values.tensorboard.image }}
             - --advertise-address=$(POD_IP)
             - --lease-namespace={{ .Release.Namespace }}
             - --lease-name={{ include "operator.name" . }}

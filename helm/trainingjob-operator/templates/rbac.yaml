@@ -25,7 +25,7 @@ rules:
     verbs: [get]
   - apiGroups: [""]
     resources: [services]
-    verbs: [get, create]
+    verbs: [get, create, delete]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

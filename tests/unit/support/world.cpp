@@ -15,28 +15,31 @@ std::string checkpointAt(int step) {
 World::World(const std::string& specPatch) : job(jobWith(specPatch)) { settle(); }
 
 bool World::step() {
-  const Plan next = plan(job, {pods, progress, now, createsInFlight, createError, listeningSince});
+  const Plan next = plan(job, {pods, progress, now, createsInFlight, createError, listeningSince, boardPods});
   const Status stored = jobFromJson({{"status", statusToJson(next.status)}}).status;
   if (stored != next.status) throw std::logic_error("the status does not survive being stored");
   const bool changed = std::exchange(job.status, stored) != stored;
   if (progress.attempt() != stored.attempt) progress = Progress(stored.attempt);
   wakeAt = next.wakeAt;
   jobDeleted |= next.deleteJob;
-  for (const Deletion& deletion : next.remove) {
+  for (const Deletion& deletion : next.replicas.remove) {
     Pod& deleted = pods.at(deletion.pod);
     markDeleted(deleted);
     deleted.gone = deletion.giveUp || !deleted.holdsCompute() || deleted.node.empty();
   }
   for (const PodId& id : next.readLog) pods.at(id).exit->log = logs[id.replica.name()];
-  for (const PodId& id : next.forget) pods.erase(id);
+  for (const PodId& id : next.replicas.forget) pods.erase(id);
+  for (const Deletion& deletion : next.board.remove) boardPods.erase(deletion.pod);
+  for (const PodId& id : next.board.create) boardPods[id] = {.id = id};
   if (createError) return changed;
-  for (const PodId& id : next.create) {
+  for (const PodId& id : next.replicas.create) {
     const auto size = stored.sharedMemory.find(id.replica.role);
     pods[id] = {.name = podName(job.name, job.uid, id),
                 .id = id,
                 .sharedMemory = size != stored.sharedMemory.end() ? size->second : Bytes{}};
   }
-  return changed || !next.create.empty() || !next.remove.empty() || !next.readLog.empty();
+  return changed || !next.replicas.create.empty() || !next.replicas.remove.empty() || !next.readLog.empty() ||
+         !next.board.create.empty();
 }
 
 void World::settle() {

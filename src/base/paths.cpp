@@ -1,0 +1,26 @@
+#include "base/paths.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace trainingjob {
+namespace {
+
+std::vector<std::string_view> segmentsOf(std::string_view path) {
+  auto segments = split(path, '/');
+  std::erase_if(segments, [](std::string_view segment) { return segment.empty() || segment == "."; });
+  return segments;
+}
+
+}  // namespace
+
+bool liesUnder(const std::string& path, const std::string& directory) {
+  const auto inner = segmentsOf(path);
+  const auto outer = segmentsOf(directory);
+  if (path.starts_with('/') != directory.starts_with('/')) return false;
+  const auto [outerRest, innerRest] = std::ranges::mismatch(outer, inner);
+  return outerRest == outer.end() && std::find(innerRest, inner.end(), "..") == inner.end();
+}
+
+}  // namespace trainingjob

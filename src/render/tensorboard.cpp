@@ -1,0 +1,103 @@
+#include "render/tensorboard.h"
+
+#include "api/names.h"
+#include "render/pod_parts.h"
+
+namespace trainingjob {
+namespace {
+
+// TensorBoard would start happily on a directory that it may not read, and show nothing.
+constexpr const char* kLauncher = R"(said=$(LC_ALL=C ls "$0" 2>&1)
+case $said in *": Permission denied"*) echo "$said" >&2; exit 1 ;; esac
+exec tensorboard "$@")";
+constexpr int kNobody = 65532;
+
+// Objects merge and lists are joined, but for those that only make sense whole.
+void overlay(Json& base, const Json& own) {
+  for (const auto& [key, value] : asObject(own)) {
+    Json& ours = base[key];
+    const bool joined = key == "env" || key == "volumes" || key == "volumeMounts" || key == "imagePullSecrets";
+    if (joined && ours.is_array() && value.is_array()) {
+      ours.insert(ours.end(), value.begin(), value.end());
+    } else if (key == "containers" && !asArray(value).empty()) {
+      overlay(ours[0], value[0]);
+      ours.insert(ours.end(), value.begin() + 1, value.end());
+    } else if (ours.is_object() && value.is_object() && key != "resources" && !key.ends_with("Probe")) {
+      overlay(ours, value);
+    } else {
+      ours = value;
+    }
+  }
+}
+
+Json containerFor(const std::string& logDir, const std::string& image) {
+  const Json probe{{"httpGet", {{"path", "/data/environment"}, {"port", kTensorBoardPort}}},
+                   {"periodSeconds", 2},
+                   {"timeoutSeconds", 5}};
+  return {{"name", "tensorboard"},
+          {"image", image},
+          {"command", {"sh", "-c", literal(kLauncher), literal(logDir)}},
+          {"args", {"--logdir=" + literal(logDir), "--bind_all", "--port=" + std::to_string(kTensorBoardPort)}},
+          // A CUDA image would otherwise be given every GPU of its node.
+          {"env", {{{"name", "HOME"}, {"value", "/tmp"}}, {{"name", "NVIDIA_VISIBLE_DEVICES"}, {"value", "void"}}}},
+          {"ports", Json::array({{{"name", "http"}, {"containerPort", kTensorBoardPort}}})},
+          {"readinessProbe", probe},
+          {"resources",
+           {{"requests", {{"cpu", "100m"}, {"memory", "512Mi"}}}, {"limits", {{"cpu", "2"}, {"memory", "2Gi"}}}}},
+          {"securityContext", restrictedSecurityContext()},
+          {"terminationMessagePolicy", "FallbackToLogsOnError"}};
+}
+
+// To read what the chief writes, it runs as the same user and with the same cloud identity.
+void takeIdentity(const Json& chiefSpec, Json& podSpec) {
+  for (const char* key : {"securityContext", "serviceAccountName", "imagePullSecrets"}) {
+    if (const Json& value = child(chiefSpec, key); !value.is_null()) podSpec[key] = value;
+  }
+  for (const char* key : {"runAsUser", "runAsGroup", "runAsNonRoot"}) {
+    const Json& value = child(chiefSpec.at("containers").at(0), "securityContext", key);
+    if (!value.is_null()) podSpec["securityContext"][key] = value;
+  }
+  // The default image's own user is root.
+  if (child(podSpec, "securityContext", "runAsNonRoot") == true)
+    setDefault(podSpec["securityContext"], "runAsUser", kNobody);
+}
+
+void mountLogs(const Job& job, Json& podSpec) {
+  const TensorBoardSpec& board = *job.spec.tensorboard;
+  if (board.onCheckpointClaim) {
+    mountCheckpoints(job, podSpec);
+  } else if (!board.volume.empty()) {
+    mount(podSpec, "trainingjob-logs", parseJson(board.volume), parseJson(board.volumeMount));
+  } else {
+    return;
+  }
+  podSpec["containers"][0]["volumeMounts"].back()["readOnly"] = true;
+}
+
+void dropGpus(const std::string& resource, Json& podSpec) {
+  for (Json& container : podSpec["containers"]) {
+    for (const char* kind : {"requests", "limits"}) {
+      if (child(container, "resources", kind).is_object()) container["resources"][kind].erase(resource);
+    }
+  }
+}
+
+}  // namespace
+
+Json tensorBoardPodOf(const Job& job, const std::string& image) {
+  const TensorBoardSpec& board = *job.spec.tensorboard;
+  Json pod{{"metadata", {{"annotations", {{"cluster-autoscaler.kubernetes.io/safe-to-evict", "true"}}}}},
+           {"spec",
+            {{"automountServiceAccountToken", false},
+             {"terminationGracePeriodSeconds", 2},
+             {"containers", Json::array({containerFor(board.logDir, image)})}}}};
+  takeIdentity(parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate).at("spec"), pod["spec"]);
+  mount(pod["spec"], "trainingjob-tmp", {{"emptyDir", Json::object()}}, {{"mountPath", "/tmp"}});
+  mountLogs(job, pod["spec"]);
+  overlay(pod, parseJson(board.podTemplate));
+  pod["spec"]["restartPolicy"] = "Always";
+  dropGpus(job.spec.gpuResource, pod["spec"]);
+  return pod;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "api/job.h"
+#include "base/json.h"
+
+namespace trainingjob {
+
+// TensorBoard's pod, with the user's template laid over it, but not yet named or labelled.
+Json tensorBoardPodOf(const Job& job, const std::string& image);
+
+}  // namespace trainingjob

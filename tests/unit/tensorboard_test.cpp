@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "base/json.h"
+#include "render/render.h"
+#include "support/jobs.h"
+#include "support/world.h"
+
+namespace trainingjob {
+namespace {
+
+const std::string kClaim = R"("checkpoint": {"dir": "/c", "claimName": "saves"})";
+const std::string kOnClaim = "{" + kClaim + R"(, "tensorboard": {"keepSeconds": 100}})";
+
+Json boardSpecOf(const std::string& spec) {
+  return Json::parse(renderPod(jobWith(spec), tensorBoardPod(1), {.tensorBoardImage = "board"}))["spec"];
+}
+
+TEST(TensorBoard, FindsTheVolumeThatHoldsTheLogs) {
+  const std::string volumes = R"("template": {"spec": {
+    "volumes": [{"name": "n", "nfs": {}}, {"name": "e", "emptyDir": {}}],
+    "containers": [{"volumeMounts": [{"name": "n", "mountPath": "/nfs"}, {"name": "e", "mountPath": "/c/scratch"}]}]}})";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"/c/logs", "/c"}, {"/nfs/run", "/nfs"}, {"gs://bucket/run", "/tmp"}, {"/c/scratch/logs", ""}, {"/nfs2", ""}};
+  for (const auto& [logDir, mounted] : cases) {
+    const std::string spec = fmt::format(R"({{{}, {}, "tensorboard": {{"logDir": "{}"}}}})", kClaim, volumes, logDir);
+    EXPECT_EQ(World(spec).condition("TensorBoardReady").reason, mounted.empty() ? "NoSharedVolume" : "Starting")
+        << logDir;
+    if (mounted.empty()) continue;
+    const Json mount = boardSpecOf(spec)["containers"][0]["volumeMounts"].back();
+    EXPECT_EQ(mount["mountPath"], mounted);
+    EXPECT_EQ(mount.value("readOnly", false), mounted != "/tmp");
+  }
+}
+
+TEST(TensorBoard, ItsTemplateOverridesButBringsNoGpu) {
+  const Json spec = boardSpecOf("{" + kClaim + R"(, "tensorboard": {"template": {"spec": {"containers": [
+    {"image": "mine", "env": [{"name": "KEY"}], "resources": {"limits": {"memory": "1Gi", "nvidia.com/gpu": 1}}}]}}},
+    "template": {"spec": {"containers": [{"securityContext": {"runAsUser": 7, "privileged": true}}]}}})");
+  const Json& container = spec["containers"][0];
+  EXPECT_EQ(container["image"], "mine");
+  EXPECT_EQ(container["env"].size(), 3);
+  EXPECT_EQ(container["resources"].dump(), R"({"limits":{"memory":"1Gi"}})");
+  EXPECT_EQ(spec["securityContext"].dump(), R"({"runAsUser":7})");
+  EXPECT_EQ(spec["automountServiceAccountToken"], false);
+}
+
+TEST(TensorBoard, HasAUrlOnlyWhileItAnswersAndOutlivesTheJob) {
+  World world(kOnClaim);
+  Pod& board = world.boardPods.at(tensorBoardPod(1));
+  board.readySince = world.now;
+  world.crash();
+  EXPECT_EQ(world.status().tensorboard->url, "");
+  world.sleep();
+  EXPECT_EQ(world.status().tensorboard->url, "http://job-tensorboard.team.svc:6006");
+
+  world.boardPods.clear();
+  world.settle();
+  EXPECT_EQ(world.status().tensorboard->url, "");
+  world.sleep();
+  EXPECT_TRUE(world.boardPods.contains(tensorBoardPod(2)));
+  EXPECT_EQ(world.status().attempt, 2);
+
+  world.startAll();
+  world.exit("worker-0", 0);
+  EXPECT_EQ(world.sleep(), 100s);
+  EXPECT_TRUE(world.boardPods.empty());
+  EXPECT_EQ(world.condition("TensorBoardReady").reason, "Expired");
+}
+
+TEST(TensorBoard, StandsAsideWhileTrainingCannotStart) {
+  World world(kOnClaim);
+  world.pod("worker-0").node = "gpu";
+  world.settle();
+  EXPECT_EQ(world.sleep(), 2min);
+  EXPECT_TRUE(world.boardPods.empty());
+  world.pod("worker-0").running = true;
+  world.settle();
+  EXPECT_EQ(world.boardPods.size(), 1);
+}
+
+}  // namespace
+}  // namespace trainingjob
