@@ -1,13 +1,12 @@
 """The jobs of manifests/examples, on the real frameworks."""
 
-import copy
 import json
 import re
 from datetime import datetime
 
 import pytest
 
-from harness import TRAINING_TIMEOUT, network, scripts, wait_until
+from harness import TRAINING_TIMEOUT, example_job, network, scripts, wait_until
 
 pytestmark = pytest.mark.heavy
 
@@ -15,13 +14,6 @@ PRINT_WEIGHTS = """
 import json, sys, torch
 print(json.dumps([{name: value.tolist() for name, value in torch.load(path).items()} for path in sys.argv[1:]]))
 """
-
-
-def apply_pytorch(namespace, manifest, *arguments, name=None):
-    manifest = copy.deepcopy(manifest)
-    manifest["metadata"]["name"] = name or manifest["metadata"]["name"]
-    manifest["spec"]["template"]["spec"]["containers"][0]["args"] += arguments
-    return namespace.apply(manifest)
 
 
 def read_weights(*paths):
@@ -35,21 +27,22 @@ def last_loss(pod):
 def test_pytorch_resumes_after_a_killed_worker_to_the_weights_of_an_undisturbed_run(namespace):
     example = namespace.example("pytorch-ddp")
     schedule = ["--steps=120", "--save-every=20"]
-    undisturbed = apply_pytorch(namespace, example, *schedule, "--pause=0.02", name="undisturbed")
+    undisturbed = example_job(namespace, example, *schedule, "--pause=0.02", name="undisturbed")
     assert undisturbed.wait_phase("Succeeded", TRAINING_TIMEOUT)["attempt"] == 1
 
-    disturbed = apply_pytorch(namespace, example, *schedule, name="disturbed")
+    disturbed = example_job(namespace, example, *schedule, name="disturbed")
     disturbed.wait_status(lambda status: status["checkpoint"]["step"], "a checkpoint", TRAINING_TIMEOUT)
-    disturbed.wait_pod(index=1).signal("KILL")
+    disturbed.wait_pod(index=1).signal_program("python", "KILL")
     status = disturbed.wait_phase("Succeeded", TRAINING_TIMEOUT)
 
     assert (status["attempt"], status["restarts"]) == (2, 1)
     assert [(failure["replica"], failure["exitCode"]) for failure in status["failures"]] == [("worker-1", 137)]
-    assert (status["progress"]["step"], status["checkpoint"]["step"]) == (120, 120)
+    assert status["progress"]["step"] == 120
     disturbed.wait_no_live_pods(timeout=15)
     replicas = disturbed.wait_pods(3, "Succeeded", attempt=2)
     (resumed_at,) = {int(re.search(r"resumed from \S+ at step (\d+)", pod.logs())[1]) for pod in replicas.values()}
-    assert 20 <= resumed_at < 120
+    # No training followed the save at step 120, so nothing shows that it is whole.
+    assert 20 <= resumed_at <= status["checkpoint"]["step"] < 120
     assert last_loss(replicas["worker-0"]) < 0.5  # Guessing among four classes scores 1.39.
 
     folder = namespace.volume("pytorch-ddp")
@@ -59,7 +52,7 @@ def test_pytorch_resumes_after_a_killed_worker_to_the_weights_of_an_undisturbed_
 
 
 def test_the_same_pytorch_script_trains_as_one_group_under_torchrun(namespace):
-    job = apply_pytorch(namespace, namespace.example("pytorch-torchrun"), "--steps=100", "--pause=0.01")
+    job = example_job(namespace, namespace.example("pytorch-torchrun"), "--steps=100", "--pause=0.01")
 
     status = job.wait_phase("Succeeded", TRAINING_TIMEOUT)
 
@@ -85,7 +78,9 @@ def test_tensorflow_servers_are_gone_seconds_after_the_chief(namespace):
     assert (gone_at - finished_at).total_seconds() < 15
     assert "the weights are on /job:ps/" in chief.logs()
     assert last_loss(chief) < 0.01
-    assert (namespace.volume(job.name) / job.name / "ckpt-200.index").exists()
+    # TensorFlow loads a checkpoint by the prefix that its files share.
+    prefix = re.fullmatch(r"/checkpoints/(ckpt-\d+)", job.status()["checkpoint"]["path"])[1]
+    assert (namespace.volume(job.name) / job.name / f"{prefix}.index").exists()
 
 
 def test_two_jax_pods_learn_the_same_weights(namespace):
@@ -100,6 +95,7 @@ def test_two_jax_pods_learn_the_same_weights(namespace):
     first, second = (json.loads(re.search(r"^weights (.*)$", log, re.MULTILINE)[1]) for log in logs)
     assert first == second
     assert first == pytest.approx(list(range(8)), abs=0.01)
+    assert job.status()["progress"]["percent"] == 100
 
 
 def test_the_demo_recovers_and_cleans_up(tmp_path):

@@ -9,8 +9,6 @@ spec:
     worker: {replicas: 2}
   template:
     spec:
-      # As process 1, Python would ignore SIGTERM and hold its node for the whole grace period.
-      shareProcessNamespace: true
       containers:
         - name: train
           image: ghcr.io/nvidia/jax:jax

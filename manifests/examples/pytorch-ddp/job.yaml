@@ -14,8 +14,6 @@ spec:
     claimName: pytorch-ddp
   template:
     spec:
-      # As process 1, Python would ignore SIGTERM and hold its node for the whole grace period.
-      shareProcessNamespace: true
       containers:
         - name: train
           image: pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime

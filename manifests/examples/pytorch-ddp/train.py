@@ -1,40 +1,17 @@
 """Trains a small classifier with DistributedDataParallel, under plain python or torchrun.
 
+It only prints and saves: the operator reads the progress from its output, and sees the checkpoints appear.
 A batch depends only on its step and rank, so a resumed run ends with the weights of an undisturbed one.
 """
 
 import argparse
-import json
 import os
-import sys
 import time
-import urllib.request
-from pathlib import Path
 
 import torch
 import torch.distributed as dist
 
 FEATURES, CLASSES, BATCH_SIZE = 16, 4, 64
-REPORT_EVERY_SECONDS = 1
-
-
-def report(**body: object) -> None:
-    """Tells the operator. Training goes on whether or not it listens."""
-    try:
-        token = Path(os.environ["TRAINING_REPORT_TOKEN_FILE"]).read_text()  # Read each time: it rotates.
-        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        request = urllib.request.Request(os.environ["TRAINING_REPORT_URL"], json.dumps(body).encode(), headers)
-        urllib.request.urlopen(request, timeout=10).close()
-    except OSError as error:
-        print(f"report not delivered: {error}", file=sys.stderr)
-
-
-def save(state: object, name: str) -> str:
-    """Renames into place, so that a crash never leaves half a file under the name."""
-    path = os.path.join(os.environ["TRAINING_CHECKPOINT_DIR"], name)
-    torch.save(state, f"{path}.partial")
-    os.replace(f"{path}.partial", path)
-    return path
 
 
 def batch(step: int) -> tuple[torch.Tensor, torch.Tensor]:
@@ -57,6 +34,7 @@ def join_group() -> torch.device:
 
 def train(steps: int, save_every: int, pause: float) -> None:
     device = join_group()
+    folder = os.environ.get("TRAINING_CHECKPOINT_DIR", ".")
     is_chief = dist.get_rank() == 0
     print(f"rank {dist.get_rank()} of {dist.get_world_size()}")
 
@@ -65,7 +43,7 @@ def train(steps: int, save_every: int, pause: float) -> None:
     model = torch.nn.Sequential(*layers).to(device)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.05, momentum=0.9)
     steps_done = 0
-    if resume_from := os.environ["TRAINING_RESUME_FROM"]:
+    if resume_from := os.environ.get("TRAINING_RESUME_FROM"):
         state = torch.load(resume_from, map_location=device, weights_only=True)
         model.load_state_dict(state["model"])
         optimizer.load_state_dict(state["optimizer"])
@@ -75,7 +53,6 @@ def train(steps: int, save_every: int, pause: float) -> None:
     # By default DDP reorders its gradient buckets after a process's first step, which changes how sums round.
     # find_unused_parameters keeps the order fixed, so that resuming is exact to the bit.
     replicated = torch.nn.parallel.DistributedDataParallel(model, find_unused_parameters=True)
-    reported_at = 0.0
     for step in range(steps_done + 1, steps + 1):
         points, labels = batch(step)
         loss = torch.nn.functional.cross_entropy(replicated(points.to(device)), labels.to(device))
@@ -84,18 +61,15 @@ def train(steps: int, save_every: int, pause: float) -> None:
         optimizer.step()
         time.sleep(pause)
 
-        saving = step % save_every == 0 or step == steps
-        if is_chief and (saving or time.monotonic() - reported_at >= REPORT_EVERY_SECONDS):
-            news: dict[str, object] = {"step": step, "totalSteps": steps, "metrics": {"loss": loss.item()}}
-            if saving:
-                state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
-                news["checkpoint"] = {"path": save(state, f"step-{step}.pt"), "step": step}
-            report(**news)
-            reported_at = time.monotonic()
+        if is_chief:
             print(f"step {step}/{steps} loss {loss.item():.4f}")
+        if is_chief and step % save_every == 0:
+            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "step": step}
+            torch.save(state, f"{folder}/step-{step}.pt")
 
     if is_chief:
-        print(f"saved {save(model.state_dict(), 'model.pt')}")
+        torch.save(model.state_dict(), f"{folder}/model.pt")
+        print(f"saved {folder}/model.pt")
     dist.barrier()
     dist.destroy_process_group()
 

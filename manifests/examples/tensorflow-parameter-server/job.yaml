@@ -15,8 +15,6 @@ spec:
     claimName: tensorflow-parameter-server
   template:
     spec:
-      # As process 1, Python would ignore SIGTERM and hold its node for the whole grace period.
-      shareProcessNamespace: true
       containers:
         - name: train
           image: tensorflow/tensorflow:2.19.0

@@ -1,11 +1,13 @@
 """Fits a linear model with ParameterServerStrategy: the chief schedules steps, and the others serve it."""
 
 import os
+import time
 
 import tensorflow as tf
 
 FEATURES, BATCH_SIZE = 8, 64
-STEPS, SAVE_EVERY = 200, 50
+STEPS, PRINT_EVERY, SAVE_EVERY = 200, 10, 50
+PAUSE_SECONDS = 0.3  # Leaves time to watch.
 
 
 def serve(cluster: tf.distribute.cluster_resolver.TFConfigClusterResolver) -> None:
@@ -25,9 +27,10 @@ def coordinate(cluster: tf.distribute.cluster_resolver.TFConfigClusterResolver) 
     print(f"the weights are on {weights.device}")
 
     checkpoint = tf.train.Checkpoint(weights=weights, step=step)
-    manager = tf.train.CheckpointManager(checkpoint, os.environ["TRAINING_CHECKPOINT_DIR"], max_to_keep=2)
-    if manager.restore_or_initialize():
-        print(f"resumed from {manager.latest_checkpoint}")
+    manager = tf.train.CheckpointManager(checkpoint, os.environ["TRAINING_CHECKPOINT_DIR"], max_to_keep=3)
+    if resume_from := os.environ.get("TRAINING_RESUME_FROM"):
+        checkpoint.restore(resume_from)
+        print(f"resumed from {resume_from}")
 
     def descend() -> tf.Tensor:
         points = tf.random.normal([BATCH_SIZE, FEATURES])
@@ -40,10 +43,12 @@ def coordinate(cluster: tf.distribute.cluster_resolver.TFConfigClusterResolver) 
 
     train_step = tf.function(lambda: strategy.reduce("MEAN", strategy.run(descend), axis=None))
     while step.numpy() < STEPS:
-        losses = [coordinator.schedule(train_step) for _ in range(SAVE_EVERY)]
+        losses = [coordinator.schedule(train_step) for _ in range(PRINT_EVERY)]
         coordinator.join()
-        manager.save(checkpoint_number=step)
         print(f"step {step.numpy()}/{STEPS} loss {losses[-1].fetch():.6f}")
+        if step.numpy() % SAVE_EVERY == 0:
+            manager.save(checkpoint_number=step)
+        time.sleep(PAUSE_SECONDS)
 
 
 def main() -> None:

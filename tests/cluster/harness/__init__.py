@@ -9,7 +9,7 @@ from .namespace import Namespace
 from .operator import Operator
 from .pod import Pod
 from .specs import BUSYBOX, busybox_job, busybox_template, merge
-from .training import TRAINING_TIMEOUT, training_job
+from .training import TRAINING_TIMEOUT, example_job, training_job
 from .waiting import holds_for, wait_until
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "Pod",
     "busybox_job",
     "busybox_template",
+    "example_job",
     "holds_for",
     "merge",
     "training_job",

@@ -27,6 +27,9 @@ class Job:
     def condition(self, kind):
         return next((c for c in self.status().get("conditions", []) if c["type"] == kind), None)
 
+    def causes(self):
+        return [failure["cause"] for failure in self.status().get("failures", [])]
+
     def pods(self, **labels):
         """Narrowed by any of role, index and attempt."""
         selector = ",".join(f"trainingjob.dev/{key}={value}" for key, value in {"job": self.name, **labels}.items())

@@ -97,6 +97,12 @@ class Pod:
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": self.name}}
         self.cluster.api.create(f"{self.path}/eviction", eviction)
 
+    def signal_program(self, program, name):
+        """Signals the container's processes of that program. Under the supervisor, none of them is process 1."""
+        # The container may end, and take the exec with it, before the exec has returned.
+        script = f"pids=$(pidof {program}) && echo found && kill -{name} $pids"
+        assert "found" in self.exec(script, check=False), f"no {program} runs in {self.name}"
+
     def signal(self, name, container=None):
         """Signals the container's process 1 from its node, as the kernel or a crash would."""
         statuses = {status["name"]: status for status in self.refreshed().status["containerStatuses"]}

@@ -1,5 +1,6 @@
 """Builds jobs that run the scripts of tests/cluster/training on a real framework."""
 
+import copy
 from pathlib import Path
 
 from .specs import merge
@@ -11,14 +12,23 @@ EXAMPLE_OF = {"PyTorch": "pytorch-ddp", "TensorFlow": "tensorflow-parameter-serv
 TRAINING_TIMEOUT = 300
 
 
-def training_job(namespace, command, framework="PyTorch", workers=1, **spec):
+def example_job(namespace, manifest, *arguments, name=None, **spec):
+    """Applies what Namespace.example() returned, with more arguments for its script and changes to its spec."""
+    manifest = copy.deepcopy(manifest)
+    manifest["metadata"]["name"] = name or manifest["metadata"]["name"]
+    manifest["spec"]["template"]["spec"]["containers"][0]["args"] += arguments
+    return namespace.apply(merge(manifest, {"spec": spec}))
+
+
+def training_job(namespace, command, framework="PyTorch", workers=1, name=None, **spec):
     """Returns the job and its checkpoint folder. The command runs in the scripts' folder."""
     manifest = namespace.example(EXAMPLE_OF[framework])
-    name = manifest["metadata"]["name"]
+    claim = manifest["spec"]["checkpoint"]["claimName"]
+    name = manifest["metadata"]["name"] = name or manifest["metadata"]["name"]
     pod = manifest["spec"]["template"]["spec"]
     pod["volumes"].append({"name": "training", "hostPath": {"path": str(FOLDER)}})
     container = pod["containers"][0]
     container["volumeMounts"].append({"name": "training", "mountPath": "/training", "readOnly": True})
     container.update(command=command, args=[], workingDir="/training")
     manifest["spec"]["roles"] = {"worker": {"replicas": workers}}
-    return namespace.apply(merge(manifest, {"spec": spec})), namespace.volume(name) / name
+    return namespace.apply(merge(manifest, {"spec": spec})), namespace.volume(claim) / name

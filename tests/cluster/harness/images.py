@@ -1,0 +1,32 @@
+"""Images for a cluster that can pull none."""
+
+import hashlib
+import json
+import tarfile
+
+from . import scripts
+
+# The operator's own image is Debian's, with a few libraries more.
+DEBIAN = "localhost/trainingjob-operator:dev"
+
+
+def import_one_program_image(cluster, applet, folder):
+    """Returns the name of an image whose only file is /APPLET: a static busybox, which acts as its name says."""
+    name = f"lab.test/only-{applet}:1"
+    with tarfile.open(folder / "layer.tar", "w", dereference=True) as layer:
+        layer.add("/bin/busybox", applet)
+    digest = hashlib.sha256((folder / "layer.tar").read_bytes()).hexdigest()
+    config = {
+        "architecture": scripts.execute("dpkg", "--print-architecture").stdout.strip(),
+        "os": "linux",
+        "config": {"Env": ["PATH=/"]},
+        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{digest}"]},
+    }
+    manifest = [{"Config": "config.json", "RepoTags": [name], "Layers": ["layer.tar"]}]
+    (folder / "config.json").write_text(json.dumps(config))
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    with tarfile.open(folder / "image.tar", "w") as image:
+        for file in ("manifest.json", "config.json", "layer.tar"):
+            image.add(folder / file, file)
+    cluster.script("cluster", "import", folder / "image.tar")
+    return name
