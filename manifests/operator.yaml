@@ -847,6 +847,9 @@ spec:
         app.kubernetes.io/name: trainingjob-operator
         app.kubernetes.io/instance: trainingjob-operator
         app.kubernetes.io/version: "0.1.0"
+      annotations:
+        prometheus.io/port: "8080"
+        prometheus.io/scrape: "true"
     spec:
       serviceAccountName: trainingjob-operator
       terminationGracePeriodSeconds: 10

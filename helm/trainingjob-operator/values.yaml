@@ -31,3 +31,21 @@ resources:
   limits: {memory: 512Mi}
 
 podAnnotations: {}
+
+monitoring:
+  # prometheus.io/* annotations on the controller's pods. Left out with the ServiceMonitor, so as not to scrape twice.
+  scrapeAnnotations: true
+  # These two need the Prometheus Operator. Give them the labels that your Prometheus selects, such as
+  # {release: kube-prometheus-stack}.
+  serviceMonitor:
+    enabled: false
+    labels: {}
+    # At most 1m, since the alerts look back three minutes.
+    interval: 30s
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap, which Grafana's sidecar finds by its labels.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}

@@ -27,3 +27,16 @@ labels:
 {{ include "operator.clusterMetadata" . }}
 namespace: {{ .Release.Namespace }}
 {{- end -}}
+
+{{/* Takes the chart's context, and the labels by which another program finds the object. */}}
+{{- define "operator.metadataWithLabels" -}}
+{{ merge (include "operator.metadata" (first .) | fromYaml) (dict "labels" (last . | default dict)) | toYaml }}
+{{- end -}}
+
+{{- define "operator.podAnnotations" -}}
+{{- $scrape := dict -}}
+{{- if and .Values.monitoring.scrapeAnnotations (not .Values.monitoring.serviceMonitor.enabled) -}}
+{{- $scrape = dict "prometheus.io/scrape" "true" "prometheus.io/port" "8080" -}}
+{{- end -}}
+{{- with merge (dict) (.Values.podAnnotations | default dict) $scrape }}{{ toYaml . }}{{ end -}}
+{{- end -}}

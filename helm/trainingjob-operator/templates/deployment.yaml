@@ -11,9 +11,9 @@ spec:
     metadata:
       labels:
         {{- include "operator.labels" . | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+      {{- with include "operator.podAnnotations" . }}
       annotations:
-        {{- toYaml . | nindent 8 }}
+        {{- . | nindent 8 }}
       {{- end }}
     spec:
       serviceAccountName: {{ include "operator.name" . }}
