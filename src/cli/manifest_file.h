@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -7,9 +8,14 @@
 
 namespace trainingjob::cli {
 
+// Keys, and indexes of lists in decimal.
+using FieldPath = std::vector<std::string>;
+
 struct Manifest {
   Json object;
   std::string place;  // "job.yaml:12"
+  // The place of a field or, if it is absent or merged in, of the nearest one around it.
+  std::function<std::string(const FieldPath&)> placeOf;
 };
 
 // Reads YAML or JSON as kubectl would: every document, and the items of a List. "-" is standard input.
