@@ -1,0 +1,130 @@
+#include "cli/convert/pod_template.h"
+
+namespace trainingjob::cli {
+namespace {
+
+using Variables = std::vector<std::pair<std::string, std::string>>;
+
+constexpr std::size_t kMaxContainers = 32;
+constexpr const char* kChiefHost = "$(TRAINING_CHIEF_HOST)";
+
+std::string processesPerPod(const Field& spec) {
+  const Field elastic = spec["elasticPolicy"]["nProcPerNode"];
+  const Field field = elastic.present() ? elastic : spec["nprocPerNode"];
+  std::string processes = field.json().is_number() ? std::to_string(*field.number(1)) : field.text();
+  if (parseNumber<int>(processes).value_or(1) > 1)
+    field.warn("becomes PET_NPROC_PER_NODE. Outside torchrun, WORLD_SIZE counts pods and not processes");
+  return processes;
+}
+
+Variables pyTorchVariables(const KubeflowJob& job, const Field& container) {
+  const Field spec = job.root["spec"];
+  Variables variables;
+  if (const std::string processes = processesPerPod(spec); !processes.empty())
+    variables.emplace_back("PET_NPROC_PER_NODE", processes);
+  else if (gpuResourceOf(container).empty())
+    container.warn("with no GPU, torchrun starts one process and not one for each CPU; PET_NPROC_PER_NODE sets it");
+  // A command that asks for the c10d backend would otherwise look for its peers on localhost.
+  if (spec["elasticPolicy"].present())
+    variables.emplace_back("PET_RDZV_ENDPOINT", std::string(kChiefHost) + ":$(MASTER_PORT)");
+  return variables;
+}
+
+Variables kubeflowVariables(const KubeflowJob& job, Role role) {
+  const std::string port = std::to_string(job.port());
+  switch (job.kind.framework) {
+    case Framework::PyTorch: return pyTorchVariables(job, job.roles.at(role).container);
+    case Framework::JAX:
+      return {{"COORDINATOR_ADDRESS", kChiefHost},
+              {"COORDINATOR_PORT", port},
+              {"NUM_PROCESSES", "$(JAX_NUM_PROCESSES)"},
+              {"PROCESS_ID", "$(JAX_PROCESS_ID)"}};
+    case Framework::XGBoost:
+      return {{"MASTER_ADDR", kChiefHost},
+              {"MASTER_PORT", "$(DMLC_TRACKER_PORT)"},
+              {"WORLD_SIZE", "$(DMLC_NUM_WORKER)"},
+              {"RANK", "$(DMLC_TASK_ID)"}};
+    case Framework::MXNet:
+      if (role != Role::Worker) return {{"DMLC_USE_KUBERNETES", "1"}};
+      return {{"DMLC_USE_KUBERNETES", "1"}, {"DMLC_WORKER_ID", "$(TRAINING_INDEX)"}};
+    default: return {};
+  }
+}
+
+// Ours come first, so that the user's can refer to them.
+Json environmentOf(const KubeflowJob& job, Role role) {
+  const Field own = job.roles.at(role).container["env"];
+  Variables added = kubeflowVariables(job, role);
+  for (const Field& entry : own.items()) {
+    const std::string name = entry["name"].text();
+    std::erase_if(added, [&](const auto& variable) { return variable.first == name; });
+    if (std::ranges::count(job.kind.variables, name) > 0)
+      entry.warn("this " + name + " wins over the operator's, where Kubeflow's would have won; remove it if unsure");
+  }
+  Json env = Json::array();
+  for (const auto& [name, value] : added) env.push_back({{"name", name}, {"value", value}});
+  for (const Field& entry : own.items()) env.push_back(entry.json());
+  return env;
+}
+
+// The API server would find the wrong types only once a pod is created.
+void check(const Field& container) {
+  for (const char* key : {"name", "image"}) {
+    if (container[key].text().empty()) container[key].fail("is missing");
+  }
+  for (const char* key : {"command", "args"}) {
+    for (const Field& word : container[key].items()) word.text();
+  }
+  for (const Field& entry : container["env"].items()) entry["value"].text();
+}
+
+void warnOfPodSettings(const Field& podTemplate) {
+  const Field pod = podTemplate["spec"];
+  for (const std::string key : {"restartPolicy", "hostname", "subdomain"}) {
+    if (pod[key].present()) pod[key].warn("the operator sets " + key + ", whatever the template says");
+  }
+  for (const Field& gang :
+       {pod["schedulerName"], podTemplate["metadata"]["annotations"]["scheduling.k8s.io/group-name"]}) {
+    if (gang.present() && gang.text() != "default-scheduler") gang.warn("is kept, but no PodGroup is made for the job");
+  }
+}
+
+}  // namespace
+
+std::string gpuResourceOf(const Field& container) {
+  for (const Field& limit : container["resources"]["limits"].members()) {
+    if (limit.key().ends_with("/gpu") && limit.json() != 0 && limit.json() != "0") return limit.key();
+  }
+  return "";
+}
+
+Json convertTemplate(const KubeflowJob& job, Role role) {
+  const Field& trainer = job.roles.at(role).container;
+  const Field source = job.roles.at(role).field["template"];
+  source.warnOfAllBut({"metadata", "spec"});
+  warnOfPodSettings(source);
+  if (trainer["command"].items().empty()) {
+    trainer.warn(
+        "has no command, so it runs without the supervisor: it does not wait for its peers' names, and no "
+        "progress, checkpoint or hang is seen. Repeat the image's entrypoint as command");
+  }
+
+  Json containers = Json::array({trainer.json()});
+  const Field list = source["spec"]["containers"];
+  for (const Field& container : list.items()) {
+    check(container);
+    if (container.key() == trainer.key()) continue;
+    container.warn(container["name"].text() +
+                   " is a sidecar: it gets none of the job's variables, and its exit is ignored");
+    containers.push_back(container.json());
+  }
+  if (containers.size() > kMaxContainers) list.fail("may have at most " + std::to_string(kMaxContainers));
+  if (Json env = environmentOf(job, role); !env.empty()) containers[0]["env"] = std::move(env);
+
+  Json result{{"spec", source["spec"].json()}};
+  result["spec"]["containers"] = std::move(containers);
+  if (source["metadata"].present()) result["metadata"] = source["metadata"].json();
+  return result;
+}
+
+}  // namespace trainingjob::cli

@@ -1,0 +1,169 @@
+#include "cli/convert/training_job.h"
+
+#include "cli/convert/pod_template.h"
+
+namespace trainingjob::cli {
+namespace {
+
+constexpr std::size_t kMaxNameLength = 63;
+constexpr int kAllWorkersGraceSeconds = 24 * 3600;
+
+Json convertMetadata(const Field& source) {
+  const Field name = source["name"];
+  if (name.text().empty() && source["generateName"].text().empty()) name.fail("is missing");
+  if (name.text().size() > kMaxNameLength) name.fail("may have at most 63 characters");
+  source.warnOfAllBut({"name", "generateName", "namespace", "labels", "annotations"});
+  Json metadata;
+  for (const char* key : {"name", "generateName", "namespace"}) {
+    if (source[key].present()) metadata[key] = source[key].text();
+  }
+  for (const char* key : {"labels", "annotations"}) {
+    for (const Field& entry : source[key].members()) {
+      if (entry.key() == "kubectl.kubernetes.io/last-applied-configuration") {
+        entry.warn("describes the Kubeflow job, and is left out");
+        continue;
+      }
+      if (entry.key() == "kueue.x-k8s.io/queue-name") entry.warn("is kept, but Kueue does not queue a TrainingJob");
+      metadata[key][entry.key()] = entry.text();
+    }
+  }
+  return metadata;
+}
+
+// Generic where the framework's variables would mislead the script, or lack a replica to point at.
+Framework chooseFramework(const KubeflowJob& job) {
+  const Field kind = job.root["kind"];
+  const Framework framework = job.kind.framework;
+  if (framework == Framework::TensorFlow && job.size() == 1) {
+    kind.warn(
+        "Kubeflow gives a lone replica no TF_CONFIG, so the framework is Generic; set TensorFlow to add replicas");
+    return Framework::Generic;
+  }
+  if (framework != Framework::MXNet) return framework;
+  if (std::ranges::any_of(job.roles, [](const auto& role) { return role.second.type.starts_with("Tuner"); })) {
+    kind.warn(
+        "tuning has no equal, so the framework is Generic and the script must change: the tracker is the chief, "
+        "at TRAINING_CHIEF_HOST, and only its exit ends the job; TRAINING_ROLE is ps in a server, worker in a tuner");
+    return Framework::Generic;
+  }
+  if (job.hasChief()) return framework;
+  kind.warn("with no Scheduler the framework is Generic, which sets no DMLC_ROLE, DMLC_NUM_* or DMLC_PS_ROOT_*");
+  return Framework::Generic;
+}
+
+void warnOfVariables(const KubeflowJob& job) {
+  const Field kind = job.root["kind"];
+  const Framework framework = job.kind.framework;
+  if (framework == Framework::MXNet) kind.warn("MX_CONFIG is not set");
+  if (framework == Framework::XGBoost && job.size() > 1)
+    kind.warn("WORKER_ADDRS and WORKER_PORT are not set; LightGBM scripts need them, and XGBoost's tracker does not");
+  if (framework != Framework::TensorFlow || job.size() == 1) return;
+  kind.warn("TF_CONFIG has no \"environment\": \"cloud\", which tf.contrib.learn reads");
+  for (const auto& [role, replica] : job.roles) {
+    if (replica.type == "Master") replica.field.warn("is called chief in TF_CONFIG, and not master");
+    if (role == Role::Evaluator) replica.field.warn("is not in the cluster of the other replicas' TF_CONFIG");
+  }
+}
+
+void convertRoles(const KubeflowJob& job, Json& spec) {
+  Json& roles = spec["roles"];
+  for (const auto& [role, replica] : job.roles) {
+    roles[nameOf(role)] = {{"replicas", replica.replicas}, {"template", convertTemplate(job, role)}};
+    if (replica.port != job.port())
+      replica.container.warn("all roles share port " + std::to_string(job.port()) + ", so " +
+                             std::to_string(replica.port) + " is not used");
+    if (const std::string gpu = gpuResourceOf(replica.container); !gpu.empty() && gpu != "nvidia.com/gpu")
+      spec["gpuResource"] = gpu;
+  }
+  const Json first = roles.front()["template"];
+  if (!std::all_of(roles.begin(), roles.end(), [&](const Json& role) { return role["template"] == first; })) return;
+  spec["template"] = first;
+  for (Json& role : roles) role.erase("template");
+}
+
+void warnOfRestarts(const KubeflowJob& job) {
+  for (const auto& [role, replica] : job.roles) {
+    const Field field = replica.field["restartPolicy"];
+    std::string policy = field.text();
+    if (policy.empty()) policy = job.kind.framework == Framework::PyTorch ? "OnFailure" : "Never";
+    if (policy != "Never" && policy != "OnFailure" && policy != "ExitCode" && policy != "Always")
+      field.fail("must be Always, OnFailure, Never or ExitCode");
+    if (role == Role::Evaluator)
+      field.warn("an evaluator restarts alone, never fails the job, and is stopped 600 s after the chief has finished");
+    else if (policy == "Never")
+      field.warn("unlike under Never, a failure that may pass restarts the job; recovery.maxRestarts: 0 forbids that");
+    else
+      field.warn("unlike under " + policy +
+                 ", a failure restarts all replicas, and a bug or 3 restarts without progress fail the job");
+    if (policy == "Always") field.warn("unlike under Always, a replica that exits 0 is not started again");
+  }
+}
+
+void convertElasticPolicy(const Field& policy, Json& spec) {
+  if (!policy.present()) return;
+  policy.warn("the job has a fixed size, that of its replicas, which meet at the chief");
+  policy.warnOfAllBut({"nProcPerNode", "maxRestarts"});
+  if (const auto restarts = policy["maxRestarts"].number(0)) {
+    spec["recovery"]["maxRestarts"] = *restarts;
+    policy["maxRestarts"].warn(
+        "becomes recovery.maxRestarts, unless there is a backoffLimit; torchrun restarts nothing");
+  }
+}
+
+void convertRunPolicy(const Field& policy, Json& spec) {
+  policy.warnOfAllBut({"activeDeadlineSeconds", "ttlSecondsAfterFinished", "suspend", "backoffLimit", "cleanPodPolicy",
+                       "schedulingPolicy"});
+  if (const auto seconds = policy["activeDeadlineSeconds"].number(1)) spec["activeDeadlineSeconds"] = *seconds;
+  if (const auto seconds = policy["ttlSecondsAfterFinished"].number(0)) spec["ttlSecondsAfterFinished"] = *seconds;
+  if (policy["suspend"].flag()) spec["suspend"] = true;
+  if (const auto restarts = policy["backoffLimit"].number(0)) {
+    spec["recovery"]["maxRestarts"] = *restarts;
+    policy["backoffLimit"].warn(
+        "becomes recovery.maxRestarts, which counts restarts of the whole job, and no preemption");
+  }
+  if (const Field clean = policy["cleanPodPolicy"]; clean.present() && clean.text() != "Running")
+    clean.warn("is left out: when the job ends, pods that still run are deleted, and the others stay for their logs");
+  if (const Field gang = policy["schedulingPolicy"]; gang.present())
+    gang.warn("is left out: no PodGroup is made, so there is no gang or queue. A template can set priorityClassName");
+}
+
+void convertSuccessPolicy(const KubeflowJob& job, Json& spec) {
+  const Field source = job.root["spec"];
+  const Field policy = source["successPolicy"];
+  const bool allWorkers = policy.text() == "AllWorkers";
+  if (!allWorkers && !policy.text().empty()) policy.fail("must be AllWorkers or empty");
+  if (job.replicasOf(Role::Ps) > 0) job.roles.at(Role::Ps).field.warn("is stopped when the job ends");
+  if (job.hasChief() || job.size() == 1) {
+    if (allWorkers) policy.warn("is left out, since the chief alone decides, as in Kubeflow");
+  } else if (allWorkers) {
+    spec["completion"]["workerGraceSeconds"] = kAllWorkersGraceSeconds;
+    policy.warn("worker 0 alone decides success; the others then have a day to end, by completion.workerGraceSeconds");
+  } else if (job.kind.framework == Framework::JAX || job.kind.framework == Framework::PyTorch) {
+    job.roles.at(Role::Worker).field.warn("worker 0 alone decides success; the others then have 300 s to end");
+  }
+}
+
+}  // namespace
+
+Json toTrainingJob(const KubeflowJob& job) {
+  const Field source = job.root["spec"];
+  job.root.warnOfAllBut({"apiVersion", "kind", "metadata", "spec"});
+  const std::string& replicaSpecs = job.kind.replicaSpecsKey;
+  switch (job.kind.framework) {
+    case Framework::PyTorch: source.warnOfAllBut({replicaSpecs, "runPolicy", "elasticPolicy", "nprocPerNode"}); break;
+    case Framework::TensorFlow: source.warnOfAllBut({replicaSpecs, "runPolicy", "successPolicy"}); break;
+    case Framework::MXNet: source.warnOfAllBut({replicaSpecs, "runPolicy", "jobMode"}); break;
+    default: source.warnOfAllBut({replicaSpecs, "runPolicy"});
+  }
+  const Json metadata = convertMetadata(job.root["metadata"]);
+  Json spec{{"framework", nameOf(chooseFramework(job))}, {"port", job.port()}};
+  warnOfVariables(job);
+  convertRoles(job, spec);
+  warnOfRestarts(job);
+  if (job.kind.framework == Framework::PyTorch) convertElasticPolicy(source["elasticPolicy"], spec);
+  convertRunPolicy(source["runPolicy"], spec);
+  convertSuccessPolicy(job, spec);
+  return {{"apiVersion", "trainingjob.dev/v1"}, {"kind", "TrainingJob"}, {"metadata", metadata}, {"spec", spec}};
+}
+
+}  // namespace trainingjob::cli
