@@ -5,7 +5,7 @@ import os
 import time
 
 import torch
-from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments  # type: ignore[import-not-found]
+from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
 
 VOCABULARY, LENGTH = 64, 8
 
