@@ -1,10 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 namespace trainingjob::kube {
+
+class CredentialPlugin;
 
 // Where a server is, and how to prove who we are to it.
 struct Connection {
@@ -14,7 +17,8 @@ struct Connection {
   bool insecure = false;
   std::string clientCertificatePem;
   std::string clientKeyPem;
-  std::function<std::string()> token;  // asked before each request; may be empty
+  std::function<std::string()> token;        // asked before each request; may be empty
+  std::shared_ptr<CredentialPlugin> plugin;  // when set, it gives the token and the client certificate
   std::string defaultNamespace = "default";
 };
 

@@ -24,6 +24,13 @@ std::optional<std::string> decodeBase64(std::string_view text) {
   return decoded;
 }
 
+std::string encodeBase64(const std::string& bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size())));
+  return text;
+}
+
 std::string sha256(std::string_view text) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
   SHA256(bytesOf(text), text.size(), bytesOf(digest));

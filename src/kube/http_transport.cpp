@@ -10,6 +10,7 @@
 #include <boost/asio/ssl/context.hpp>
 
 #include "base/text.h"
+#include "kube/credential_plugin.h"
 #include "kube/tls.h"
 
 namespace trainingjob::kube {
@@ -146,13 +147,23 @@ class HttpTransport final : public Transport {
     // It would follow a redirect with our token.
     config_.set_max_redirects(0);
     config_.set_validate_certificates(!connection_.insecure);
-    config_.set_ssl_context_callback(
-        [tls = TlsMaterial(connection_)](boost::asio::ssl::context& context) { tls.applyTo(context.native_handle()); });
+    useCertificatesOf(connection_);
   }
 
   void send(const Request& request, Done done) override { stream(request, nullptr, std::move(done)); }
 
   void stream(const Request& request, OnData onData, Done done) override {
+    if (connection_.plugin) {
+      try {
+        adopt(connection_.plugin->credential());
+      } catch (const std::runtime_error& error) {
+        return loop_.post([done, failure = Response{.body = error.what()}] { done(failure); });
+      }
+      done = [plugin = connection_.plugin, done](const Response& response) {
+        if (response.status == http::status_codes::Unauthorized) plugin->forget();
+        done(response);
+      };
+    }
     const auto exchange = std::make_shared<Exchange>(loop_, connection_.server, std::move(onData), std::move(done));
     // All that touches a socket runs on the library's one thread, where it cannot race with a timeout.
     crossplat::threadpool::shared_instance().service().post(
@@ -169,6 +180,23 @@ class HttpTransport final : public Transport {
   }
 
  private:
+  void useCertificatesOf(const Connection& connection) {
+    config_.set_ssl_context_callback(
+        [tls = TlsMaterial(connection)](boost::asio::ssl::context& context) { tls.applyTo(context.native_handle()); });
+    // Their open sockets would go on showing the old certificate.
+    crossplat::threadpool::shared_instance().service().post([retired = std::exchange(clients_, {})] {});
+  }
+
+  void adopt(const Credential& credential) {
+    connection_.token = [token = credential.token] { return token; };
+    if (credential.certificatePem == connection_.clientCertificatePem) return;
+    Connection renewed = connection_;
+    renewed.clientCertificatePem = credential.certificatePem;
+    renewed.clientKeyPem = credential.keyPem;
+    useCertificatesOf(renewed);
+    connection_ = std::move(renewed);
+  }
+
   Request withCredentials(Request request) const {
     if (const std::string token = connection_.token ? connection_.token() : ""; !token.empty()) {
       request.headers["Authorization"] = "Bearer " + token;

@@ -4,8 +4,10 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "kube/connection.h"
+#include "kube/credential_plugin.h"
 #include "kube/encoding.h"
 
 namespace trainingjob::kube {
@@ -21,6 +23,15 @@ struct Section {
   bool has(const std::string& key) const { return node.IsMap() && node[key] && !node[key].IsNull(); }
   std::string text(const std::string& key) const { return has(key) ? node[key].Scalar() : ""; }
   std::string path(const std::string& key) const { return file.parent_path() / text(key); }
+  bool flag(const std::string& key) const { return has(key) && node[key].as<bool>(false); }
+  Section section(const std::string& key) const { return {has(key) ? node[key] : YAML::Node(), file}; }
+
+  std::vector<Section> list(const std::string& key) const {
+    std::vector<Section> items;
+    if (!has(key) || !node[key].IsSequence()) return items;
+    for (const YAML::Node& item : node[key]) items.push_back({item, file});
+    return items;
+  }
 
   // Given in place as KEY-data, or in the file that KEY names.
   std::string pem(const std::string& key) const {
@@ -58,21 +69,64 @@ Section load(const fs::path& file) {
 // As in kubectl, the first file that has the name wins.
 Section find(const std::vector<Section>& files, const std::string& kind, const std::string& name) {
   for (const Section& file : files) {
-    if (!file.has(kind + "s")) continue;
-    for (const YAML::Node& node : file.node[kind + "s"]) {
-      const Section entry{node, file.file};
-      if (entry.text("name") == name) return {entry.has(kind) ? node[kind] : YAML::Node(), file.file};
+    for (const Section& entry : file.list(kind + "s")) {
+      if (entry.text("name") == name) return entry.section(kind);
     }
   }
   throw std::runtime_error(fmt::format("{}: there is no {} named \"{}\"", files.front().file.string(), kind, name));
 }
 
-void readUser(const Section& user, Connection& connection) {
-  for (const char* unsupported : {"exec", "auth-provider"}) {
-    if (!user.has(unsupported)) continue;
-    throw std::runtime_error(fmt::format("{}: {} credentials are not supported; use a token or a client certificate",
-                                         user.file.string(), unsupported));
+Json toJson(const YAML::Node& node, int depth = 0) {
+  constexpr int kMaxDepth = 32;  // An alias can refer to itself.
+  if (depth > kMaxDepth) throw std::runtime_error("the cluster's extension nests too deeply");
+  if (node.IsScalar()) {
+    const Json plain = node.Tag() == "?" ? parseJson(node.Scalar()) : Json();
+    return plain.is_null() ? Json(node.Scalar()) : plain;
   }
+  Json json;
+  for (const auto& entry : node) {
+    if (node.IsMap()) json[entry.first.Scalar()] = toJson(entry.second, depth + 1);
+    if (node.IsSequence()) json.push_back(toJson(entry, depth + 1));
+  }
+  return json;
+}
+
+std::string clusterInfo(const Section& cluster, const Connection& connection) {
+  Json info{{"server", connection.server}};
+  if (!connection.tlsServerName.empty()) info["tls-server-name"] = connection.tlsServerName;
+  if (!connection.caPem.empty()) info["certificate-authority-data"] = encodeBase64(connection.caPem);
+  if (connection.insecure) info["insecure-skip-tls-verify"] = true;
+  for (const Section& entry : cluster.list("extensions")) {
+    if (entry.text("name") == "client.authentication.k8s.io/exec")
+      info["config"] = toJson(entry.section("extension").node);
+  }
+  return dumpJson(info);
+}
+
+std::shared_ptr<CredentialPlugin> readPlugin(const Section& exec, const Section& cluster,
+                                             const Connection& connection) {
+  // As in kubectl, a bare name is looked up in PATH, and a relative path starts at the kubeconfig.
+  ChildProcess::Command command{{contains(exec.text("command"), "/") ? exec.path("command") : exec.text("command")}};
+  for (const Section& argument : exec.list("args")) command.words.push_back(argument.node.Scalar());
+  for (const Section& variable : exec.list("env")) command.variables[variable.text("name")] = variable.text("value");
+  try {
+    auto plugin = std::make_shared<CredentialPlugin>(CredentialPlugin::Config{
+        .apiVersion = exec.text("apiVersion"),
+        .command = std::move(command),
+        .interactiveMode = exec.text("interactiveMode"),
+        .installHint = exec.text("installHint"),
+        .clusterJson = exec.flag("provideClusterInfo") ? clusterInfo(cluster, connection) : ""});
+    // A plugin that cannot work is reported at the start, not retried like an outage.
+    plugin->credential();
+    return plugin;
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(exec.file.string() + ": " + error.what());
+  }
+}
+
+void readUser(const Section& user, const Section& cluster, Connection& connection) {
+  if (user.has("auth-provider"))
+    throw std::runtime_error(user.file.string() + ": auth-provider is not supported; use an exec credential plugin");
   connection.clientCertificatePem = user.pem("client-certificate");
   connection.clientKeyPem = user.pem("client-key");
   if (!user.text("tokenFile").empty()) {
@@ -80,6 +134,9 @@ void readUser(const Section& user, Connection& connection) {
   } else {
     connection.token = [token = user.text("token")] { return token; };
   }
+  // As in kubectl, a credential that is written down wins.
+  if (user.has("exec") && connection.token().empty() && connection.clientCertificatePem.empty())
+    connection.plugin = readPlugin(user.section("exec"), cluster, connection);
 }
 
 }  // namespace
@@ -98,9 +155,9 @@ Connection kubeconfigConnection(const std::string& file, const std::string& cont
   Connection connection{.server = cluster.text("server"),
                         .tlsServerName = cluster.text("tls-server-name"),
                         .caPem = cluster.pem("certificate-authority"),
-                        .insecure = cluster.text("insecure-skip-tls-verify") == "true"};
+                        .insecure = cluster.flag("insecure-skip-tls-verify")};
   if (!chosen.text("namespace").empty()) connection.defaultNamespace = chosen.text("namespace");
-  if (!chosen.text("user").empty()) readUser(find(files, "user", chosen.text("user")), connection);
+  if (!chosen.text("user").empty()) readUser(find(files, "user", chosen.text("user")), cluster, connection);
   return connection;
 }
 

@@ -24,12 +24,6 @@ std::vector<std::shared_ptr<X509>> certificatesIn(const std::string& pem, const 
   return certificates;
 }
 
-const std::string& systemAuthoritiesFile() {
-  static const char* const chosen = std::getenv("SSL_CERT_FILE");
-  static const std::string file = chosen != nullptr ? chosen : X509_get_default_cert_file();
-  return file;
-}
-
 }  // namespace
 
 TlsMaterial::TlsMaterial(const Connection& connection) : authorities_(X509_STORE_new(), X509_STORE_free) {
@@ -38,7 +32,7 @@ TlsMaterial::TlsMaterial(const Connection& connection) : authorities_(X509_STORE
       X509_STORE_add_cert(authorities_.get(), authority.get());
     }
   } else if (connection.server.starts_with("https:")) {
-    X509_STORE_load_file(authorities_.get(), systemAuthoritiesFile().c_str());
+    X509_STORE_load_file(authorities_.get(), givenAuthoritiesFile().value_or(X509_get_default_cert_file()).c_str());
   }
   if (connection.clientCertificatePem.empty()) return;
   chain_ = certificatesIn(connection.clientCertificatePem, "the client certificate");
@@ -56,8 +50,14 @@ void TlsMaterial::applyTo(SSL_CTX* context) const {
 }
 
 void skipSystemAuthorities() {
-  systemAuthoritiesFile();
-  setenv("SSL_CERT_FILE", "/dev/null", 1);
+  givenAuthoritiesFile();
+  setenv(kAuthoritiesVariable, "/dev/null", 1);
+}
+
+const std::optional<std::string>& givenAuthoritiesFile() {
+  static const char* const given = std::getenv(kAuthoritiesVariable);
+  static const auto file = given != nullptr ? std::optional<std::string>(given) : std::nullopt;
+  return file;
 }
 
 }  // namespace trainingjob::kube

@@ -28,4 +28,8 @@ class TlsMaterial {
 // Call it before any thread starts.
 void skipSystemAuthorities();
 
+inline constexpr const char* kAuthoritiesVariable = "SSL_CERT_FILE";
+// That variable as it was before skipSystemAuthorities() changed it.
+const std::optional<std::string>& givenAuthoritiesFile();
+
 }  // namespace trainingjob::kube
