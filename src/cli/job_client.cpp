@@ -1,0 +1,136 @@
+#include "cli/job_client.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "base/json.h"
+#include "base/text.h"
+
+namespace trainingjob::cli {
+namespace {
+
+constexpr int kUnauthorized = 401;
+constexpr int kNotFound = 404;
+constexpr Seconds kWatchTime{30};
+
+kube::Connection connect(const Target& target) {
+  const char* home = std::getenv("HOME");
+  const bool configured = !target.kubeconfig.empty() || !target.context.empty() ||
+                          std::getenv("KUBECONFIG") != nullptr ||
+                          (home != nullptr && access((std::string(home) + "/.kube/config").c_str(), F_OK) == 0);
+  if (const auto ofPod = configured ? std::nullopt : kube::inClusterConnection()) return *ofPod;
+  return kube::kubeconfigConnection(target.kubeconfig, target.context);
+}
+
+// `kubectl get -o name` puts the kind in front.
+std::string withoutKind(const std::string& name) {
+  for (const std::string_view kind : {"tj/", "trainingjob/", "trainingjobs/", "trainingjob.trainingjob.dev/"}) {
+    if (name.starts_with(kind)) return name.substr(kind.size());
+  }
+  return name;
+}
+
+void check(const kube::Response& response) {
+  if (response.transient()) throw Unavailable(response.message());
+  // A credential plugin is asked anew after this, so a command that follows a job can carry on.
+  if (response.status == kUnauthorized) throw Unavailable("the server refused the credentials: " + response.message());
+  if (response.status == kNotFound && !parseJson(response.body).is_object())
+    throw std::runtime_error("this cluster has no TrainingJobs: is the operator installed?");
+  if (!response.ok()) throw std::runtime_error(response.message());
+}
+
+}  // namespace
+
+JobClient::JobClient(const Target& target) : JobClient(target, connect(target)) {}
+
+JobClient::JobClient(const Target& target, const kube::Connection& connection)
+    : client_(connection), name_(kube::encodeQuery(withoutKind(target.name))) {
+  if (name_.empty()) throw std::runtime_error("the job's name is empty");
+  const std::string ns = kube::encodeQuery(target.ns.empty() ? connection.defaultNamespace : target.ns);
+  podsPath_ = fmt::format("/api/v1/namespaces/{}/pods", ns);
+  jobsPath_ = fmt::format("/apis/{}/namespaces/{}/trainingjobs", kApiVersion, ns);
+  const kube::Response response = client_.send({.path = jobsPath_ + "/" + name_});
+  if (response.status == kNotFound && parseJson(response.body).is_object())
+    throw std::runtime_error(response.message() + " in the namespace " + ns);
+  check(response);
+  accept(parseJson(response.body));
+}
+
+void JobClient::refresh() { request({.path = jobsPath_ + "/" + name_}); }
+
+void JobClient::setSuspend(bool suspend) {
+  request({.method = "PATCH",
+           .path = jobsPath_ + "/" + name_,
+           .body = fmt::format(R"({{"spec": {{"suspend": {}}}}})", suspend),
+           .headers = {{"Content-Type", "application/merge-patch+json"}}});
+}
+
+// Polling could miss the end of a job that its TTL deletes at once.
+void JobClient::watch(const std::function<bool()>& goOn) {
+  std::string unread;
+  bool deleted = false;
+  const auto readEvents = [&](std::string_view data) {
+    unread += data;
+    for (std::size_t end = 0; (end = unread.find('\n')) != std::string::npos; unread.erase(0, end + 1)) {
+      const Json event = parseJson(unread.substr(0, end));
+      const std::string& type = asText(child(event, "type"));
+      if (type == "ERROR" || asText(child(event, "object", "metadata", "uid")) != job().uid) return false;
+      accept(child(event, "object"));
+      if (!goOn()) return false;
+      deleted = type == "DELETED";
+      if (deleted) return false;
+    }
+    return goOn();
+  };
+  check(client_.stream({.path = fmt::format("{}?watch=true&fieldSelector=metadata.name%3D{}&timeoutSeconds={}",
+                                            jobsPath_, name_, kWatchTime.count()),
+                        .silenceTimeout = kWatchTime + 5s},
+                       readEvents));
+  if (deleted) throwDeleted();
+}
+
+Pods JobClient::podsOf(Replica replica) {
+  const std::string selector = fmt::format("{}={},{}={},{}={}", kJobLabel, job().name, kRoleLabel, nameOf(replica.role),
+                                           kIndexLabel, replica.index);
+  const kube::Response response = client_.send({.path = podsPath_ + "?labelSelector=" + kube::encodeQuery(selector)});
+  check(response);
+  const Json list = parseJson(response.body);
+  Pods pods;
+  for (const Json& item : asArray(child(list, "items"))) {
+    if (const auto owned = podFromJson(item, {}); owned && owned->jobUid == job().uid) pods[owned->pod.id] = owned->pod;
+  }
+  return pods;
+}
+
+kube::Response JobClient::readLog(const Pod& pod, bool follow, std::optional<Time> since,
+                                  const BlockingClient::OnData& onData) {
+  // When an init container failed, its log is the one that says why.
+  const std::string& container = pod.exit ? pod.exit->container : pod.container;
+  return client_.stream({.path = fmt::format("{}/{}/log?timestamps=true&container={}&follow={}{}", podsPath_, pod.name,
+                                             kube::encodeQuery(container), follow,
+                                             since ? "&sinceTime=" + kube::encodeQuery(formatTime(*since)) : ""),
+                         .silenceTimeout = 60s},
+                        onData);
+}
+
+void JobClient::request(const kube::Request& request) {
+  const kube::Response response = client_.send(request);
+  if (response.status == kNotFound) throwDeleted();
+  check(response);
+  accept(parseJson(response.body));
+}
+
+void JobClient::accept(const Json& object) {
+  Job read = jobFromJson(object);
+  if (read.uid.empty()) throw std::runtime_error("the server's answer is not a TrainingJob");
+  if (!job().uid.empty() && read.uid != job().uid) throwDeleted();
+  view_ = {.job = std::move(read),
+           .wantsTensorBoard = child(object, "spec", "tensorboard").is_object(),
+           .tensorBoardUrl = asText(child(object, "status", "tensorboard", "url"))};
+}
+
+void JobClient::throwDeleted() const { throw JobDeleted(name_ + " was deleted"); }
+
+}  // namespace trainingjob::cli

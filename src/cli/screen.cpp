@@ -1,0 +1,205 @@
+#include "cli/screen.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+
+namespace trainingjob::cli {
+namespace {
+
+constexpr int kLabelWidth = 13;
+constexpr int kNarrowestText = 20;
+constexpr int kChartWidth = 30;
+constexpr int kCurveHeight = 4;
+constexpr std::size_t kMaxTextBytes = 2000;
+
+// The codes of ANSI.
+enum class Colour { None = 0, Bold = 1, Red = 31, Green = 32, Yellow = 33, Cyan = 36 };
+
+// Takes as many words as fit off the text, or else as many characters.
+std::string_view takeLine(std::string_view& text, int width) {
+  std::size_t end = 0;
+  for (int column = 0; end < text.size(); ++end) {
+    const bool startsCharacter = (static_cast<unsigned char>(text[end]) & 0xc0) != 0x80;
+    if (startsCharacter && column++ == width) break;
+  }
+  if (end < text.size()) end = std::min(end, text.rfind(' ', end));
+  const std::string_view line = text.substr(0, end);
+  text = trim(text.substr(end));
+  return trim(line);
+}
+
+// Labels on the left, and text wrapped beside them.
+class Sheet {
+ public:
+  explicit Sheet(Display display) : display_(display) {}
+
+  void add(std::string_view label, std::string_view untrusted, Colour colour = Colour::None) {
+    const std::string safe = printable(untrusted, kMaxTextBytes);
+    for (std::string_view text = safe; !text.empty(); label = "") addDrawn(label, takeLine(text, textWidth()), colour);
+  }
+
+  void addDrawn(std::string_view label, std::string_view line, Colour colour) {
+    lines_.push_back(paint(fmt::format("{:{}}", label, kLabelWidth), Colour::Bold) + paint(line, colour));
+  }
+
+  int textWidth() const { return std::max(display_.width - kLabelWidth, kNarrowestText); }
+  int chartWidth() const { return std::min(kChartWidth, textWidth() / 2); }
+  const std::vector<std::string>& lines() const { return lines_; }
+
+ private:
+  std::string paint(std::string_view text, Colour colour) const {
+    if (!display_.colour || colour == Colour::None) return std::string(text);
+    return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text);
+  }
+
+  Display display_;
+  std::vector<std::string> lines_;
+};
+
+void append(std::string& list, const std::string& item) {
+  if (!item.empty()) list += (list.empty() ? "" : ", ") + item;
+}
+
+std::string ago(Time time, Time now) { return formatDuration(now - time) + " ago"; }
+
+Colour colourOf(Phase phase) {
+  if (phase == Phase::Failed) return Colour::Red;
+  return phase == Phase::Running || phase == Phase::Completing || phase == Phase::Succeeded ? Colour::Green
+                                                                                            : Colour::Yellow;
+}
+
+// Empty for a job that is simply running.
+std::string whyInPhase(const JobView& view) {
+  const Status& status = view.job.status;
+  const Condition* condition = view.condition(status.finished() ? nameOf(status.phase) : "Running");
+  if (condition == nullptr) return "The operator has not seen this job yet. If that lasts, check that it is running.";
+  return condition->reason == "ReplicasRunning" ? "" : condition->reason + ": " + condition->message;
+}
+
+std::vector<std::string> warningsOf(const JobView& view) {
+  std::vector<std::string> warnings;
+  for (const Condition& condition : view.job.status.conditions) {
+    const bool fault = condition.type == "Stalled" || condition.type == "InvalidPattern";
+    if ((fault && condition.status == "True") || (condition.type == "Supervised" && condition.status == "False"))
+      warnings.push_back((fault ? condition.type : "Unsupervised") + ": " + condition.message);
+  }
+  return warnings;
+}
+
+void addPhase(Sheet& sheet, const JobView& view, Time now) {
+  const Status& status = view.job.status;
+  std::string text = nameOf(status.phase);
+  if (status.attempt > 0) append(text, fmt::format("attempt {}", status.attempt));
+  if (status.restarts > 0) append(text, fmt::format("{} restart{}", status.restarts, status.restarts > 1 ? "s" : ""));
+  if (status.startTime && status.completionTime) {
+    append(text, "took " + formatDuration(*status.completionTime - *status.startTime));
+  } else if (status.startTime) {
+    append(text, "started " + ago(*status.startTime, now));
+  }
+  sheet.add("Phase", text, colourOf(status.phase));
+  sheet.add("", whyInPhase(view));
+  for (const std::string& warning : warningsOf(view)) sheet.add("Warning", warning, Colour::Yellow);
+}
+
+void addProgress(Sheet& sheet, const Status& status, const Curve& loss) {
+  const ProgressStatus& progress = status.progress;
+  std::string text;
+  if (progress.percent)
+    text = fmt::format("{} {}%", progressBar(*progress.percent, sheet.chartWidth()), *progress.percent);
+  if (progress.step)
+    append(text, fmt::format("step {}{}", *progress.step,
+                             progress.totalSteps ? fmt::format("/{}", *progress.totalSteps) : ""));
+  if (progress.remaining && status.phase == Phase::Running) append(text, formatDuration(*progress.remaining) + " left");
+  sheet.add("Progress", text.empty() ? "none reported" : text);
+
+  std::string metrics;
+  for (const auto& [name, value] : progress.metrics) append(metrics, fmt::format("{} {}", name, value));
+  sheet.add("Metrics", metrics);
+
+  const std::vector<std::string> rows = plot(loss, sheet.chartWidth(), kCurveHeight);
+  if (rows.empty()) return;
+  std::string_view label = "Loss";
+  for (const std::string& row : rows) sheet.addDrawn(std::exchange(label, ""), row, Colour::Cyan);
+  sheet.add("", fmt::format("steps {} to {}", loss.begin()->first, loss.rbegin()->first));
+}
+
+void addReplicas(Sheet& sheet, const Status& status) {
+  std::string_view label = "Replicas";
+  for (const auto& [role, counts] : status.roles) {
+    std::string text = fmt::format("{}: {}/{} running", nameOf(role), counts.running, counts.desired);
+    if (counts.succeeded > 0) append(text, fmt::format("{} succeeded", counts.succeeded));
+    if (counts.failed > 0) append(text, fmt::format("{} failed", counts.failed));
+    sheet.add(std::exchange(label, ""), text);
+  }
+}
+
+void addCheckpoint(Sheet& sheet, const std::optional<Checkpoint>& checkpoint, Time now) {
+  if (!checkpoint) return sheet.add("Checkpoint", "none");
+  std::string text = checkpoint->path;
+  if (checkpoint->step) append(text, fmt::format("step {}", *checkpoint->step));
+  append(text, ago(checkpoint->time, now));
+  sheet.add("Checkpoint", text);
+}
+
+void addTensorBoard(Sheet& sheet, const JobView& view) {
+  if (!view.tensorBoardUrl.empty()) return sheet.add("TensorBoard", view.tensorBoardUrl);
+  const Condition* ready = view.condition("TensorBoardReady");
+  if (view.wantsTensorBoard && ready != nullptr)
+    sheet.add("TensorBoard", ready->reason + ": " + ready->message, Colour::Yellow);
+}
+
+void addFailures(Sheet& sheet, const Status& status, Time now) {
+  std::string_view label = "Failures";
+  for (const Failure& failure : status.failures) {
+    std::string text = fmt::format("{}: {}", nameOf(failure.cause), failure.replica.name());
+    if (!failure.node.empty()) text += " on " + failure.node;
+    append(text, fmt::format("attempt {}", failure.attempt));
+    if (failure.exitCode) append(text, fmt::format("exit code {}", *failure.exitCode));
+    append(text, ago(failure.time, now));
+    sheet.add(std::exchange(label, ""), text, Colour::Red);
+    sheet.add("", failure.message);
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> drawScreen(const JobView& view, const Curve& loss, Time now, Display display) {
+  const Status& status = view.job.status;
+  Sheet sheet(display);
+  sheet.add("Job", view.job.key());
+  addPhase(sheet, view, now);
+  addProgress(sheet, status, loss);
+  addReplicas(sheet, status);
+  addCheckpoint(sheet, status.checkpoint, now);
+  addTensorBoard(sheet, view);
+  addFailures(sheet, status, now);
+  return sheet.lines();
+}
+
+std::string drawLine(const JobView& view) {
+  const Status& status = view.job.status;
+  std::string text = nameOf(status.phase);
+  if (!status.replicas.empty()) append(text, status.replicas + " running");
+  append(text, status.progressSummary);
+  append(text, whyInPhase(view));
+  for (const std::string& warning : warningsOf(view)) append(text, warning);
+  return printable(text, kMaxTextBytes);
+}
+
+void recordLoss(const ProgressStatus& progress, Curve& loss) {
+  if (!progress.step) return;
+  loss.erase(loss.upper_bound(*progress.step), loss.end());
+  for (const char* name : {"loss", "train_loss", "train/loss"}) {
+    const auto metric = progress.metrics.find(name);
+    if (metric == progress.metrics.end()) continue;
+    if (const auto value = parseNumber<double>(metric->second); value && std::isfinite(*value))
+      loss[*progress.step] = *value;
+    return;
+  }
+}
+
+}  // namespace trainingjob::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/charts.h"
+#include "cli/job_view.h"
+
+// How a job looks. Pure, and safe on a terminal whatever the cluster's text holds.
+namespace trainingjob::cli {
+
+struct Display {
+  int width = 100;
+  bool colour = false;
+};
+
+std::vector<std::string> drawScreen(const JobView& view, const Curve& loss, Time now, Display display);
+
+// For a file or a pipe. It changes only when the job does.
+std::string drawLine(const JobView& view);
+
+// Adds the job's present loss. Steps that a restart has taken back are dropped.
+void recordLoss(const ProgressStatus& progress, Curve& loss);
+
+}  // namespace trainingjob::cli

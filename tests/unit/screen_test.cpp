@@ -1,0 +1,107 @@
+#include "cli/screen.h"
+
+#include <gtest/gtest.h>
+
+#include <limits>
+
+namespace trainingjob::cli {
+namespace {
+
+constexpr Time kNow{1000h};
+
+JobView runningJob() {
+  JobView view{.job = {.ns = "team", .name = "resnet"}};
+  view.job.status = {
+      .phase = Phase::Running,
+      .conditions = {{.type = "Running", .status = "True", .reason = "ReplicasRunning"}},
+      .attempt = 2,
+      .restarts = 1,
+      .roles = {{Role::Worker, {.desired = 3, .running = 3}}},
+      .progress = {.step = 50, .totalSteps = 100, .percent = 50, .remaining = 200s, .metrics = {{"loss", "0.41"}}},
+      .checkpoint = Checkpoint{.path = "/checkpoints/step-40", .step = 40, .time = kNow - 30s},
+      .failures = {{.attempt = 1,
+                    .replica = {Role::Worker, 2},
+                    .node = "n7",
+                    .exitCode = 134,
+                    .cause = Cause::Transient,
+                    .message = "stream reset",
+                    .time = kNow - 60s}},
+      .startTime = kNow - 300s};
+  return view;
+}
+
+std::string draw(const JobView& view, Display display = {}) {
+  std::string text;
+  for (const std::string& line : drawScreen(view, {}, kNow, display)) text += line + "\n";
+  return text;
+}
+
+TEST(Screen, ShowsARunningJob) {
+  JobView view = runningJob();
+  view.tensorBoardUrl = "http://resnet-tensorboard.team.svc:6006";
+  EXPECT_EQ("\n" + draw(view), R"(
+Job          team/resnet
+Phase        Running, attempt 2, 1 restart, started 5m00s ago
+Progress     ███████████████░░░░░░░░░░░░░░░ 50%, step 50/100, 3m20s left
+Metrics      loss 0.41
+Replicas     worker: 3/3 running
+Checkpoint   /checkpoints/step-40, step 40, 30s ago
+TensorBoard  http://resnet-tensorboard.team.svc:6006
+Failures     Transient: worker-2 on n7, attempt 1, exit code 134, 1m00s ago
+             stream reset
+)");
+}
+
+TEST(Screen, WrapsWhatAPendingJobWaitsFor) {
+  JobView view{.job = {.ns = "team", .name = "resnet"}, .wantsTensorBoard = true};
+  view.job.status.conditions = {{"Running", "False", "Unschedulable", "worker-0 cannot start: no GPU is free"},
+                                {"TensorBoardReady", "False", "NoVolume", "éééééééééééééééééééééééééééééé"}};
+  EXPECT_EQ("\n" + draw(view, {.width = 40}), R"(
+Job          team/resnet
+Phase        Pending
+             Unschedulable: worker-0
+             cannot start: no GPU is
+             free
+Progress     none reported
+Checkpoint   none
+TensorBoard  NoVolume:
+             ééééééééééééééééééééééééééé
+             ééé
+)");
+}
+
+TEST(Screen, KeepsTheClustersControlCharactersOffTheTerminal) {
+  JobView view = runningJob();
+  Status& status = view.job.status;
+  const std::string noisy = "a\x1b[2J\x1b]0;title\a\rb";
+  status.failures[0].message = status.failures[0].node = status.checkpoint->path = status.progressSummary = noisy;
+  status.progress.metrics[noisy] = view.tensorBoardUrl = noisy;
+  status.conditions = {{"Running", "False", noisy, noisy}, {"Stalled", "True", noisy, noisy}};
+  EXPECT_EQ((draw(view) + drawLine(view)).find_first_of("\x1b\a\r"), std::string::npos);
+  EXPECT_TRUE(contains(draw(view), "Warning      Stalled: a b\n"));
+}
+
+TEST(Screen, ColourChangesNoText) {
+  const std::string coloured = draw(runningJob(), {.colour = true});
+  EXPECT_TRUE(contains(coloured, "\x1b[32mRunning"));
+  EXPECT_EQ(withoutEscapes(coloured), draw(runningJob()));
+}
+
+TEST(LossCurve, SkipsWhatIsNotFiniteAndForgetsStepsThatARestartTookBack) {
+  Curve loss;
+  const std::vector<std::pair<int, std::string>> reports{{10, "2"}, {20, "NaN"}, {40, "1"}, {30, "1.5"}};
+  for (const auto& [step, value] : reports) recordLoss({.step = step, .metrics = {{"loss", value}}}, loss);
+  EXPECT_EQ(loss, (Curve{{10, 2}, {30, 1.5}}));
+}
+
+TEST(LossCurve, FillsItsRowsAtAnyScale) {
+  using Rows = std::vector<std::string>;
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  EXPECT_EQ(plot({{0, 4}, {30, 1}}, 4, 2), (Rows{"█▃   4", "██▆▁ 1"}));
+  EXPECT_EQ(plot({{0, 1}, {1, 1}}, 2, 2), (Rows{"   1", "▁▁ 1"}));
+  EXPECT_EQ(plot({{0, kLargest}, {INT64_MAX, -kLargest}}, 2, 2), (Rows{"█  1.8e+308", "█▁ -1.8e+308"}));
+  EXPECT_EQ(plot({{5, 1}}, 4, 2), Rows{});
+}
+
+}  // namespace
+}  // namespace trainingjob::cli
