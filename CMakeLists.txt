@@ -59,6 +59,8 @@ add_program(trainingjob-supervisor supervisor)
 # It runs in the user's image, and is copied into every pod. Nothing that it links may use a shared library.
 target_link_options(trainingjob-supervisor PRIVATE -static -s -Wl,--gc-sections)
 
+include(Packaging)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -1,0 +1,13 @@
+# `cpack` packs the kubectl plugin alone: the other programs reach a cluster in the image.
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ${PROJECT_NAME} kubectl-trainingjob /)
+set(CPACK_PACKAGE_NAME kubectl-trainingjob)
+set(CPACK_PACKAGE_FILE_NAME kubectl-trainingjob-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "kubectl plugin for TrainingJobs")
+set(CPACK_PACKAGE_DESCRIPTION "Shows, follows, suspends and resumes the jobs of the TrainingJob operator.")
+set(CPACK_PACKAGE_CONTACT "The ${PROJECT_NAME} project")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)
