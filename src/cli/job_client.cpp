@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kUnauthorized = 401;
 constexpr int kNotFound = 404;
+constexpr int kGone = 410;
 constexpr Seconds kWatchTime{30};
 
 kube::Connection connect(const Target& target) {
@@ -69,14 +70,21 @@ void JobClient::setSuspend(bool suspend) {
 
 // Polling could miss the end of a job that its TTL deletes at once.
 void JobClient::watch(const std::function<bool()>& goOn) {
+  // The server forgets the version of a job that has long been still.
+  if (!watchFrom(std::to_string(job().resourceVersion), goOn)) watchFrom("", goOn);
+}
+
+bool JobClient::watchFrom(const std::string& version, const std::function<bool()>& goOn) {
   std::string unread;
+  bool refused = false;
   bool deleted = false;
   const auto readEvents = [&](std::string_view data) {
     unread += data;
     for (std::size_t end = 0; (end = unread.find('\n')) != std::string::npos; unread.erase(0, end + 1)) {
       const Json event = parseJson(unread.substr(0, end));
       const std::string& type = asText(child(event, "type"));
-      if (type == "ERROR" || asText(child(event, "object", "metadata", "uid")) != job().uid) return false;
+      refused = type == "ERROR";
+      if (refused || asText(child(event, "object", "metadata", "uid")) != job().uid) return false;
       accept(child(event, "object"));
       if (!goOn()) return false;
       deleted = type == "DELETED";
@@ -84,11 +92,14 @@ void JobClient::watch(const std::function<bool()>& goOn) {
     }
     return goOn();
   };
-  check(client_.stream({.path = fmt::format("{}?watch=true&fieldSelector=metadata.name%3D{}&timeoutSeconds={}",
-                                            jobsPath_, name_, kWatchTime.count()),
-                        .silenceTimeout = kWatchTime + 5s},
-                       readEvents));
+  const std::string path =
+      fmt::format("{}?watch=true&fieldSelector=metadata.name%3D{}&timeoutSeconds={}&resourceVersion={}", jobsPath_,
+                  name_, kWatchTime.count(), version);
+  const kube::Response response = client_.stream({.path = path, .silenceTimeout = kWatchTime + 5s}, readEvents);
+  if (refused || response.status == kGone) return false;
+  check(response);
   if (deleted) throwDeleted();
+  return true;
 }
 
 Pods JobClient::podsOf(Replica replica) {
@@ -126,9 +137,7 @@ void JobClient::accept(const Json& object) {
   Job read = jobFromJson(object);
   if (read.uid.empty()) throw std::runtime_error("the server's answer is not a TrainingJob");
   if (!job().uid.empty() && read.uid != job().uid) throwDeleted();
-  view_ = {.job = std::move(read),
-           .wantsTensorBoard = child(object, "spec", "tensorboard").is_object(),
-           .tensorBoardUrl = asText(child(object, "status", "tensorboard", "url"))};
+  job_ = std::move(read);
 }
 
 void JobClient::throwDeleted() const { throw JobDeleted(name_ + " was deleted"); }

@@ -6,7 +6,6 @@
 
 #include "api/pod.h"
 #include "cli/blocking_client.h"
-#include "cli/job_view.h"
 
 namespace trainingjob::cli {
 
@@ -34,11 +33,10 @@ class JobClient {
   explicit JobClient(const Target& target);
 
   // As it was last read.
-  const JobView& view() const { return view_; }
-  const Job& job() const { return view_.job; }
+  const Job& job() const { return job_; }
 
   void refresh();
-  // Keeps view() current for a while. Calls back after each change and once a second, until told to stop.
+  // Keeps job() current for a while. Calls back after each change and once a second, until told to stop.
   void watch(const std::function<bool()>& goOn);
   void setSuspend(bool suspend);
 
@@ -49,6 +47,8 @@ class JobClient {
  private:
   JobClient(const Target& target, const kube::Connection& connection);
 
+  // False when the server cannot start from that version. An empty one means the present.
+  bool watchFrom(const std::string& version, const std::function<bool()>& goOn);
   void request(const kube::Request& request);
   void accept(const nlohmann::json& object);
   [[noreturn]] void throwDeleted() const;
@@ -57,7 +57,7 @@ class JobClient {
   std::string podsPath_;
   std::string jobsPath_;
   std::string name_;  // encoded
-  JobView view_;
+  Job job_;
 };
 
 }  // namespace trainingjob::cli

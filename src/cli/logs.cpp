@@ -38,8 +38,8 @@ const Pod* newestWithLog(const Pods& pods) {
   return newest;
 }
 
-std::string whyNoLog(const JobView& view, Replica replica) {
-  return fmt::format("no pod of {} has a log; the job is {}", replica.name(), drawLine(view));
+std::string whyNoLog(const Job& job, Replica replica) {
+  return fmt::format("no pod of {} has a log; the job is {}", replica.name(), drawLine(job));
 }
 
 // Prints the logs of one replica's pods, in order.
@@ -51,7 +51,7 @@ class LogPrinter {
   void printOnce() {
     const Pods pods = client_.podsOf(replica_);
     const Pod* pod = newestWithLog(pods);
-    if (pod == nullptr) throw std::runtime_error(whyNoLog(client_.view(), replica_));
+    if (pod == nullptr) throw std::runtime_error(whyNoLog(client_.job(), replica_));
     if (pod->id.attempt < client_.job().status.attempt) announce(*pod);
     if (const kube::Response response = read(*pod, false); !response.ok()) throw std::runtime_error(response.message());
     out_ << cursor_.finish();
@@ -80,7 +80,7 @@ class LogPrinter {
     const bool finished = client_.job().status.finished();
     if (const Pod* first = newestWithLog(pods); !current_ && first != nullptr) begin(*first);
     if (!current_) {
-      if (finished) throw std::runtime_error(whyNoLog(client_.view(), replica_));
+      if (finished) throw std::runtime_error(whyNoLog(client_.job(), replica_));
       note("waiting for " + replica_.name() + " to start");
       return true;
     }

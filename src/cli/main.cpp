@@ -1,6 +1,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 
@@ -44,11 +45,13 @@ void addWatch(CLI::App& app, Target& target, int& exitCode) {
 
 void addLogs(CLI::App& app, Target& target, LogsOptions& options) {
   using namespace trainingjob;
+  std::vector<std::string> roles(kRoles.size());
+  std::ranges::transform(kRoles, roles.begin(), nameOf<Role>);
   CLI::App* command = addJobCommand(app, target, "logs", "Print the log of the chief, or of another replica");
   command
       ->add_option_function<std::string>(
           "--role", [&](const std::string& role) { options.role = fromName<Role>(role); }, "The replica's role")
-      ->check(CLI::IsMember(std::vector<std::string>(kNames<Role>.begin(), kNames<Role>.end())));
+      ->check(CLI::IsMember(roles));
   command->add_option("--index", options.index, "The replica's index; without --role, a worker's")
       ->check(CLI::Range(0, kMaxReplicas - 1));
   command->add_flag("-f,--follow", options.follow, "Follow across restarts, until the job ends");

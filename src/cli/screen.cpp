@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "cli/conditions.h"
 
 namespace trainingjob::cli {
 namespace {
@@ -73,16 +74,16 @@ Colour colourOf(Phase phase) {
 }
 
 // Empty for a job that is simply running.
-std::string whyInPhase(const JobView& view) {
-  const Status& status = view.job.status;
-  const Condition* condition = view.condition(status.finished() ? nameOf(status.phase) : "Running");
+std::string whyInPhase(const Job& job) {
+  const Status& status = job.status;
+  const Condition* condition = findCondition(job.status, status.finished() ? nameOf(status.phase) : "Running");
   if (condition == nullptr) return "The operator has not seen this job yet. If that lasts, check that it is running.";
   return condition->reason == "ReplicasRunning" ? "" : condition->reason + ": " + condition->message;
 }
 
-std::vector<std::string> warningsOf(const JobView& view) {
+std::vector<std::string> warningsOf(const Job& job) {
   std::vector<std::string> warnings;
-  for (const Condition& condition : view.job.status.conditions) {
+  for (const Condition& condition : job.status.conditions) {
     const bool fault = condition.type == "Stalled" || condition.type == "InvalidPattern";
     if ((fault && condition.status == "True") || (condition.type == "Supervised" && condition.status == "False"))
       warnings.push_back((fault ? condition.type : "Unsupervised") + ": " + condition.message);
@@ -90,8 +91,8 @@ std::vector<std::string> warningsOf(const JobView& view) {
   return warnings;
 }
 
-void addPhase(Sheet& sheet, const JobView& view, Time now) {
-  const Status& status = view.job.status;
+void addPhase(Sheet& sheet, const Job& job, Time now) {
+  const Status& status = job.status;
   std::string text = nameOf(status.phase);
   if (status.attempt > 0) append(text, fmt::format("attempt {}", status.attempt));
   if (status.restarts > 0) append(text, fmt::format("{} restart{}", status.restarts, status.restarts > 1 ? "s" : ""));
@@ -101,8 +102,8 @@ void addPhase(Sheet& sheet, const JobView& view, Time now) {
     append(text, "started " + ago(*status.startTime, now));
   }
   sheet.add("Phase", text, colourOf(status.phase));
-  sheet.add("", whyInPhase(view));
-  for (const std::string& warning : warningsOf(view)) sheet.add("Warning", warning, Colour::Yellow);
+  sheet.add("", whyInPhase(job));
+  for (const std::string& warning : warningsOf(job)) sheet.add("Warning", warning, Colour::Yellow);
 }
 
 void addProgress(Sheet& sheet, const Status& status, const Curve& loss) {
@@ -145,10 +146,11 @@ void addCheckpoint(Sheet& sheet, const std::optional<Checkpoint>& checkpoint, Ti
   sheet.add("Checkpoint", text);
 }
 
-void addTensorBoard(Sheet& sheet, const JobView& view) {
-  if (!view.tensorBoardUrl.empty()) return sheet.add("TensorBoard", view.tensorBoardUrl);
-  const Condition* ready = view.condition("TensorBoardReady");
-  if (view.wantsTensorBoard && ready != nullptr)
+void addTensorBoard(Sheet& sheet, const Job& job) {
+  if (const auto& board = job.status.tensorboard; board && !board->url.empty())
+    return sheet.add("TensorBoard", board->url);
+  const Condition* ready = findCondition(job.status, "TensorBoardReady");
+  if (job.spec.tensorboard && ready != nullptr)
     sheet.add("TensorBoard", ready->reason + ": " + ready->message, Colour::Yellow);
 }
 
@@ -167,26 +169,26 @@ void addFailures(Sheet& sheet, const Status& status, Time now) {
 
 }  // namespace
 
-std::vector<std::string> drawScreen(const JobView& view, const Curve& loss, Time now, Display display) {
-  const Status& status = view.job.status;
+std::vector<std::string> drawScreen(const Job& job, const Curve& loss, Time now, Display display) {
+  const Status& status = job.status;
   Sheet sheet(display);
-  sheet.add("Job", view.job.key());
-  addPhase(sheet, view, now);
+  sheet.add("Job", job.key());
+  addPhase(sheet, job, now);
   addProgress(sheet, status, loss);
   addReplicas(sheet, status);
   addCheckpoint(sheet, status.checkpoint, now);
-  addTensorBoard(sheet, view);
+  addTensorBoard(sheet, job);
   addFailures(sheet, status, now);
   return sheet.lines();
 }
 
-std::string drawLine(const JobView& view) {
-  const Status& status = view.job.status;
+std::string drawLine(const Job& job) {
+  const Status& status = job.status;
   std::string text = nameOf(status.phase);
   if (!status.replicas.empty()) append(text, status.replicas + " running");
   append(text, status.progressSummary);
-  append(text, whyInPhase(view));
-  for (const std::string& warning : warningsOf(view)) append(text, warning);
+  append(text, whyInPhase(job));
+  for (const std::string& warning : warningsOf(job)) append(text, warning);
   return printable(text, kMaxTextBytes);
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "api/job.h"
 #include "cli/charts.h"
-#include "cli/job_view.h"
 
 // How a job looks. Pure, and safe on a terminal whatever the cluster's text holds.
 namespace trainingjob::cli {
@@ -14,10 +14,10 @@ struct Display {
   bool colour = false;
 };
 
-std::vector<std::string> drawScreen(const JobView& view, const Curve& loss, Time now, Display display);
+std::vector<std::string> drawScreen(const Job& job, const Curve& loss, Time now, Display display);
 
 // For a file or a pipe. It changes only when the job does.
-std::string drawLine(const JobView& view);
+std::string drawLine(const Job& job);
 
 // Adds the job's present loss. Steps that a restart has taken back are dropped.
 void recordLoss(const ProgressStatus& progress, Curve& loss);

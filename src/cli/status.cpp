@@ -13,21 +13,21 @@ Time now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now(
 // Redraws the screen on a terminal. Elsewhere it prints a line for each change.
 class LiveScreen {
  public:
-  void update(const JobView& view, const std::string& outage = "") {
-    recordLoss(view.job.status.progress, loss_);
+  void update(const Job& job, const std::string& outage = "") {
+    recordLoss(job.status.progress, loss_);
     const std::string notice = outage.empty() ? "" : "Trying again: " + printable(outage, 300);
     if (Terminal::canRedraw()) {
-      auto lines = drawScreen(view, loss_, now(), Terminal::display());
+      auto lines = drawScreen(job, loss_, now(), Terminal::display());
       if (!notice.empty()) lines.insert(lines.begin(), notice);
       return terminal_.redraw(lines);
     }
-    const std::string line = notice.empty() ? drawLine(view) : notice;
+    const std::string line = notice.empty() ? drawLine(job) : notice;
     if (std::exchange(lastLine_, line) != line) terminal_.print({formatTime(wholeSeconds(now())) + " " + line});
   }
 
-  void finish(const JobView& view) {
-    update(view);
-    terminal_.print(drawScreen(view, loss_, now(), Terminal::display()));
+  void finish(const Job& job) {
+    update(job);
+    terminal_.print(drawScreen(job, loss_, now(), Terminal::display()));
   }
 
  private:
@@ -40,14 +40,14 @@ class LiveScreen {
 
 void showStatus(const Target& target) {
   const JobClient client(target);
-  Terminal().print(drawScreen(client.view(), {}, now(), Terminal::display()));
+  Terminal().print(drawScreen(client.job(), {}, now(), Terminal::display()));
 }
 
 bool watch(const Target& target) {
   JobClient client(target);
   LiveScreen screen;
   const auto showWhileActive = [&] {
-    screen.update(client.view());
+    screen.update(client.job());
     return !client.job().status.finished();
   };
   for (bool first = true; !client.job().status.finished(); first = false) {
@@ -56,11 +56,11 @@ bool watch(const Target& target) {
       if (!first) client.refresh();
       if (showWhileActive()) client.watch(showWhileActive);
     } catch (const Unavailable& error) {
-      screen.update(client.view(), error.what());
+      screen.update(client.job(), error.what());
     }
     if (!client.job().status.finished()) std::this_thread::sleep_until(started + 1s);
   }
-  screen.finish(client.view());
+  screen.finish(client.job());
   return client.job().status.phase == Phase::Succeeded;
 }
 

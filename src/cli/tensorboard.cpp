@@ -6,29 +6,30 @@
 #include <ostream>
 
 #include "base/text.h"
+#include "cli/conditions.h"
 #include "kube/child_process.h"
 
 namespace trainingjob::cli {
 namespace {
 
-std::string whyNotReady(const JobView& view) {
-  if (!view.wantsTensorBoard) return view.job.name + " has no TensorBoard; add `tensorboard: {}` to its spec";
-  const Condition* ready = view.condition("TensorBoardReady");
+std::string whyNotReady(const Job& job) {
+  if (!job.spec.tensorboard) return job.name + " has no TensorBoard; add `tensorboard: {}` to its spec";
+  const Condition* ready = findCondition(job.status, "TensorBoardReady");
   if (ready == nullptr) return "the operator has not started TensorBoard yet";
   return "TensorBoard is not ready: " + printable(ready->reason + ": " + ready->message, 2000);
 }
 
-std::vector<std::string> forwardCommand(const Target& target, const JobView& view, int localPort) {
+std::vector<std::string> forwardCommand(const Target& target, const Job& job, int localPort) {
   std::string service;
   int port = 0;
-  if (!RE2::PartialMatch(view.tensorBoardUrl, R"(^http://([a-z0-9-]+)\.[^:/]+:(\d+))", &service, &port))
-    throw std::runtime_error("status.tensorboard.url names no Service: " + printable(view.tensorBoardUrl, 300));
+  if (!RE2::PartialMatch(job.status.tensorboard->url, R"(^http://([a-z0-9-]+)\.[^:/]+:(\d+))", &service, &port))
+    throw std::runtime_error("status.tensorboard.url names no Service: " + printable(job.status.tensorboard->url, 300));
   std::vector<std::string> words{"kubectl",
                                  "port-forward",
                                  "service/" + service,
                                  fmt::format("{}:{}", localPort, port),
                                  "--address=127.0.0.1",
-                                 "--namespace=" + view.job.ns};
+                                 "--namespace=" + job.ns};
   if (!target.kubeconfig.empty()) words.push_back("--kubeconfig=" + target.kubeconfig);
   if (!target.context.empty()) words.push_back("--context=" + target.context);
   return words;
@@ -37,9 +38,9 @@ std::vector<std::string> forwardCommand(const Target& target, const JobView& vie
 }  // namespace
 
 void forwardTensorBoard(const Target& target, int localPort, std::ostream& out) {
-  const JobView view = JobClient(target).view();
-  if (view.tensorBoardUrl.empty()) throw std::runtime_error(whyNotReady(view));
-  kube::ChildProcess forwarder({.words = forwardCommand(target, view, localPort)});
+  const Job job = JobClient(target).job();
+  if (!job.status.tensorboard || job.status.tensorboard->url.empty()) throw std::runtime_error(whyNotReady(job));
+  kube::ChildProcess forwarder({.words = forwardCommand(target, job, localPort)});
   while (const auto line = forwarder.readLine()) {
     int port = 0;
     if (!RE2::PartialMatch(*line, R"(^Forwarding from 127\.0\.0\.1:(\d+))", &port)) continue;

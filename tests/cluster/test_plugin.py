@@ -211,7 +211,8 @@ def test_a_credential_that_expired_or_was_revoked_is_renewed(namespace, plugin, 
     assert 'cannot patch resource "trainingjobs"' in plugin.error("resume", "job", KUBECONFIG=kubeconfig)
 
     answer_with(tmp_path, token="revoked")
-    wait_until(lambda: relay.cut() or "refused the credentials" in watch.output, "the expired token to be replaced")
+    relay.cut()
+    watch.wait_output("refused the credentials")
     answer_with(tmp_path, **certificate_of(admin))
     job.patch(suspend=False)
     job.wait_pod().exit(0)

@@ -9,9 +9,9 @@ namespace {
 
 constexpr Time kNow{1000h};
 
-JobView runningJob() {
-  JobView view{.job = {.ns = "team", .name = "resnet"}};
-  view.job.status = {
+Job runningJob() {
+  Job job{.ns = "team", .name = "resnet"};
+  job.status = {
       .phase = Phase::Running,
       .conditions = {{.type = "Running", .status = "True", .reason = "ReplicasRunning"}},
       .attempt = 2,
@@ -27,19 +27,19 @@ JobView runningJob() {
                     .message = "stream reset",
                     .time = kNow - 60s}},
       .startTime = kNow - 300s};
-  return view;
+  return job;
 }
 
-std::string draw(const JobView& view, Display display = {}) {
+std::string draw(const Job& job, Display display = {}) {
   std::string text;
-  for (const std::string& line : drawScreen(view, {}, kNow, display)) text += line + "\n";
+  for (const std::string& line : drawScreen(job, {}, kNow, display)) text += line + "\n";
   return text;
 }
 
 TEST(Screen, ShowsARunningJob) {
-  JobView view = runningJob();
-  view.tensorBoardUrl = "http://resnet-tensorboard.team.svc:6006";
-  EXPECT_EQ("\n" + draw(view), R"(
+  Job job = runningJob();
+  job.status.tensorboard.emplace().url = "http://resnet-tensorboard.team.svc:6006";
+  EXPECT_EQ("\n" + draw(job), R"(
 Job          team/resnet
 Phase        Running, attempt 2, 1 restart, started 5m00s ago
 Progress     ███████████████░░░░░░░░░░░░░░░ 50%, step 50/100, 3m20s left
@@ -53,10 +53,11 @@ Failures     Transient: worker-2 on n7, attempt 1, exit code 134, 1m00s ago
 }
 
 TEST(Screen, WrapsWhatAPendingJobWaitsFor) {
-  JobView view{.job = {.ns = "team", .name = "resnet"}, .wantsTensorBoard = true};
-  view.job.status.conditions = {{"Running", "False", "Unschedulable", "worker-0 cannot start: no GPU is free"},
-                                {"TensorBoardReady", "False", "NoVolume", "éééééééééééééééééééééééééééééé"}};
-  EXPECT_EQ("\n" + draw(view, {.width = 40}), R"(
+  Job job{.ns = "team", .name = "resnet"};
+  job.spec.tensorboard = TensorBoardSpec{};
+  job.status.conditions = {{"Running", "False", "Unschedulable", "worker-0 cannot start: no GPU is free"},
+                           {"TensorBoardReady", "False", "NoVolume", "éééééééééééééééééééééééééééééé"}};
+  EXPECT_EQ("\n" + draw(job, {.width = 40}), R"(
 Job          team/resnet
 Phase        Pending
              Unschedulable: worker-0
@@ -71,14 +72,14 @@ TensorBoard  NoVolume:
 }
 
 TEST(Screen, KeepsTheClustersControlCharactersOffTheTerminal) {
-  JobView view = runningJob();
-  Status& status = view.job.status;
+  Job job = runningJob();
+  Status& status = job.status;
   const std::string noisy = "a\x1b[2J\x1b]0;title\a\rb";
   status.failures[0].message = status.failures[0].node = status.checkpoint->path = status.progressSummary = noisy;
-  status.progress.metrics[noisy] = view.tensorBoardUrl = noisy;
+  status.progress.metrics[noisy] = job.status.tensorboard.emplace().url = noisy;
   status.conditions = {{"Running", "False", noisy, noisy}, {"Stalled", "True", noisy, noisy}};
-  EXPECT_EQ((draw(view) + drawLine(view)).find_first_of("\x1b\a\r"), std::string::npos);
-  EXPECT_TRUE(contains(draw(view), "Warning      Stalled: a b\n"));
+  EXPECT_EQ((draw(job) + drawLine(job)).find_first_of("\x1b\a\r"), std::string::npos);
+  EXPECT_TRUE(contains(draw(job), "Warning      Stalled: a b\n"));
 }
 
 TEST(Screen, ColourChangesNoText) {
