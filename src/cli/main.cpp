@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "cli/convert/convert.h"
 #include "cli/diagnose.h"
 #include "cli/logs.h"
 #include "cli/status.h"
@@ -91,6 +92,13 @@ void addDiagnose(CLI::App& app, DiagnoseOptions& options) {
   command->callback([&] { diagnose(options, std::cin, std::cout); });
 }
 
+void addConvert(CLI::App& app, std::string& file) {
+  CLI::App* command = app.add_subcommand("convert", "Turn Kubeflow jobs into TrainingJobs, and warn of what differs");
+  command->add_option("-f,--filename", file, "YAML or JSON; - for standard input")->required();
+  command->footer("Example:\n  kubectl trainingjob convert -f pytorchjob.yaml | kubectl apply -f -");
+  command->callback([&] { convert(file, std::cout, std::cerr); });
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Works with TrainingJobs.", "kubectl trainingjob");
   app.set_version_flag("--version", TRAININGJOB_VERSION);
@@ -110,6 +118,8 @@ int run(int argc, char** argv) {
   addTensorBoard(app, target, localPort);
   DiagnoseOptions diagnoseOptions;
   addDiagnose(app, diagnoseOptions);
+  std::string fileToConvert;
+  addConvert(app, fileToConvert);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

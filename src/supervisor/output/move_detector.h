@@ -15,7 +15,7 @@ class MoveDetector {
     auto* found = std::ranges::find(counters_, name, &Counter::name);
     const auto before = found == counters_.end() ? std::nullopt : found->value;
     if (found == counters_.end()) --found;
-    std::move_backward(counters_.begin(), found, found + 1);
+    for (; found != counters_.begin(); --found) *found = *(found - 1);
     counters_.front() = {name, value};
     return before;
   }
