@@ -65,9 +65,11 @@ def test_the_published_url_shows_the_loss_of_a_finished_job(namespace, tmp_path)
         return len(points) == 20 and [value for _, _, value in points]
 
     assert wait_until(losses, "the loss of both attempts") == pytest.approx([1 / (step + 1) for step in range(20)])
-    page = rendered_page(namespace.cluster, f"http://{address}:6006/#timeseries", tmp_path)
-    # The card draws a chart, and its table holds the curve's last value.
-    assert "<line-chart" in page and re.search(r">\s*0\.05\s*<", page), page[-2000:]
+    # As SVG, the curve can be read from the page, and needs no GPU.
+    page = rendered_page(namespace.cluster, f"http://{address}:6006/?forceSVG=true#timeseries", tmp_path)
+    curves = [re.findall(r"[ML][\d.-]+,([\d.-]+)", path) for path in re.findall(r' d="([^"]+)"', page)]
+    falling = [heights for heights in curves if len(heights) == 20 and heights == sorted(heights, key=float)]
+    assert falling, curves
 
     job.patch(tensorboard={"keepSeconds": 0})
     job.wait_condition("TensorBoardReady", "False", "Expired")
