@@ -118,7 +118,8 @@ void JobRunner::store(Plan plan) {
 void JobRunner::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
   replicas_.act(job, plan.replicas);
   board_.act(job, plan.board);
-  if (plan.removeBoardService) deleteService(context_, *job, PodKind::TensorBoard);
+  if (plan.boardService == ServiceAction::Check) board_.keepService();
+  if (plan.boardService == ServiceAction::Remove) deleteService(context_, *job, PodKind::TensorBoard);
   const Pods& pods = context_.pods.podsOf(*job);
   for (const PodId& id : plan.readLog) {
     if (const auto pod = pods.find(id); pod != pods.end()) context_.logs.read(job->ns, pod->second);

@@ -6,6 +6,8 @@
 namespace trainingjob {
 namespace {
 
+constexpr Duration kServiceCheckInterval = 30s;
+
 // Quotas, webhooks and policies can change their minds, so only the server's own validation is final.
 CreateError classify(const kube::Response& refusal) {
   const std::string message = refusal.message();
@@ -44,6 +46,18 @@ void PodCreator::sendMore() {
   }
   const Duration pause = pace_.pausedUntil() - context_.loop.uptime();
   if (!waiting_.empty() && pause > 0s) context_.queue.addAfter(job_->key(), pause);
+}
+
+void PodCreator::keepService() {
+  const Duration now = context_.loop.uptime();
+  if (now >= nextServiceCheck_) {
+    nextServiceCheck_ = now + kServiceCheckInterval;
+    context_.client.send(job_->ns, {.path = corePath(*job_, "services/" + serviceNameOf(*job_, kind_))},
+                         [self = shared_from_this()](const kube::Response& response) {
+                           if (response.status == 404) self->createService();
+                         });
+  }
+  context_.queue.addAfter(job_->key(), nextServiceCheck_ - now);
 }
 
 void PodCreator::createService() {

@@ -18,6 +18,9 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   // Replaces what was waiting to be created. The pods are rendered from this version of the job.
   void want(std::shared_ptr<const Job> job, const std::vector<PodId>& pods);
 
+  // Looks for the Service now and then, and makes it again if it has gone. Services are not watched.
+  void keepService();
+
   bool busy() const { return !waiting_.empty() || !sent_.empty(); }
   // Empty once the job has moved on from what was refused.
   std::optional<CreateError> errorOf(const Job& job) const {
@@ -43,6 +46,7 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   std::set<PodId> sent_;
   kube::SlowStart pace_;
   int serviceCheckedIn_ = 0;  // a round
+  Duration nextServiceCheck_{};
   std::optional<CreateError> error_;
 };
 

@@ -23,6 +23,7 @@ class PodSet {
     for (const PodId& id : actions.forget) context_.pods.forget({job->key(), job->uid, kind_}, id);
   }
 
+  void keepService() { creator_->keepService(); }
   const PodCreator& creator() const { return *creator_; }
 
  private:

@@ -618,6 +618,7 @@ spec:
                     instance: {"description":"Counts its pods.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     fingerprint: {"description":"Identifies the spec that its pod was made from.","maxLength":32,"type":"string"}
                     startTime: {"description":"When that pod was asked for.","format":"date-time","maxLength":40,"type":"string"}
+                    losses: {"description":"How many pods in a row were lost without answering.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     created: {description: Whether that pod has existed., type: boolean}
                 startTime: {"description":"When the job first started.","format":"date-time","maxLength":40,"type":"string"}
                 completionTime: {"description":"When it succeeded or failed.","format":"date-time","maxLength":40,"type":"string"}

@@ -153,6 +153,7 @@ struct TensorBoardStatus {
   std::string fingerprint;  // empty while none is wanted
   Time startTime;
   bool created = false;
+  int losses = 0;  // of pods in a row that never answered
   bool operator==(const TensorBoardStatus&) const = default;
 };
 

@@ -146,6 +146,7 @@ struct Fields<TensorBoardStatus> {
     field("fingerprint", value.fingerprint);
     field("startTime", value.startTime);
     field("created", value.created);
+    field("losses", value.losses);
   }
 };
 

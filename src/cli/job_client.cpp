@@ -14,6 +14,7 @@ namespace {
 constexpr int kUnauthorized = 401;
 constexpr int kNotFound = 404;
 constexpr int kGone = 410;
+constexpr int kMaxRefusals = 5;
 constexpr Seconds kWatchTime{30};
 
 kube::Connection connect(const Target& target) {
@@ -31,15 +32,6 @@ std::string withoutKind(const std::string& name) {
     if (name.starts_with(kind)) return name.substr(kind.size());
   }
   return name;
-}
-
-void check(const kube::Response& response) {
-  if (response.transient()) throw Unavailable(response.message());
-  // A credential plugin is asked anew after this, so a command that follows a job can carry on.
-  if (response.status == kUnauthorized) throw Unavailable("the server refused the credentials: " + response.message());
-  if (response.status == kNotFound && !parseJson(response.body).is_object())
-    throw std::runtime_error("this cluster has no TrainingJobs: is the operator installed?");
-  if (!response.ok()) throw std::runtime_error(response.message());
 }
 
 }  // namespace
@@ -131,6 +123,20 @@ void JobClient::request(const kube::Request& request) {
   if (response.status == kNotFound) throwDeleted();
   check(response);
   accept(parseJson(response.body));
+}
+
+void JobClient::check(const kube::Response& response) {
+  if (response.transient()) throw Unavailable(response.message());
+  refusals_ = response.status == kUnauthorized ? refusals_ + 1 : 0;
+  if (refusals_ > 0) {
+    const std::string message = "no valid credentials: " + response.message();
+    // A credential plugin is asked anew after a refusal, which may be all that it takes.
+    if (refusals_ < kMaxRefusals) throw Unavailable(message);
+    throw std::runtime_error(message);
+  }
+  if (response.status == kNotFound && !parseJson(response.body).is_object())
+    throw std::runtime_error("this cluster has no TrainingJobs: is the operator installed?");
+  if (!response.ok()) throw std::runtime_error(response.message());
 }
 
 void JobClient::accept(const Json& object) {

@@ -50,6 +50,7 @@ class JobClient {
   // False when the server cannot start from that version. An empty one means the present.
   bool watchFrom(const std::string& version, const std::function<bool()>& goOn);
   void request(const kube::Request& request);
+  void check(const kube::Response& response);
   void accept(const nlohmann::json& object);
   [[noreturn]] void throwDeleted() const;
 
@@ -58,6 +59,7 @@ class JobClient {
   std::string jobsPath_;
   std::string name_;  // encoded
   Job job_;
+  int refusals_ = 0;  // of the credentials, in a row
 };
 
 }  // namespace trainingjob::cli

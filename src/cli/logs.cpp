@@ -15,6 +15,7 @@ namespace {
 // Short while pods come and go, since the log of a deleted pod goes with it.
 constexpr Duration kPollTime = 250ms;
 constexpr Duration kIdlePollTime = 1s;
+constexpr int kQuickPolls = 60;
 constexpr int kForbidden = 403;
 // A pod on a lost node never answers, and must not hold up the next one.
 constexpr int kMaxFailedReadings = 5;
@@ -62,7 +63,8 @@ class LogPrinter {
       try {
         client_.refresh();
         if (!advance()) return;
-        std::this_thread::sleep_for(client_.job().spec.suspend || failedReadings_ > 0 ? kIdlePollTime : kPollTime);
+        const bool idle = ++pollsOfPod_ > kQuickPolls || failedReadings_ > 0;
+        std::this_thread::sleep_for(idle ? kIdlePollTime : kPollTime);
       } catch (const Unavailable& error) {
         note("trying again: " + printable(error.what(), 300));
         std::this_thread::sleep_for(kIdlePollTime);
@@ -90,6 +92,7 @@ class LogPrinter {
       if (id != *current_ && hasLog(pod)) begin(pod);
       if (!ended_ && !drain(pod, finished || std::next(entry) != pods.end())) return true;
     }
+    if (finished && !unread_.empty()) throw std::runtime_error(unread_);
     return !finished;
   }
 
@@ -101,7 +104,11 @@ class LogPrinter {
     failedReadings_ = response.ok() ? 0 : failedReadings_ + 1;
     // A log that is merely quiet also ends with no status.
     if (!response.ok() && response.status != 0) note(pod.name + ": " + response.message());
-    if ((stopped && response.ok()) || ((stopped || leftBehind) && failedReadings_ >= kMaxFailedReadings)) end();
+    if ((stopped || leftBehind) && failedReadings_ >= kMaxFailedReadings) {
+      unread_ = fmt::format("the log of {} could not be read: {}", pod.name, response.message());
+      note(unread_);
+    }
+    if ((stopped && response.ok()) || !unread_.empty()) end();
     return ended_;
   }
 
@@ -116,6 +123,8 @@ class LogPrinter {
     announce(pod);
     current_ = pod.id;
     cursor_ = {};
+    pollsOfPod_ = 0;
+    unread_.clear();
     ended_ = false;
   }
 
@@ -140,6 +149,8 @@ class LogPrinter {
   std::optional<PodId> current_;
   bool ended_ = false;  // the current pod's log
   int failedReadings_ = 0;
+  int pollsOfPod_ = 0;
+  std::string unread_;  // why it was given up
   LogCursor cursor_;
   std::string lastNote_;
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/text.h"
 #include "cli/conditions.h"
@@ -154,16 +155,20 @@ void addTensorBoard(Sheet& sheet, const Job& job) {
     sheet.add("TensorBoard", ready->reason + ": " + ready->message, Colour::Yellow);
 }
 
+constexpr std::size_t kOlderMessageBytes = 64;
+
 void addFailures(Sheet& sheet, const Status& status, Time now) {
   std::string_view label = "Failures";
-  for (const Failure& failure : status.failures) {
+  // The newest comes first, since a short screen loses its last rows.
+  for (const Failure& failure : status.failures | std::views::reverse) {
     std::string text = fmt::format("{}: {}", nameOf(failure.cause), failure.replica.name());
     if (!failure.node.empty()) text += " on " + failure.node;
     append(text, fmt::format("attempt {}", failure.attempt));
     if (failure.exitCode) append(text, fmt::format("exit code {}", *failure.exitCode));
     append(text, ago(failure.time, now));
     sheet.add(std::exchange(label, ""), text, Colour::Red);
-    sheet.add("", failure.message);
+    sheet.add("",
+              &failure == &status.failures.back() ? failure.message : printable(failure.message, kOlderMessageBytes));
   }
 }
 

@@ -41,6 +41,8 @@ struct Event {
   std::string message;
 };
 
+enum class ServiceAction { None, Check, Remove };
+
 struct PodActions {
   std::vector<PodId> create;
   std::vector<Deletion> remove;
@@ -53,7 +55,7 @@ struct Plan {
   PodActions replicas;
   std::vector<PodId> readLog;
   PodActions board;
-  bool removeBoardService = false;
+  ServiceAction boardService = ServiceAction::None;
   std::vector<Event> events;
   bool deleteJob = false;
   std::optional<Time> wakeAt;

@@ -2,13 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/text.h"
 #include "lifecycle/summary.h"
 
 namespace trainingjob {
 namespace {
 
 constexpr const char* kCondition = "TensorBoardReady";
-constexpr Duration kShortestLife = 10s;
+constexpr Duration kFirstBackoff = 10s;
+constexpr Duration kLongestBackoff = 5min;
 // A Service starts to route a moment after its pod is ready.
 constexpr Duration kRoutingDelay = 2s;
 constexpr Duration kSlowStart = 2min;
@@ -20,20 +24,30 @@ std::optional<Explanation> whyNotWanted(Planning& p) {
     return Explanation{"Expired", "The job finished more than spec.tensorboard.keepSeconds ago"};
   }
   if (!board->problem.empty()) return Explanation{"NoSharedVolume", board->problem};
+  const bool holdsVolume = board->onCheckpointClaim || !board->volume.empty();
+  // A claim can bind for good to the zone or node of the first pod that uses it, which must be a replica.
+  if (holdsVolume && !p.status.tensorboard && !p.attempt.placedTime && !p.status.finished()) {
+    return Explanation{"MakingRoom", "It starts once a replica has found a node"};
+  }
   if (p.status.finished() || !p.attemptActive()) return std::nullopt;
   // It could be what keeps training from starting: by its share of a quota, or by holding a ReadWriteOnce claim.
-  const bool holdsVolume = board->onCheckpointClaim || !board->volume.empty();
   const bool slow =
       holdsVolume && p.attempt.placedTime && !p.attempt.runningTime && p.reached(*p.attempt.placedTime + kSlowStart);
-  if (slow || (p.seen.createError && !p.result.replicas.create.empty())) {
+  const bool claimsAlone = holdsVolume && std::ranges::any_of(p.seen.pods, [](const auto& entry) {
+                             return entry.second.obstacle && !entry.second.deleted() &&
+                                    contains(entry.second.obstacle->message, "ReadWriteOncePod");
+                           });
+  if (slow || claimsAlone || (p.seen.createError && !p.result.replicas.create.empty())) {
     return Explanation{"MakingRoom", "It starts once the replicas have, in case it was in their way"};
   }
   return std::nullopt;
 }
 
-void explain(Planning& p, const Explanation& why, bool fault) {
-  if (p.setCondition(kCondition, false, why.reason, why.message) && fault)
-    p.warn("TensorBoard" + why.reason, why.message);
+// Returns whether the reason is new.
+bool explain(Planning& p, const Explanation& why, bool fault) {
+  const bool changed = p.setCondition(kCondition, false, why.reason, why.message);
+  if (changed && fault) p.warn("TensorBoard" + why.reason, why.message);
+  return changed;
 }
 
 void keepRunning(Planning& p) {
@@ -42,10 +56,12 @@ void keepRunning(Planning& p) {
   const Pod* pod = found != p.seen.boardPods.end() ? &found->second : nullptr;
   const bool lost = pod != nullptr ? pod->terminal || pod->deleted() : board.created;
   const bool outdated = board.fingerprint != p.spec.tensorboard->fingerprint;
-  if (outdated || (lost && p.reached(board.startTime + kShortestLife))) {
+  if (outdated ||
+      (lost && p.reached(board.startTime + exponentialDelay(kFirstBackoff, board.losses, kLongestBackoff)))) {
     board = {.instance = board.instance + 1,
              .fingerprint = p.spec.tensorboard->fingerprint,
-             .startTime = wholeSeconds(p.now)};
+             .startTime = wholeSeconds(p.now),
+             .losses = outdated ? 0 : board.losses + 1};
     return keepRunning(p);
   }
   board.created |= pod != nullptr;
@@ -53,7 +69,11 @@ void keepRunning(Planning& p) {
     p.result.board.create.push_back(tensorBoardPod(board.instance));
   }
 
-  if (!lost && pod != nullptr && pod->readySince && p.reached(*pod->readySince + kRoutingDelay)) {
+  const auto& stored = p.job.status.tensorboard;
+  const bool published = stored && !stored->url.empty();
+  if (!lost && pod != nullptr && pod->readySince && (published || p.reached(*pod->readySince + kRoutingDelay))) {
+    board.losses = 0;
+    p.result.boardService = ServiceAction::Check;
     board.url = fmt::format("http://{}.{}.svc:{}", tensorBoardServiceName(p.job), p.job.ns, kTensorBoardPort);
     if (p.setCondition(kCondition, true, "Answering", board.url)) p.tell(kCondition, board.url);
   } else if (!board.created && p.seen.boardCreateError) {
@@ -76,8 +96,8 @@ void planTensorBoard(Planning& p) {
   if (!unwanted) {
     keepRunning(p);
   } else {
-    if (p.spec.tensorboard || board) explain(p, *unwanted, unwanted->reason == "NoSharedVolume");
-    p.result.removeBoardService = board && !board->fingerprint.empty() && unwanted->reason != "MakingRoom";
+    const bool changed = (p.spec.tensorboard || board) && explain(p, *unwanted, unwanted->reason == "NoSharedVolume");
+    if (changed && board && unwanted->reason != "MakingRoom") p.result.boardService = ServiceAction::Remove;
     if (board) board = {.instance = board->instance};
   }
   for (const auto& [id, pod] : p.seen.boardPods) {

@@ -71,6 +71,9 @@ def test_the_published_url_shows_the_loss_of_a_finished_job(namespace, tmp_path)
     falling = [heights for heights in curves if len(heights) == 20 and heights == sorted(heights, key=float)]
     assert falling, curves
 
+    namespace.kubectl("delete", "service", f"{job.name}-tensorboard")
+    wait_until(lambda: len(namespace.services()) == 2, "its Service to be made again")
+
     job.patch(tensorboard={"keepSeconds": 0})
     job.wait_condition("TensorBoardReady", "False", "Expired")
     assert "url" not in job.status()["tensorboard"]

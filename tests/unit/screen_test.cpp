@@ -52,6 +52,12 @@ Failures     Transient: worker-2 on n7, attempt 1, exit code 134, 1m00s ago
 )");
 }
 
+TEST(Screen, ShowsTheNewestFailureFirst) {
+  Job job{.ns = "team", .name = "resnet"};
+  job.status.failures = {{.attempt = 1}, {.attempt = 2}};
+  EXPECT_LT(draw(job).find("attempt 2"), draw(job).find("attempt 1"));
+}
+
 TEST(Screen, WrapsWhatAPendingJobWaitsFor) {
   Job job{.ns = "team", .name = "resnet"};
   job.spec.tensorboard = TensorBoardSpec{};

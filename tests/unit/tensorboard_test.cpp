@@ -24,8 +24,9 @@ TEST(TensorBoard, FindsTheVolumeThatHoldsTheLogs) {
       {"/c/logs", "/c"}, {"/nfs/run", "/nfs"}, {"gs://bucket/run", "/tmp"}, {"/c/scratch/logs", ""}, {"/nfs2", ""}};
   for (const auto& [logDir, mounted] : cases) {
     const std::string spec = fmt::format(R"({{{}, {}, "tensorboard": {{"logDir": "{}"}}}})", kClaim, volumes, logDir);
-    EXPECT_EQ(World(spec).condition("TensorBoardReady").reason, mounted.empty() ? "NoSharedVolume" : "Starting")
-        << logDir;
+    World world(spec);
+    world.startAll();
+    EXPECT_EQ(world.condition("TensorBoardReady").reason, mounted.empty() ? "NoSharedVolume" : "Starting") << logDir;
     if (mounted.empty()) continue;
     const Json mount = boardSpecOf(spec)["containers"][0]["volumeMounts"].back();
     EXPECT_EQ(mount["mountPath"], mounted);
@@ -47,6 +48,8 @@ TEST(TensorBoard, ItsTemplateOverridesButBringsNoGpu) {
 
 TEST(TensorBoard, HasAUrlOnlyWhileItAnswersAndOutlivesTheJob) {
   World world(kOnClaim);
+  EXPECT_TRUE(world.boardPods.empty());
+  world.startAll();
   Pod& board = world.boardPods.at(tensorBoardPod(1));
   board.readySince = world.now;
   world.crash();
@@ -66,6 +69,15 @@ TEST(TensorBoard, HasAUrlOnlyWhileItAnswersAndOutlivesTheJob) {
   EXPECT_EQ(world.sleep(), 100s);
   EXPECT_TRUE(world.boardPods.empty());
   EXPECT_EQ(world.condition("TensorBoardReady").reason, "Expired");
+}
+
+TEST(TensorBoard, BacksOffWhenItsPodsKeepBeingLost) {
+  World world(R"({"tensorboard": {"logDir": "gs://bucket"}})");
+  for (const Duration delay : {10s, 20s, 40s}) {
+    world.boardPods.clear();
+    world.settle();
+    EXPECT_EQ(world.sleep(), delay);
+  }
 }
 
 TEST(TensorBoard, StandsAsideWhileTrainingCannotStart) {

@@ -89,6 +89,7 @@ properties:
       instance: {{ include "schema.count" "Counts its pods." }}
       fingerprint: {{ include "schema.text" (list "Identifies the spec that its pod was made from." 32) }}
       startTime: {{ include "schema.time" "When that pod was asked for." }}
+      losses: {{ include "schema.count" "How many pods in a row were lost without answering." }}
       created: {description: Whether that pod has existed., type: boolean}
   startTime: {{ include "schema.time" "When the job first started." }}
   completionTime: {{ include "schema.time" "When it succeeded or failed." }}
