@@ -212,7 +212,7 @@ def test_a_credential_that_expired_or_was_revoked_is_renewed(namespace, plugin, 
 
     answer_with(tmp_path, token="revoked")
     relay.cut()
-    watch.wait_output("refused the credentials")
+    watch.wait_output("no valid credentials")
     answer_with(tmp_path, **certificate_of(admin))
     job.patch(suspend=False)
     job.wait_pod().exit(0)
