@@ -157,8 +157,9 @@ class HttpTransport final : public Transport {
       try {
         adopt(connection_.plugin->credential());
       } catch (const std::runtime_error& error) {
-        return loop_.post(
-            [done, failure = Response{http::status_codes::Unauthorized, error.what()}] { done(failure); });
+        return loop_.post([done, failure = Response{.status = http::status_codes::Unauthorized,
+                                                    .body = error.what(),
+                                                    .unsent = true}] { done(failure); });
       }
       done = [plugin = connection_.plugin, done](const Response& response) {
         if (response.status == http::status_codes::Unauthorized) plugin->forget();

@@ -11,8 +11,7 @@ std::string Response::message() const {
   const Json json = parseJson(body);
   const std::string& words = asText(child(json, "message"));
   if (!words.empty()) return printable(words, 1024);
-  return status == 0 || (status == 401 && !body.empty()) ? printable(body, 1024)
-                                                         : fmt::format("HTTP {} {}", status, printable(body, 200));
+  return status == 0 || unsent ? body : fmt::format("HTTP {} {}", status, printable(body, 200));
 }
 
 }  // namespace trainingjob::kube

@@ -22,6 +22,7 @@ struct Response {
   int status = 0;  // 0 when no whole answer came, and the body then says why
   std::string body;
   std::optional<Seconds> retryAfter;
+  bool unsent = false;  // a 401 of our own, for credentials that could not be had; the body says why
 
   bool ok() const { return status >= 200 && status < 300; }
   // Worth sending again, and for a write perhaps carried out all the same.
