@@ -29,6 +29,7 @@ Options parseOptions(int argc, char** argv) {
   app.add_option("--lease-namespace", options.leaseNamespace, "By default that of the credentials");
   app.add_option("--lease-name", options.leaseName, "The Lease that elects the leader");
   app.add_option("--log-level", options.logLevel)->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  app.add_option("--log-format", options.logFormat)->check(CLI::IsMember({"text", "json"}));
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -18,6 +18,7 @@ struct Options {
   std::string leaseNamespace;
   std::string leaseName = "trainingjob-operator";
   std::string logLevel = "info";
+  std::string logFormat = "text";
 };
 
 // Exits, after printing the help or the mistake, unless the controller is to run.

@@ -99,6 +99,12 @@ spec:
                   fieldPath: .supervise
                   reason: FieldValueForbidden
                   message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.scheduling) ? has(oldSelf.scheduling) && self.scheduling == oldSelf.scheduling : !has(oldSelf.scheduling))
+                  fieldPath: .scheduling
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
                 - rule: has(self.template) || self.roles.?chief.replicas.orValue(0) == 0 || has(self.roles.chief.template)
                   fieldPath: .roles.chief.template
                   reason: FieldValueRequired
@@ -504,6 +510,11 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     keepSeconds: {"description":"How long it stays after the job has finished. By default 86400.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                scheduling:
+                  description: How the replicas get their nodes.
+                  type: object
+                  properties:
+                    startTimeoutSeconds: {"description":"An attempt that has some pods on nodes and others unplaced for this long gives the nodes back, and tries again later. By default 600; 0 waits for ever.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                 suspend:
                   description: Stops the pods while true. The job then resumes from its checkpoint, and spends no restart.
                   type: boolean
@@ -669,6 +680,7 @@ spec:
                           abandoned: {description: True for an evaluator that kept failing., type: boolean}
                     chiefFinishTime: {"description":"When the chief exited 0, from which the graces count.","format":"date-time","maxLength":40,"type":"string"}
                     failed: {description: Whether it was stopped for the last of status.failures., type: boolean}
+                    unplaced: {"description":"Why it gave its nodes back.","maxLength":1024,"type":"string"}
                     nextStartTime: {"description":"When the back-off ends and the next attempt starts.","format":"date-time","maxLength":40,"type":"string"}
                 recovery:
                   description: The controller's record of restarts.
@@ -686,6 +698,7 @@ spec:
                         withoutProgress: {"description":"Those that count against maxRestartsWithoutProgress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                         backoffLevel: {"description":"All of them, which sets the next delay.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     longRunsCounted: {"description":"How often running for 30 minutes has counted as progress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    placementTries: {"description":"How many attempts in a row gave their nodes back.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     grownSharedMemory:
                       description: The size that /dev/shm has grown to, by role.
                       type: object

@@ -44,7 +44,7 @@ void readRole(const Json& specJson, Role name, Spec& spec) {
 std::string fingerprintOf(const Json& spec) {
   std::string fixed;
   for (const char* key :
-       {"framework", "template", "roles", "gpuResource", "port", "checkpoint", "progress", "supervise"}) {
+       {"framework", "template", "roles", "gpuResource", "port", "checkpoint", "progress", "supervise", "scheduling"}) {
     if (const Json& value = child(spec, key); !value.is_null()) fixed += key + dumpJson(value);
   }
   return shortHash(fixed, 12);

@@ -70,6 +70,10 @@ struct CompletionSpec {
   Seconds evaluatorGrace{600};
 };
 
+struct SchedulingSpec {
+  Seconds startTimeout{600};
+};
+
 struct TensorBoardSpec {
   std::string logDir;
   std::string podTemplate;  // JSON text, as are the volume and its mount
@@ -94,6 +98,7 @@ struct Spec {
   RecoverySpec recovery;
   CompletionSpec completion;
   std::optional<TensorBoardSpec> tensorboard;
+  SchedulingSpec scheduling;
   bool suspend = false;
   std::optional<Seconds> activeDeadline;
   std::optional<Seconds> ttlAfterFinished;

@@ -59,6 +59,11 @@ struct Fields<CompletionSpec> {
 };
 
 template <>
+struct Fields<SchedulingSpec> {
+  static void list(auto& value, auto&& field) { field("startTimeoutSeconds", value.startTimeout); }
+};
+
+template <>
 struct Fields<Spec> {
   static void list(auto& value, auto&& field) {
     field("framework", value.framework);
@@ -70,6 +75,7 @@ struct Fields<Spec> {
     field("supervise", value.supervise);
     field("recovery", value.recovery);
     field("completion", value.completion);
+    field("scheduling", value.scheduling);
     field("suspend", value.suspend);
     field("activeDeadlineSeconds", value.activeDeadline);
     field("ttlSecondsAfterFinished", value.ttlAfterFinished);

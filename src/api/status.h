@@ -122,7 +122,8 @@ struct AttemptState {
   std::map<Role, IndexSet> succeeded;
   std::map<std::string, Replacement> replacements;  // by Replica::name()
   std::optional<Time> chiefFinishTime;
-  bool failed = false;  // stopping because of the last of Status::failures
+  bool failed = false;   // stopping because of the last of Status::failures
+  std::string unplaced;  // why it gave its nodes back
   std::optional<Time> nextStartTime;
   bool operator==(const AttemptState&) const = default;
 };
@@ -132,6 +133,7 @@ struct RecoveryState {
   std::map<Cause, int> restartsByCause;
   RestartStreak streak;
   int longRunsCounted = 0;
+  int placementTries = 0;
   std::map<Role, Bytes> grownSharedMemory;
   std::map<std::string, Time> avoidedNodes;  // until when
   std::optional<Checkpoint> rejectedCheckpoint;

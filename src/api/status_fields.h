@@ -111,6 +111,7 @@ struct Fields<AttemptState> {
     field("succeeded", value.succeeded);
     field("replacements", value.replacements);
     field("chiefFinishTime", value.chiefFinishTime);
+    field("unplaced", value.unplaced);
     field("failed", value.failed);
     field("nextStartTime", value.nextStartTime);
   }
@@ -122,6 +123,7 @@ struct Fields<RecoveryState> {
     field("restartsByCause", value.restartsByCause);
     field("streak", value.streak);
     field("longRunsCounted", value.longRunsCounted);
+    field("placementTries", value.placementTries);
     field("grownSharedMemory", value.grownSharedMemory);
     field("avoidedNodes", value.avoidedNodes);
     field("rejectedCheckpoint", value.rejectedCheckpoint);

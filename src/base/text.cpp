@@ -66,10 +66,15 @@ std::string printable(std::string_view text, std::size_t maxBytes) {
   return line.substr(0, length) + "...";
 }
 
-std::string shortHash(std::string_view text, std::size_t length) {
-  constexpr std::string_view kAlphabet = "bcdfghjklmnpqrstvwxz2456789";
+std::uint64_t stableHash(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return hash;
+}
+
+std::string shortHash(std::string_view text, std::size_t length) {
+  constexpr std::string_view kAlphabet = "bcdfghjklmnpqrstvwxz2456789";
+  std::uint64_t hash = stableHash(text);
   std::string digits;
   for (; digits.size() < length; hash /= kAlphabet.size()) digits += kAlphabet[hash % kAlphabet.size()];
   return digits;

@@ -20,7 +20,9 @@ std::string withoutEscapes(std::string_view text);
 // other control characters become spaces, and a text that was cut ends in "...".
 std::string printable(std::string_view text, std::size_t maxBytes);
 
-// FNV-1a, written with consonants and digits. Object names depend on it, so it can never change.
+// FNV-1a. Object names depend on it, so it can never change.
+std::uint64_t stableHash(std::string_view text);
+// That, written with consonants and digits.
 std::string shortHash(std::string_view text, std::size_t length);
 
 // Empty unless the whole text is the number.

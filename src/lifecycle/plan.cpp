@@ -8,6 +8,7 @@
 #include "lifecycle/attempts.h"
 #include "lifecycle/blame.h"
 #include "lifecycle/finishing.h"
+#include "lifecycle/placement.h"
 #include "lifecycle/progress_status.h"
 #include "lifecycle/remedies.h"
 #include "lifecycle/replacement.h"
@@ -88,7 +89,8 @@ void followAttempt(Planning& p) {
     remakeUnplacedReplacements(p, group);
   }
   failIfNeverValid(p, group);
-  if (!p.status.finished()) launch(p, group);
+  if (p.status.finished()) return;
+  givesNodesBack(p, group) ? stopAttempt(p) : launch(p, group);
 }
 
 void advance(Planning& p) {

@@ -82,6 +82,10 @@ Explanation whyNotRunning(const Planning& p) {
   if (p.spec.suspend) return {"Suspended", "spec.suspend is true"};
   const bool failed = p.attempt.failed && !p.status.failures.empty();
   const std::string cause = failed ? ". " + describe(p.status.failures.back()) : "";
+  if (p.attempt.nextStartTime && !p.attempt.unplaced.empty()) {
+    return {"NodesGivenBack",
+            "It tries again at " + formatTime(wholeSeconds(*p.attempt.nextStartTime)) + ". " + p.attempt.unplaced};
+  }
   if (p.attempt.nextStartTime) {
     return {"BackOff", "The next attempt starts at " + formatTime(wholeSeconds(*p.attempt.nextStartTime)) + cause};
   }

@@ -5,7 +5,7 @@ description: >-
 type: object
 required: [roles]
 x-kubernetes-validations:
-  {{- range list "framework" "template" "roles" "gpuResource" "port" "checkpoint" "progress" "supervise" }}
+  {{- range list "framework" "template" "roles" "gpuResource" "port" "checkpoint" "progress" "supervise" "scheduling" }}
   - rule: >-
       oldSelf.suspend ||
       (has(self.{{ . }}) ? has(oldSelf.{{ . }}) && self.{{ . }} == oldSelf.{{ . }} : !has(oldSelf.{{ . }}))
@@ -177,6 +177,11 @@ properties:
         type: object
         x-kubernetes-preserve-unknown-fields: true
       keepSeconds: {{ include "schema.count" "How long it stays after the job has finished. By default 86400." }}
+  scheduling:
+    description: How the replicas get their nodes.
+    type: object
+    properties:
+      startTimeoutSeconds: {{ include "schema.count" "An attempt that has some pods on nodes and others unplaced for this long gives the nodes back, and tries again later. By default 600; 0 waits for ever." }}
   suspend:
     description: Stops the pods while true. The job then resumes from its checkpoint, and spends no restart.
     type: boolean

@@ -136,6 +136,7 @@ properties:
             abandoned: {description: True for an evaluator that kept failing., type: boolean}
       chiefFinishTime: {{ include "schema.time" "When the chief exited 0, from which the graces count." }}
       failed: {description: Whether it was stopped for the last of status.failures., type: boolean}
+      unplaced: {{ include "schema.text" (list "Why it gave its nodes back." 1024) }}
       nextStartTime: {{ include "schema.time" "When the back-off ends and the next attempt starts." }}
   recovery:
     description: The controller's record of restarts.
@@ -149,6 +150,7 @@ properties:
       streak:
         {{- include "schema.streak" . | nindent 8 }}
       longRunsCounted: {{ include "schema.count" "How often running for 30 minutes has counted as progress." }}
+      placementTries: {{ include "schema.count" "How many attempts in a row gave their nodes back." }}
       grownSharedMemory:
         description: The size that /dev/shm has grown to, by role.
         type: object

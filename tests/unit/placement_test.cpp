@@ -1,0 +1,61 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "support/world.h"
+
+namespace trainingjob {
+namespace {
+
+const std::string kPair = R"({"roles": {"chief": {}, "evaluator": {}}, "recovery": {"maxRestarts": 0}})";
+
+void placeChief(World& world, const std::string& workersReason = "Unschedulable") {
+  world.pod("chief-0").node = "n1";
+  world.pod("worker-0").obstacle = {workersReason, "Insufficient nvidia.com/gpu"};
+  world.settle();
+}
+
+TEST(Placement, AHalfPlacedAttemptGivesItsNodesBackAndSpendsNoLimit) {
+  World world(kPair);
+  for (int attempt = 1; attempt <= 8; ++attempt) {
+    world.pass(1h);
+    placeChief(world);
+    const Duration held = world.sleep();
+    EXPECT_TRUE(held >= 599s && held <= 720s) << held.count();
+    world.finishDeletions();
+    EXPECT_EQ(world.wanted(), "");
+    EXPECT_EQ(world.status().phase, Phase::Pending);
+    EXPECT_THAT(world.condition("Running").message,
+                testing::HasSubstr("worker-0 found no node in 10m00s: Insufficient"));
+    world.sleep();
+    EXPECT_EQ(world.status().attempt, attempt + 1);
+  }
+  EXPECT_EQ(world.status().restarts, 0);
+}
+
+TEST(Placement, AQueueAnImagePullAndAnEvaluatorDoNotCount) {
+  World queued(kPair);
+  placeChief(queued, "SchedulingGated");
+  World pulling(kPair);
+  pulling.pod("worker-0").node = "n2";
+  placeChief(pulling, "ErrImagePull");
+  for (World* world : {&queued, &pulling}) {
+    world->pass(24h);
+    EXPECT_EQ(world->wanted(), "chief-0 worker-0 evaluator-0");
+  }
+}
+
+TEST(Placement, JobsYieldAtDifferentTimes) {
+  std::set<Duration> times;
+  for (int job = 0; job < 20; ++job) {
+    World world(kPair);
+    world.job.uid = "uid-" + std::to_string(job);
+    placeChief(world);
+    times.insert(world.sleep());
+  }
+  EXPECT_GE(times.size(), 18);
+  EXPECT_GT(*times.rbegin() - *times.begin(), 60s);
+}
+
+}  // namespace
+}  // namespace trainingjob
