@@ -26,10 +26,10 @@ def test_a_job_that_aborts_after_every_checkpoint_finishes(namespace):
 
 @pytest.mark.heavy
 def test_a_name_error_fails_on_the_first_attempt_and_outlives_its_pod(namespace):
-    # The noise pushes the error out of the termination message.
+    # With no supervisor, the noise pushes the error out of the termination message.
     noise = "atexit.register(sys.stderr.write, ('INFO closing ' + 'x' * 80 + '\\n') * 100)"
     script = f"import atexit, sys; {noise}; sys.stderr.write('\\x1b[2J' * 500_000 + '\\n'); modle"
-    job, _ = training_job(namespace, ["python", "-c", script])
+    job, _ = training_job(namespace, ["python", "-c", script], supervise=False)
     assert job.wait_phase("Failed")["attempt"] == 1
     (pod,) = job.pods()
     assert "NameError" not in pod.status["containerStatuses"][0]["state"]["terminated"]["message"]

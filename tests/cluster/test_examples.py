@@ -101,7 +101,7 @@ def test_two_jax_pods_learn_the_same_weights(namespace):
 def test_the_demo_recovers_and_cleans_up(tmp_path):
     output = scripts.run("demo", "--no-build", timeout=600, LAB_PORT=str(network.free_port()), TMPDIR=str(tmp_path))
 
-    assert re.search(r"^pytorch-ddp +Running .*\d+(%|/300)", output, re.MULTILINE), output
+    assert re.search(r" Running, 3/3 running, \d+% step \d+ loss ", output, re.MULTILINE), output
     assert "resumed from /checkpoints/step-" in output
     assert "The job succeeded after 1 restart, and nothing is left running." in output
     assert not list(tmp_path.glob("kube-*"))
