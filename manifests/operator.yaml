@@ -1,5 +1,24 @@
 # Generated from the Helm chart by scripts/manifests. Do not edit.
 ---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: trainingjob-operator
+  labels:
+    app.kubernetes.io/name: trainingjob-operator
+    app.kubernetes.io/instance: trainingjob-operator
+    app.kubernetes.io/version: "0.1.0"
+  namespace: trainingjob-system
+spec:
+  maxUnavailable: 1
+  # A controller that cannot start must not hold up a drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: trainingjob-operator
+      app.kubernetes.io/instance: trainingjob-operator
+
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -765,6 +784,41 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
+---
+# Kubernetes passes what view may do on to edit, and what edit may do on to admin.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trainingjob-operator-view
+  labels:
+    app.kubernetes.io/name: trainingjob-operator
+    app.kubernetes.io/instance: trainingjob-operator
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [trainingjob.dev]
+    resources: [trainingjobs]
+    verbs: [get, list, watch]
+  - apiGroups: [trainingjob.dev]
+    resources: [trainingjobs/status]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: trainingjob-operator-edit
+  labels:
+    app.kubernetes.io/name: trainingjob-operator
+    app.kubernetes.io/instance: trainingjob-operator
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  # Not the status, which decides what a job resumes from.
+  - apiGroups: [trainingjob.dev]
+    resources: [trainingjobs]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -2,6 +2,8 @@ image:
   # No image is published. These name the one that scripts/image builds; push it to a registry of your own.
   repository: localhost/trainingjob-operator
   tag: dev
+  # Such as sha256:1f2e... It takes the place of the tag, for the controller and for the supervisor.
+  digest: ""
   pullPolicy: IfNotPresent
 
 # For the controller's pods, such as [{name: registry}].
@@ -19,8 +21,14 @@ tensorboard:
 # One replica leads. The others stand by, and forward reports to it.
 replicaCount: 2
 
+podDisruptionBudget:
+  # A drain evicts one replica at a time. Left out unless there are several.
+  enabled: true
+
 # debug, info, warn or error
 logLevel: info
+# text or json
+logFormat: text
 
 crds:
   # Install and upgrade the TrainingJob CRD. An uninstall keeps it, and so keeps the jobs.
@@ -31,6 +39,22 @@ resources:
   limits: {memory: 512Mi}
 
 podAnnotations: {}
+
+# As in a pod's spec, for the controller's pods only.
+nodeSelector: {}
+affinity: {}
+tolerations: []
+priorityClassName: ""
+
+networkPolicy:
+  # Limits who reaches the controller. Its replicas always reach each other's report port.
+  enabled: false
+  # These are lists of peers, as in a NetworkPolicy's `from`. Pods on the host's network need an ipBlock.
+  # Empty: the pods of TrainingJobs, in every namespace.
+  reportsFrom: []
+  # Empty: every pod. To admit Prometheus alone, name its namespace:
+  # [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
+  metricsFrom: []
 
 monitoring:
   # prometheus.io/* annotations on the controller's pods. Left out with the ServiceMonitor, so as not to scrape twice.

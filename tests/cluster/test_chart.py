@@ -7,6 +7,9 @@ import yaml
 
 from harness import scripts
 
+DIGEST = "sha256:" + "0f" * 32
+CONTROLLERS = {"matchLabels": {"app.kubernetes.io/name": "trainingjob-operator", "app.kubernetes.io/instance": "team"}}
+
 
 def helm_template(*settings):
     flags = [f"--set={setting}" for setting in settings]
@@ -49,7 +52,11 @@ def test_drift_is_noticed(tmp_path, file, old, new):
     [
         ("replicaCont=3", "replicaCont"),
         ("logLevel=loud", "logLevel"),
+        ("logFormat=xml", "logFormat"),
         ("image.repository=", "repository"),
+        ("image.digest=latest", "digest"),
+        ("tolerations[0].efect=NoSchedule", "efect"),
+        ("networkPolicy.metricsFrom[0].namespaceSelector.team=ml", "team"),
         ("monitoring.alerts.enable=true", "enable"),
         ("monitoring.alerts.labels.team=1", "team"),
         ("monitoring.serviceMonitor.interval=5m", "interval"),
@@ -62,10 +69,57 @@ def test_a_wrong_value_is_refused_by_name(setting, named):
     assert named in result.stderr
 
 
-def test_the_image_can_be_chosen():
-    pod = rendered("image.repository=example.test/operator", "image.tag=v2")["Deployment"]["spec"]["template"]
+def controller(*settings):
+    return rendered(*settings)["Deployment"]["spec"]["template"]["spec"]["containers"][0]
 
-    assert pod["spec"]["containers"][0]["image"] == "example.test/operator:v2"
+
+@pytest.mark.parametrize(("setting", "suffix"), [("image.tag=v2", ":v2"), (f"image.digest={DIGEST}", f"@{DIGEST}")])
+def test_the_image_can_be_chosen(setting, suffix):
+    container = controller("image.repository=example.test/operator", setting)
+
+    assert container["image"] == f"example.test/operator{suffix}"
+    assert f"--supervisor-image={container['image']}" in container["args"]
+
+
+def test_the_log_format_is_passed_only_for_json():
+    assert set(controller("logFormat=json")["args"]) ^ set(controller()["args"]) == {"--log-format=json"}
+
+
+def test_only_several_replicas_get_a_disruption_budget():
+    objects = rendered()
+    budget = objects["PodDisruptionBudget"]["spec"]
+
+    assert (budget["maxUnavailable"], budget["selector"]) == (1, objects["Deployment"]["spec"]["selector"])
+    assert "PodDisruptionBudget" not in rendered("replicaCount=1")
+    assert "PodDisruptionBudget" not in rendered("podDisruptionBudget.enabled=false")
+
+
+def peers_by_port(*settings):
+    policy = rendered("networkPolicy.enabled=true", *settings)["NetworkPolicy"]["spec"]
+    assert (policy["podSelector"], policy["policyTypes"]) == (CONTROLLERS, ["Ingress"])
+    return {port["port"]: rule["from"] for rule in policy["ingress"] for port in rule["ports"]}
+
+
+def test_the_network_policy_is_optional_and_admits_jobs_and_scrapers():
+    jobs = {"matchExpressions": [{"key": "trainingjob.dev/job", "operator": "Exists"}]}
+
+    assert "NetworkPolicy" not in rendered()
+    assert peers_by_port() == {
+        8080: [{"namespaceSelector": {}}],
+        8081: [{"podSelector": CONTROLLERS}, {"namespaceSelector": {}, "podSelector": jobs}],
+    }
+
+
+def test_followers_reach_the_leader_whichever_peers_are_chosen():
+    peers = peers_by_port(
+        "networkPolicy.reportsFrom[0].ipBlock.cidr=10.0.0.0/8",
+        "networkPolicy.metricsFrom[0].namespaceSelector.matchLabels.team=monitoring",
+    )
+
+    assert peers == {
+        8080: [{"namespaceSelector": {"matchLabels": {"team": "monitoring"}}}],
+        8081: [{"podSelector": CONTROLLERS}, {"ipBlock": {"cidr": "10.0.0.0/8"}}],
+    }
 
 
 def test_the_crd_can_be_left_out():

@@ -33,6 +33,12 @@ namespace: {{ .Release.Namespace }}
 {{ merge (include "operator.metadata" (first .) | fromYaml) (dict "labels" (last . | default dict)) | toYaml }}
 {{- end -}}
 
+{{- define "operator.image" -}}
+{{- with .Values.image -}}
+{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag }}{{ end }}
+{{- end -}}
+{{- end -}}
+
 {{- define "operator.podAnnotations" -}}
 {{- $scrape := dict -}}
 {{- if and .Values.monitoring.scrapeAnnotations (not .Values.monitoring.serviceMonitor.enabled) -}}

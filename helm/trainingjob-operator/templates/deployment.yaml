@@ -21,6 +21,21 @@ spec:
       imagePullSecrets:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- with .Values.tolerations }}
+      tolerations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
       terminationGracePeriodSeconds: 10
       securityContext:
         runAsNonRoot: true
@@ -34,13 +49,13 @@ spec:
               {{- include "operator.selector" . | nindent 14 }}
       containers:
         - name: controller
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag }}"
+          image: {{ include "operator.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - --metrics-port=8080
             - --report-port=8081
             - --report-url=http://{{ include "operator.name" . }}.{{ .Release.Namespace }}.svc:8081
-            - --supervisor-image={{ .Values.image.repository }}:{{ .Values.image.tag }}
+            - --supervisor-image={{ include "operator.image" . }}
             - --supervisor-pull-policy={{ .Values.image.pullPolicy }}
             {{- range .Values.supervisor.imagePullSecrets }}
             - --supervisor-pull-secret={{ .name }}
@@ -50,6 +65,9 @@ spec:
             - --lease-namespace={{ .Release.Namespace }}
             - --lease-name={{ include "operator.name" . }}
             - --log-level={{ .Values.logLevel }}
+            {{- if eq (.Values.logFormat | default "text") "json" }}
+            - --log-format=json
+            {{- end }}
           env:
             - name: POD_IP
               valueFrom:

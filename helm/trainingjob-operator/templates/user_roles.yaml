@@ -1,0 +1,29 @@
+# Kubernetes passes what view may do on to edit, and what edit may do on to admin.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "operator.name" . }}-view
+  labels:
+    {{- include "operator.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [trainingjob.dev]
+    resources: [trainingjobs]
+    verbs: [get, list, watch]
+  - apiGroups: [trainingjob.dev]
+    resources: [trainingjobs/status]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "operator.name" . }}-edit
+  labels:
+    {{- include "operator.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  # Not the status, which decides what a job resumes from.
+  - apiGroups: [trainingjob.dev]
+    resources: [trainingjobs]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
