@@ -1,10 +1,14 @@
 """The controller as a process, against a bare API server."""
 
+import json
+import re
 import signal
 import subprocess
+import time
 
-from harness import LocalController, holds_for, wait_until
+from harness import LocalController, Metrics, Namespace, holds_for, wait_until
 from harness.local_controller import PROGRAM
+from harness.relay import Relay
 
 
 def leads(controller):
@@ -46,16 +50,79 @@ def test_an_unreadable_job_harms_no_other(api_namespace, local_controller):
     assert len(broken.pods()) == 1
 
 
-def test_one_controller_leads_and_hands_over_on_sigterm(api_cluster, local_controller, tmp_path):
-    wait_until(lambda: leads(local_controller), "the first to lead")
-    with LocalController(api_cluster, tmp_path / "second.log") as second:
+def seconds_to_replace(leader, signal_number, follower):
+    started = time.monotonic()
+    leader.process.send_signal(signal_number)
+    wait_until(lambda: leads(follower), "the follower to lead")
+    return time.monotonic() - started
+
+
+def test_one_controller_leads_and_is_replaced_soon_when_stopped_or_killed(api_namespace, local_controller, tmp_path):
+    job = api_namespace.run()
+    pod = job.wait_pod(phase="Pending")
+    with LocalController(api_namespace.cluster, tmp_path / "second.log") as second:
         holds_for(2, lambda: not leads(second), "the second following")
-        assert local_controller.stop() == 0
-        # Sooner than the lease would run out.
-        wait_until(lambda: leads(second), "the second to lead", timeout=10)
+        assert seconds_to_replace(local_controller, signal.SIGTERM, second) < 3
+        assert local_controller.process.wait(10) == 0
+
+        local_controller.start()
+        assert not leads(local_controller)
+        assert seconds_to_replace(second, signal.SIGKILL, local_controller) < 20
+
+    api_namespace.run(name="later").wait_pods(1, "Pending")
+    assert (job.status()["attempt"], [each.uid for each in job.pods()]) == (1, [pod.uid])
+
+
+def writes_received(cluster):
+    """By the API server's own count, refused ones included, of all that a controller writes but its lease."""
+    return sum(
+        count
+        for labels, count in Metrics(cluster.api.text("/metrics")).series("apiserver_request_total")
+        if labels["resource"] in ("trainingjobs", "pods", "services", "events")
+        and labels["verb"] not in ("GET", "LIST", "WATCH")
+    )
+
+
+def test_a_leader_paused_past_its_lease_writes_nothing_more_and_exits(api_namespace, local_controller, tmp_path):
+    cluster = api_namespace.cluster
+    job = api_namespace.run()
+    job.wait_status(lambda s: s["attemptState"]["stage"] == "Launched")
+    with LocalController(cluster, tmp_path / "second.log") as second:
+        assert seconds_to_replace(local_controller, signal.SIGSTOP, second) < 20
+
+    # With the second gone, this work waits for the first to wake, and any write is the first's.
+    job.pods()[0].delete()
+    api_namespace.run(name="later")
+    writes = writes_received(cluster)
+    assert local_controller.stop(signal.SIGCONT, timeout=30) == 1
+    assert "another controller has taken the lease" in local_controller.logs()
+    assert writes_received(cluster) == writes > 0
+
+
+def test_a_job_is_run_over_ipv6_and_logged_as_json(api_cluster, tmp_path):
+    config, kubeconfig = api_cluster.kubeconfig.read_text(), tmp_path / "kubeconfig"
+    server = re.search(r"https://(127\.0\.0\.1):(\d+)", config)
+    flags = ["--log-format=json", "--log-level=debug"]
+    with Relay((server[1], int(server[2])), ipv6=True) as relay:
+        kubeconfig.write_text(config.replace(server[0], f"https://[::1]:{relay.port}"))
+        with LocalController(api_cluster, tmp_path / "controller.log", *flags, kubeconfig=kubeconfig) as controller:
+            Namespace.create(api_cluster).run().wait_pods(1, "Pending")
+            assert controller.stop() == 0
+
+    entries = [json.loads(line) for line in controller.logs().splitlines()]
+    assert {tuple(entry) for entry in entries} == {("time", "level", "message")}
+    assert ("info", "leading") in [(entry["level"], entry["message"]) for entry in entries]
 
 
 def test_a_bad_kubeconfig_is_one_clear_line(tmp_path):
     result = subprocess.run([PROGRAM, f"--kubeconfig={tmp_path}/absent"], capture_output=True, text=True, timeout=10)
     assert result.returncode == 1
     assert f"cannot read {tmp_path}/absent: No such file" in result.stdout + result.stderr
+
+
+def test_a_json_log_escapes_its_message(tmp_path):
+    absent = f'{tmp_path}/a "quoted"\n\\name'
+    command = [PROGRAM, "--log-format=json", f"--kubeconfig={absent}"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=10)
+    (line,) = (result.stdout + result.stderr).splitlines()
+    assert json.loads(line)["message"] == f"cannot read {absent}: No such file or directory"

@@ -47,6 +47,11 @@ class Cluster:
     def pid(self):
         return int((self.state / "cluster.pid").read_text())
 
+    def ctr(self, *arguments):
+        """Runs containerd's client on the node."""
+        on_node = ["nsenter", "--target", self.pid, "--mount"]
+        return self.execute(*on_node, "ctr", "--namespace", "k8s.io", *arguments).stdout
+
     def connect(self, address, timeout=30):
         """Returns a socket to an (IP, port) of a pod or a Service."""
         return network.connect_beside(self.pid, address, timeout)

@@ -13,11 +13,11 @@ PROGRAM = scripts.ROOT / "build/bin/trainingjob-controller"
 class LocalController:
     """Runs for the length of a `with` block, and can be stopped and started again inside it."""
 
-    def __init__(self, cluster, log_file, *flags):
+    def __init__(self, cluster, log_file, *flags, kubeconfig=None):
         self.log_file = log_file
         self.metrics_port, self.report_port = network.free_port(), network.free_port()
         ports = [f"--metrics-port={self.metrics_port}", f"--report-port={self.report_port}"]
-        self.command = [PROGRAM, f"--kubeconfig={cluster.kubeconfig}", *ports, *flags]
+        self.command = [PROGRAM, f"--kubeconfig={kubeconfig or cluster.kubeconfig}", *ports, *flags]
         self.process = None
 
     def __enter__(self):

@@ -107,5 +107,4 @@ class Pod:
         """Signals the container's process 1 from its node, as the kernel or a crash would."""
         statuses = {status["name"]: status for status in self.refreshed().status["containerStatuses"]}
         task = statuses[container or self._first_container]["containerID"].removeprefix("containerd://")
-        on_node = ["nsenter", "--target", self.cluster.pid, "--mount"]
-        self.cluster.execute(*on_node, "ctr", "--namespace", "k8s.io", "tasks", "kill", "--signal", f"SIG{name}", task)
+        self.cluster.ctr("tasks", "kill", "--signal", f"SIG{name}", task)

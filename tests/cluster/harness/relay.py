@@ -10,8 +10,9 @@ import threading
 class Relay(socketserver.ThreadingTCPServer):
     daemon_threads = True
 
-    def __init__(self, upstream):
-        super().__init__(("127.0.0.1", 0), None)
+    def __init__(self, upstream, ipv6=False):
+        self.address_family = socket.AF_INET6 if ipv6 else socket.AF_INET
+        super().__init__(("::1" if ipv6 else "127.0.0.1", 0), None)
         self.port = self.server_address[1]
         self._upstream = upstream
         self._clients = []
