@@ -4,3 +4,4 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [namespace.yaml, operator.yaml]
+configurations: [image-fields.yaml]

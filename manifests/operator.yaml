@@ -940,7 +940,7 @@ spec:
             - --metrics-port=8080
             - --report-port=8081
             - --report-url=http://trainingjob-operator.trainingjob-system.svc:8081
-            - --supervisor-image=localhost/trainingjob-operator:dev
+            - --supervisor-image=$(IMAGE)
             - --supervisor-pull-policy=IfNotPresent
             - --tensorboard-image=tensorflow/tensorflow:2.19.0
             - --advertise-address=$(POD_IP)
@@ -948,6 +948,9 @@ spec:
             - --lease-name=trainingjob-operator
             - --log-level=info
           env:
+            # A value of its own, which kustomize can rename along with the image.
+            - name: IMAGE
+              value: "localhost/trainingjob-operator:dev"
             - name: POD_IP
               valueFrom:
                 fieldRef: {fieldPath: status.podIP}

@@ -22,6 +22,14 @@ def rendered(*settings):
     return {manifest["kind"]: manifest for manifest in yaml.safe_load_all(result.stdout) if manifest}
 
 
+def test_kustomize_renames_the_supervisors_image_with_the_controllers(tmp_path):
+    shutil.copytree(scripts.ROOT / "manifests", tmp_path / "base")
+    image = {"name": "localhost/trainingjob-operator", "newName": "example.com/operator", "newTag": "1"}
+    (tmp_path / "kustomization.yaml").write_text(yaml.safe_dump({"resources": ["base"], "images": [image]}))
+    text = scripts.execute("kubectl", "kustomize", tmp_path).stdout
+    assert text.count("example.com/operator:1") == 2 and "localhost/" not in text
+
+
 def test_crds_and_manifests_match_the_chart():
     result = scripts.execute(scripts.ROOT / "scripts/manifests", "--check", check=False)
 
@@ -78,7 +86,7 @@ def test_the_image_can_be_chosen(setting, suffix):
     container = controller("image.repository=example.test/operator", setting)
 
     assert container["image"] == f"example.test/operator{suffix}"
-    assert f"--supervisor-image={container['image']}" in container["args"]
+    assert {"name": "IMAGE", "value": container["image"]} in container["env"]
 
 
 def test_the_log_format_is_passed_only_for_json():

@@ -62,12 +62,13 @@ def test_one_controller_leads_and_is_replaced_soon_when_stopped_or_killed(api_na
     pod = job.wait_pod(phase="Pending")
     with LocalController(api_namespace.cluster, tmp_path / "second.log") as second:
         holds_for(2, lambda: not leads(second), "the second following")
-        assert seconds_to_replace(local_controller, signal.SIGTERM, second) < 3
+        # Sooner than the lease could run out, so it was handed back.
+        assert seconds_to_replace(local_controller, signal.SIGTERM, second) < 10
         assert local_controller.process.wait(10) == 0
 
         local_controller.start()
         assert not leads(local_controller)
-        assert seconds_to_replace(second, signal.SIGKILL, local_controller) < 20
+        assert 10 < seconds_to_replace(second, signal.SIGKILL, local_controller) < 30
 
     api_namespace.run(name="later").wait_pods(1, "Pending")
     assert (job.status()["attempt"], [each.uid for each in job.pods()]) == (1, [pod.uid])

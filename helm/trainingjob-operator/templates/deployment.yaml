@@ -55,7 +55,7 @@ spec:
             - --metrics-port=8080
             - --report-port=8081
             - --report-url=http://{{ include "operator.name" . }}.{{ .Release.Namespace }}.svc:8081
-            - --supervisor-image={{ include "operator.image" . }}
+            - --supervisor-image=$(IMAGE)
             - --supervisor-pull-policy={{ .Values.image.pullPolicy }}
             {{- range .Values.supervisor.imagePullSecrets }}
             - --supervisor-pull-secret={{ .name }}
@@ -69,6 +69,9 @@ spec:
             - --log-format=json
             {{- end }}
           env:
+            # A value of its own, which kustomize can rename along with the image.
+            - name: IMAGE
+              value: {{ include "operator.image" . | quote }}
             - name: POD_IP
               valueFrom:
                 fieldRef: {fieldPath: status.podIP}
