@@ -169,7 +169,7 @@ TEST(Restarts, ADefaultFromANewerCrdDoesNotDisturbARunningAttempt) {
 TEST(WritePolicy, OnlyDecisionsAndCheckpointsAreUrgent) {
   World world(R"({"roles": {"worker": {"replicas": 3}}})");
   const auto urgencyOfNext = [&](const auto& change) {
-    const Status before = world.status();
+    const Status before = world.status();  // NOLINT(performance-unnecessary-copy-initialization): it is changed next
     change();
     return urgencyOf(before, world.status());
   };
