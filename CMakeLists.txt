@@ -32,6 +32,7 @@ find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(RE2 REQUIRED)
 find_package(spdlog REQUIRED)
+find_package(StaticOpenSSL REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
@@ -45,8 +46,8 @@ add_component(src/lifecycle PUBLIC api diagnosis progress fmt::fmt)
 add_component(src/render PUBLIC api)
 add_component(src/kube PUBLIC base Boost::headers Threads::Threads spdlog::spdlog
               PRIVATE cpprestsdk::cpprest OpenSSL::SSL yaml-cpp)
-add_component(src/server PUBLIC lifecycle Boost::headers prometheus-cpp::core spdlog::spdlog)
-add_component(src/supervisor PUBLIC diagnosis progress Threads::Threads resolv)
+add_component(src/server PUBLIC lifecycle Boost::headers prometheus-cpp::core spdlog::spdlog PRIVATE OpenSSL::SSL)
+add_component(src/supervisor PUBLIC diagnosis progress Threads::Threads PRIVATE resolv OpenSSL::Static)
 add_component(src/cli PUBLIC diagnosis kube CLI11::CLI11 PRIVATE yaml-cpp)
 add_component(controller PUBLIC kube lifecycle render server PRIVATE CLI11::CLI11)
 
@@ -57,6 +58,7 @@ add_program(trainingjob-controller controller)
 add_program(kubectl-trainingjob cli)
 add_program(trainingjob-supervisor supervisor)
 # It runs in the user's image, and is copied into every pod. Nothing that it links may use a shared library.
+# The linker warns of OpenSSL's dlopen and name lookups, which the supervisor never reaches.
 target_link_options(trainingjob-supervisor PRIVATE -static -s -Wl,--gc-sections)
 
 include(Packaging)

@@ -12,7 +12,7 @@
 
 namespace trainingjob {
 
-// What all jobs share. The Controller owns it.
+// What the jobs of a Scope share.
 struct Context {
   kube::Loop& loop;
   kube::Client& client;
@@ -20,7 +20,7 @@ struct Context {
   kube::EventRecorder& events;
   PodCache& pods;
   LogReader& logs;
-  RenderSettings render;
+  const RenderSettings& render;
   // Since when a report could have arrived without a break.
   Time listeningSince;
 

@@ -2,44 +2,36 @@
 
 #include <functional>
 
-#include "controller/job_cache.h"
-#include "server/controller_metrics.h"
-#include "server/http.h"
+#include "controller/scope.h"
 
 namespace trainingjob {
 
 // All that the leader does, on any loop and transport. It must live until the loop stops.
 class Controller {
  public:
-  Controller(kube::Loop& loop, kube::Transport& transport, RenderSettings render, std::function<bool()> leading);
+  // Without namespaces, it watches all.
+  Controller(kube::Loop& loop, kube::Transport& transport, const std::vector<std::string>& namespaces,
+             RenderSettings render, std::function<bool()> leading);
 
   void start();
-  // Whether jobs and pods have both been listed. Before that, a pod that is missing means nothing.
-  bool synced() const { return jobWatcher_.synced() && podWatcher_.synced(); }
+  // Whether it has begun to run jobs.
+  bool ready() const;
   bool idle() const { return client_.inFlight() == 0; }
 
   void receive(const HttpRequest& report, const Respond& respond);
   std::string metrics(bool leading);
 
  private:
-  void reconcile(const std::string& key);
-  void checkListening();
-  void keepCheckingListening();
-  void reconcileAll();
-  void podsChanged(const PodCache::Owner& owner);
+  void route(const HttpRequest& report, const Respond& respond);
 
+  kube::Loop& loop_;
+  RenderSettings render_;
   std::function<bool()> leading_;
-  Time checkedAt_;
   ControllerMetrics metrics_;
   kube::Client client_;
-  kube::WorkQueue queue_;
+  kube::Client logClient_;  // apart, because a kubelet can be slow
   kube::EventRecorder events_;
-  PodCache pods_;
-  LogReader logs_;
-  Context context_;
-  JobCache jobs_;
-  kube::Watcher jobWatcher_;
-  kube::Watcher podWatcher_;
+  std::map<std::string, Scope> scopes_;  // by namespace
 };
 
 }  // namespace trainingjob

@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "base/json.h"
+#include "controller/deletion.h"
+#include "controller/pod_groups.h"
 #include "lifecycle/write_policy.h"
 #include "progress/checkpoints.h"
 
@@ -29,7 +31,7 @@ void JobRunner::update(Job job) {
   job_ = std::make_shared<const Job>(std::move(job));
   if (progress_.attempt() != job_->status.attempt) {
     progress_ = Progress(job_->status.attempt);
-    wroteProgressAt_.reset();
+    progressDueAt_ = {};
   }
   answerWaiters();
   context_.queue.add(job_->key());
@@ -58,8 +60,11 @@ void JobRunner::reconcile() {
                            .createError = replicas_.creator().errorOf(*job_),
                            .listeningSince = std::max(context_.listeningSince, refusedAt_),
                            .boardPods = context_.pods.podsOf(*job_, PodKind::TensorBoard),
-                           .boardCreateError = board_.creator().errorOf(*job_)});
-  if (writeIsDue(next.status)) return store(std::move(next));
+                           .boardCreateError = board_.creator().errorOf(*job_),
+                           .podGroupDeleted = podGroupDeletedIn_ == job_->status.attempt});
+  if (writeIsDue(next.status)) {
+    return writes_.take(context_.loop.now()) ? store(std::move(next)) : context_.queue.addAfter(job_->key(), 100ms);
+  }
   const bool wasBusy = replicas_.creator().busy();
   act(job_, next);
   if (wasBusy && !replicas_.creator().busy()) context_.queue.add(job_->key());
@@ -78,7 +83,7 @@ bool JobRunner::writeIsDue(const Status& planned) {
     case Urgency::None: return false;
     case Urgency::Now: return true;
     case Urgency::Counts: dueAt = wroteAt_ + kCountsWriteInterval; break;
-    case Urgency::Progress: dueAt = wroteProgressAt_ ? *wroteProgressAt_ + kProgressWriteInterval : 0s; break;
+    case Urgency::Progress: dueAt = progressDueAt_; break;
   }
   const Duration wait = dueAt - context_.loop.uptime();
   if (wait > 0s) context_.queue.addAfter(job_->key(), wait);
@@ -87,46 +92,59 @@ bool JobRunner::writeIsDue(const Status& planned) {
 
 void JobRunner::store(Plan plan) {
   writing_ = true;
-  const bool withProgress = plan.status.progress != job_->status.progress;
   kube::Request request{"PUT", jobPath(*job_) + "/status", statusUpdate(*job_, plan.status)};
   context_.client.send(job_->ns, std::move(request),
-                       [self = shared_from_this(), this, withProgress, sentVersion = job_->resourceVersion,
-                        plan = std::move(plan)](const kube::Response& response) {
-                         writing_ = false;
-                         if (retired_) return;
-                         const std::string key = job_->key();
-                         Job stored = response.ok() ? jobFromJson(parseJson(response.body)) : Job{};
-                         // An answer without a new version means that the schema dropped the change.
-                         if (stored.resourceVersion <= sentVersion) {
-                           if (response.status != 409 && response.status != 404) {
-                             spdlog::warn("{}: storing the status: {}", key,
-                                          response.ok() ? "the CRD is older than the controller" : response.message());
-                           }
-                           return job_->resourceVersion > sentVersion ? context_.queue.add(key)
-                                                                      : context_.queue.addWithBackoff(key);
-                         }
-                         context_.queue.resetBackoff(key);
-                         wroteAt_ = context_.loop.uptime();
-                         if (withProgress) wroteProgressAt_ = wroteAt_;
-                         for (const Event& event : plan.events) context_.record(stored, event);
-                         update(stored);
-                         act(std::make_shared<const Job>(std::move(stored)), plan);
-                         context_.queue.add(key);
+                       [self = shared_from_this(), planned = job_, plan = std::move(plan)](const auto& response) {
+                         self->writing_ = false;
+                         if (!self->retired_) self->actOnceStored(*planned, plan, response);
                        });
+}
+
+void JobRunner::actOnceStored(const Job& planned, const Plan& plan, const kube::Response& response) {
+  const std::string key = planned.key();
+  Job stored = response.ok() ? jobFromJson(parseJson(response.body)) : Job{};
+  // An answer without a new version means that the schema dropped the change.
+  if (stored.resourceVersion <= planned.resourceVersion) {
+    if (response.status != 409 && response.status != 404) {
+      spdlog::warn("{}: storing the status: {}", key,
+                   response.ok() ? "the CRD is older than the controller" : response.message());
+    }
+    const bool newerIsHere = job_->resourceVersion > planned.resourceVersion;
+    return newerIsHere ? context_.queue.add(key) : context_.queue.addWithBackoff(key);
+  }
+  context_.queue.resetBackoff(key);
+  wroteAt_ = context_.loop.uptime();
+  if (plan.status.progress != planned.status.progress) progressDueAt_ = wroteAt_ + kProgressWriteInterval;
+  for (const Event& event : plan.events) context_.record(stored, event);
+  update(stored);
+  act(std::make_shared<const Job>(std::move(stored)), plan);
+  context_.queue.add(key);
 }
 
 void JobRunner::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
   replicas_.act(job, plan.replicas);
   board_.act(job, plan.board);
   if (plan.boardService == ServiceAction::Check) board_.keepService();
-  if (plan.boardService == ServiceAction::Remove) deleteService(context_, *job, PodKind::TensorBoard);
+  // One try is enough, since a Service that is left behind goes with its job.
+  if (plan.boardService == ServiceAction::Remove)
+    deleteIfOwned(context_, *job, corePath(*job, "services/" + tensorBoardServiceName(*job)), [](const auto&) {});
+  if (plan.deletePodGroup) releasePodGroup(*job);
   const Pods& pods = context_.pods.podsOf(*job);
   for (const PodId& id : plan.readLog) {
-    if (const auto pod = pods.find(id); pod != pods.end()) context_.logs.read(job->ns, pod->second);
+    if (const auto pod = pods.find(id); pod != pods.end()) context_.logs.read(*job, pod->second);
   }
   if (job->status.finished() || job->status.attemptState.failed) context_.pods.forgetLogs({job->key(), job->uid});
   if (plan.wakeAt) context_.queue.addAfter(job->key(), std::min(*plan.wakeAt - context_.loop.now(), kLongestSleep));
   if (plan.deleteJob) deleteJob(*job);
+}
+
+void JobRunner::releasePodGroup(const Job& job) {
+  if (std::exchange(deletingPodGroup_, true)) return;
+  deletePodGroup(context_, job, [self = shared_from_this(), this, attempt = job.status.attempt](bool deleted) {
+    deletingPodGroup_ = false;
+    if (deleted) podGroupDeletedIn_ = attempt;
+    context_.queue.addAfter(job_->key(), deleted ? 0s : 1s);
+  });
 }
 
 void JobRunner::deleteJob(const Job& job) {
@@ -145,8 +163,7 @@ void JobRunner::deleteJob(const Job& job) {
 void JobRunner::report(Replica source, const Report& report, std::function<void(Stored)> done) {
   progress_.record(source, report, context_.loop.now());
   if (!report.checkpoint || progress_.checkpoints().empty()) {
-    const Duration dueAt = wroteProgressAt_ ? *wroteProgressAt_ + kProgressWriteInterval : 0s;
-    context_.queue.addAfter(job_->key(), std::max(dueAt, plannedAt_ + 1s) - context_.loop.uptime());
+    context_.queue.addAfter(job_->key(), std::max(progressDueAt_, plannedAt_ + 1s) - context_.loop.uptime());
     return done(Stored::Yes);
   }
   waiters_.push_back(

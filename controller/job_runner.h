@@ -32,7 +32,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
 
   const Job& job() const { return *job_; }
   const Progress& progress() const { return progress_; }
-  Reporter& reporter(Replica replica) { return reporters_[replica]; }
+  Reporters& reporters() { return reporters_; }
 
  private:
   struct Waiter {
@@ -44,7 +44,9 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   void reportUnreadable();
   bool writeIsDue(const Status& planned);
   void store(Plan plan);
+  void actOnceStored(const Job& planned, const Plan& plan, const kube::Response& response);
   void act(const std::shared_ptr<const Job>& job, const Plan& plan);
+  void releasePodGroup(const Job& job);
   void deleteJob(const Job& job);
   void answerWaiters();
 
@@ -53,15 +55,19 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   PodSet replicas_;
   PodSet board_;
   Progress progress_;
-  std::map<Replica, Reporter> reporters_;
+  Reporters reporters_;
   std::vector<Waiter> waiters_;
   bool writing_ = false;
   bool retired_ = false;
+  bool deletingPodGroup_ = false;
+  int podGroupDeletedIn_ = 0;  // an attempt
   std::int64_t warnedOfGeneration_ = -1;
   Time refusedAt_;
   Duration plannedAt_{};
   Duration wroteAt_{};
-  std::optional<Duration> wroteProgressAt_;
+  Duration progressDueAt_{};
+  // A flood of checkpoints must not become a flood of writes.
+  TokenBucket writes_{10, 50};
 };
 
 }  // namespace trainingjob

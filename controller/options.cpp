@@ -1,5 +1,7 @@
 #include "controller/options.h"
 
+#include <re2/re2.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -13,11 +15,21 @@ Options parseOptions(int argc, char** argv) {
   app.set_version_flag("--version", TRAININGJOB_VERSION);
   app.add_option("--kubeconfig", options.kubeconfig,
                  "By default the pod's service account, or outside a cluster $KUBECONFIG or ~/.kube/config");
+  app.add_option("--watch-namespace", options.namespaces, "Runs only the jobs of these namespaces; by default all")
+      ->delimiter(',')
+      ->check([](const std::string& name) {
+        return RE2::FullMatch(name, "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?") ? ""
+                                                                          : "'" + name + "' is not a namespace's name";
+      });
   app.add_option("--metrics-port", options.metricsPort, "Serves /metrics, /healthz and /readyz")
       ->check(CLI::Range(0, 65535));
   app.add_option("--report-port", options.reportPort, "Receives progress reports")->check(CLI::Range(0, 65535));
   app.add_option("--report-url", options.reportUrl,
                  "How pods reach the report port; by default at the advertised address");
+  auto* tls = app.add_option("--report-tls-dir", options.reportTlsDir,
+                             "Holds tls.crt, tls.key and ca.crt, with which new pods report over TLS");
+  app.add_option("--report-tls-port", options.reportTlsPort)->check(CLI::Range(0, 65535))->needs(tls);
+  app.add_flag("--report-tls-only", options.reportTlsOnly, "Closes the plain port, which older pods use")->needs(tls);
   app.add_option("--supervisor-image", options.supervisor.name, "This program's own image; without it, jobs run bare");
   app.add_option("--supervisor-pull-policy", options.supervisor.pullPolicy)
       ->check(CLI::IsMember({"Always", "IfNotPresent", "Never"}));

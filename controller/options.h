@@ -9,9 +9,13 @@ namespace trainingjob {
 // The controller's flags. Their help says what each is for.
 struct Options {
   std::string kubeconfig;
+  std::vector<std::string> namespaces;
   int metricsPort = 8080;
   int reportPort = 8081;
   std::string reportUrl;
+  std::string reportTlsDir;
+  int reportTlsPort = 8443;
+  bool reportTlsOnly = false;
   SupervisorImage supervisor;
   std::string tensorBoardImage = "tensorflow/tensorflow:2.19.0";
   std::string advertiseAddress;

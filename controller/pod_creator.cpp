@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "controller/pod_groups.h"
 
 namespace trainingjob {
 namespace {
@@ -36,8 +37,11 @@ void PodCreator::want(std::shared_ptr<const Job> job, const std::vector<PodId>& 
 
 void PodCreator::sendMore() {
   while (!waiting_.empty() && pace_.mayStart(context_.loop.uptime())) {
-    if (serviceCheckedIn_ != roundOf(*job_)) {
-      if (pace_.inFlight() == 0) createService();
+    const bool needsService = serviceCheckedIn_ != roundOf(*job_);
+    const bool needsPodGroup =
+        kind_ == PodKind::Replica && job_->status.attemptState.podGroup && podGroupMadeIn_ != roundOf(*job_);
+    if (needsService || needsPodGroup) {
+      if (pace_.inFlight() == 0) needsService ? createService() : createPodGroup();
       return;
     }
     const PodId id = waiting_.front();
@@ -64,12 +68,25 @@ void PodCreator::createService() {
   pace_.started();
   create(corePath(*job_, "services"), serviceNameOf(*job_, kind_), renderService(*job_, kind_),
          [this, job = job_](const Json* service, const kube::Response& refusal) {
-           const int round = roundOf(*job);
-           if (service == nullptr) return finish(round, CreateError{refusal.message()});
-           const bool ours = ownedBy(*service, *job);
-           if (ours) serviceCheckedIn_ = round;
-           finish(round, ours ? std::nullopt : std::optional(nameTaken(*service)));
+           if (service == nullptr) return finish(roundOf(*job), CreateError{refusal.message()});
+           noteIfOwned(*job, *service, serviceCheckedIn_);
          });
+}
+
+void PodCreator::createPodGroup() {
+  pace_.started();
+  create(podGroupsPath(*job_), podGroupName(*job_, roundOf(*job_)),
+         renderPodGroup(*job_, *job_->status.attemptState.podGroup),
+         [this, job = job_](const Json* group, const kube::Response& refusal) {
+           if (group == nullptr) return finish(roundOf(*job), explainPodGroupRefusal(*job, refusal));
+           noteIfOwned(*job, *group, podGroupMadeIn_);
+         });
+}
+
+void PodCreator::noteIfOwned(const Job& job, const Json& object, int& madeIn) {
+  const bool ours = ownedBy(object, job);
+  if (ours) madeIn = roundOf(job);
+  finish(roundOf(job), ours ? std::nullopt : std::optional(nameTaken(object)));
 }
 
 void PodCreator::createPod(const PodId& id) {

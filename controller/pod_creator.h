@@ -9,7 +9,7 @@
 
 namespace trainingjob {
 
-// Creates one job's Service and pods, in parallel after a slow start. A create counts as in flight until the
+// Creates one job's Service, PodGroup and pods, in parallel after a slow start. A create counts as in flight until the
 // pod is in the cache or is known not to exist.
 class PodCreator : public std::enable_shared_from_this<PodCreator> {
  public:
@@ -21,7 +21,7 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   // Looks for the Service now and then, and makes it again if it has gone. Services are not watched.
   void keepService();
 
-  bool busy() const { return !waiting_.empty() || !sent_.empty(); }
+  bool busy() const { return !waiting_.empty() || pace_.inFlight() > 0; }
   // Empty once the job has moved on from what was refused.
   std::optional<CreateError> errorOf(const Job& job) const {
     return job_ && roundOf(*job_) == roundOf(job) ? error_ : std::nullopt;
@@ -34,6 +34,8 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   int roundOf(const Job& job) const;
   void sendMore();
   void createService();
+  void createPodGroup();
+  void noteIfOwned(const Job& job, const nlohmann::json& object, int& madeIn);
   void createPod(const PodId& id);
   void create(const std::string& collection, const std::string& name, std::string body, const Found& found);
   void lookUp(const std::string& path, const kube::Response& refusal, const Found& found);
@@ -46,6 +48,7 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   std::set<PodId> sent_;
   kube::SlowStart pace_;
   int serviceCheckedIn_ = 0;  // a round
+  int podGroupMadeIn_ = 0;    // a round
   Duration nextServiceCheck_{};
   std::optional<CreateError> error_;
 };

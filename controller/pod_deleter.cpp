@@ -1,27 +1,30 @@
 #include "controller/pod_deleter.h"
 
+#include "api/kueue.h"
 #include "base/json.h"
+#include "controller/deletion.h"
 
 namespace trainingjob {
 namespace {
 
-std::string deleteOptions(const std::string& uid, bool atOnce) {
-  Json options{{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", uid}}}};
-  if (atOnce) options["gracePeriodSeconds"] = 0;
-  return dumpJson(options);
+kube::Request releaseFromKueue(const std::string& path, const std::string& uid) {
+  const Json patch{
+      {"metadata", {{"uid", uid}, {"$deleteFromPrimitiveList/finalizers", Json::array({kueue::kFinalizer})}}}};
+  return {"PATCH", path, dumpJson(patch), {{"Content-Type", "application/strategic-merge-patch+json"}}};
+}
+
+Event givenUp(const std::string& pod, const std::string& node) {
+  return {true, "PodGivenUp",
+          fmt::format("Node {} never confirmed that pod {} stopped; the job goes on without waiting, though the pod "
+                      "may still run there",
+                      node, pod)};
+}
+
+bool outOfTheWay(const kube::Response& response) {
+  return response.ok() || response.status == 404 || response.status == 409;
 }
 
 }  // namespace
-
-void deleteService(Context& context, const Job& job, PodKind kind) {
-  const std::string path = corePath(job, "services/" + serviceNameOf(job, kind));
-  context.client.send(job.ns, {.path = path}, [&context, job, path](const kube::Response& response) {
-    const Json service = parseJson(response.body);
-    if (!ownedBy(service, job)) return;
-    context.client.send(job.ns, {"DELETE", path, deleteOptions(asText(child(service, "metadata", "uid")), false)},
-                        [](const kube::Response&) {});
-  });
-}
 
 void PodDeleter::want(std::shared_ptr<const Job> job, const std::vector<Deletion>& deletions) {
   job_ = std::move(job);
@@ -45,26 +48,32 @@ void PodDeleter::sendMore() {
 
 void PodDeleter::send(const Pod& pod, bool giveUp) {
   pace_.started();
-  context_.client.send(
-      job_->ns, {"DELETE", corePath(*job_, "pods/" + pod.name), deleteOptions(pod.uid, giveUp)},
-      [self = shared_from_this(), this, giveUp, uid = pod.uid, name = pod.name,
-       node = pod.node](const kube::Response& response) {
-        if (response.ok() && giveUp) {
-          context_.record(*job_, {true, "PodGivenUp",
-                                  fmt::format("Node {} never confirmed that pod {} stopped; the job goes on without "
-                                              "waiting, though the pod may still run there",
-                                              node, name)});
-        }
-        if (response.ok() || response.status == 404 || response.status == 409) {
-          pace_.succeeded();
-        } else {
-          if (!response.transient()) context_.record(*job_, {true, "DeleteRefused", response.message()});
-          pace_.failed(context_.loop.uptime());
-          sent_.erase({uid, giveUp});
-          context_.queue.add(job_->key());
-        }
-        sendMore();
-      });
+  const Key key{pod.uid, giveUp};
+  const std::string path = corePath(*job_, "pods/" + pod.name);
+  auto remove = [self = shared_from_this(), this, key, path, name = pod.name, node = pod.node] {
+    context_.client.send(job_->ns, {"DELETE", path, deleteOptions(key.first, key.second)},
+                         [self, this, key, name, node](const kube::Response& response) {
+                           if (response.ok() && key.second) context_.record(*job_, givenUp(name, node));
+                           finish(key, response);
+                         });
+  };
+  if (!giveUp || !pod.heldByKueue) return remove();
+  // Kueue would keep the group's quota until the lost node said that this pod had ended.
+  context_.client.send(job_->ns, releaseFromKueue(path, pod.uid), [this, key, remove](const kube::Response& response) {
+    response.ok() ? remove() : finish(key, response);
+  });
+}
+
+void PodDeleter::finish(const Key& key, const kube::Response& response) {
+  if (outOfTheWay(response)) {
+    pace_.succeeded();
+  } else {
+    if (!response.transient()) context_.record(*job_, {true, "DeleteRefused", response.message()});
+    pace_.failed(context_.loop.uptime());
+    sent_.erase(key);
+    context_.queue.add(job_->key());
+  }
+  sendMore();
 }
 
 }  // namespace trainingjob

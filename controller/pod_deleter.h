@@ -22,6 +22,7 @@ class PodDeleter : public std::enable_shared_from_this<PodDeleter> {
 
   void sendMore();
   void send(const Pod& pod, bool giveUp);
+  void finish(const Key& key, const kube::Response& response);
 
   Context& context_;
   PodKind kind_;
@@ -30,8 +31,5 @@ class PodDeleter : public std::enable_shared_from_this<PodDeleter> {
   std::set<Key> sent_;  // until the watch has shown the deletion
   kube::SlowStart pace_;
 };
-
-// Tries once. A Service that is left behind goes with its job.
-void deleteService(Context& context, const Job& job, PodKind kind);
 
 }  // namespace trainingjob

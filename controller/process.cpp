@@ -8,6 +8,7 @@
 
 #include "controller/controller.h"
 #include "controller/report_forwarder.h"
+#include "controller/report_ports.h"
 #include "kube/asio_loop.h"
 #include "kube/http_transport.h"
 #include "kube/lease.h"
@@ -18,7 +19,6 @@ namespace {
 
 constexpr Duration kLongestDrain = 1s;
 constexpr Duration kLongestStop = 2500ms;
-constexpr HttpServer::Limits kReportLimits{.bodyBytes = kMaxReportBytes, .connections = 2048};
 constexpr HttpServer::Limits kMetricsLimits{.bodyBytes = 1024, .connections = 64};
 
 kube::Connection connectionFor(const Options& options) {
@@ -40,29 +40,27 @@ class Process {
       : transport_(kube::makeHttpTransport(loop_, connection)),
         metricsServer_(loop_.context(), options.metricsPort, kMetricsLimits,
                        [this](const HttpRequest& request, const Respond& respond) { respond(answerProbe(request)); }),
-        reportServer_(loop_.context(), options.reportPort, kReportLimits,
-                      [this](const HttpRequest& request, const Respond& respond) { routeReport(request, respond); }),
-        ownUrl_("http://" + kube::joinHostPort(options.advertiseAddress.empty() ? boost::asio::ip::host_name()
-                                                                                : options.advertiseAddress,
-                                               std::to_string(reportServer_.port()))),
-        controller_(loop_, *transport_,
-                    {.reportUrl = options.reportUrl.empty() ? ownUrl_ : options.reportUrl,
+        reports_(loop_, options,
+                 [this](const HttpRequest& request, const Respond& respond) { routeReport(request, respond); }),
+        controller_(loop_, *transport_, options.namespaces,
+                    {.reportUrl = reports_.podsUrl(),
+                     .reportCa = reports_.trust().caPem,
                      .supervisor = options.supervisor,
                      .tensorBoardImage = options.tensorBoardImage},
                     [this] { return election_.leading() && !stopping_; }),
         election_(loop_, *transport_,
                   {.ns = options.leaseNamespace.empty() ? connection.defaultNamespace : options.leaseNamespace,
                    .name = options.leaseName,
-                   .seat = fmt::format("{}_{}", boost::asio::ip::host_name(), reportServer_.port()),
+                   .seat = fmt::format("{}_{}", boost::asio::ip::host_name(), reports_.port()),
                    .nonce = fmt::format("{:08x}", std::random_device()()),
-                   .address = ownUrl_,
+                   .address = reports_.ownUrl(),
                    .onElected = [this] { lead(); },
                    .onDeposed = deposed}) {}
 
   [[noreturn]] void run() {
     boost::asio::signal_set signals(loop_.context(), SIGTERM, SIGINT);
     signals.async_wait([this](const auto&, int) { stop(); });
-    spdlog::info("serving metrics on port {} and reports on port {}", metricsServer_.port(), reportServer_.port());
+    spdlog::info("serving metrics on port {} and reports on port {}", metricsServer_.port(), reports_.port());
     election_.start();
     try {
       loop_.run();
@@ -104,7 +102,7 @@ class Process {
     }
     if (request.path != "/healthz" && request.path != "/readyz")
       return refusal(404, "try /metrics, /healthz or /readyz");
-    const bool ready = !stopping_ && (election_.leading() ? controller_.synced() : election_.informed());
+    const bool ready = !stopping_ && (election_.leading() ? controller_.ready() : election_.informed());
     if (request.path == "/readyz" && !ready) return refusal(503, "not ready; the log says why");
     return {200, "ok\n", "text/plain"};
   }
@@ -117,11 +115,10 @@ class Process {
   kube::AsioLoop loop_;
   std::unique_ptr<kube::Transport> transport_;
   HttpServer metricsServer_;
-  HttpServer reportServer_;
-  std::string ownUrl_;
+  ReportPorts reports_;
   Controller controller_;
   kube::LeaderElection election_;
-  ReportForwarder forwarder_{loop_};
+  ReportForwarder forwarder_{loop_, reports_.trust()};
   bool stopping_ = false;
 };
 

@@ -12,15 +12,6 @@ namespace {
 const HttpResponse kUnauthenticated = refusal(401, "send the content of $TRAINING_REPORT_TOKEN_FILE as a bearer token");
 const HttpResponse kAttemptOver = refusal(409, "this pod's attempt is over");
 
-// Empty when the path is not that of a report.
-std::string jobKeyIn(const std::string& path) {
-  const auto parts = split(path, '/');
-  if (parts.size() != 7) return "";
-  const std::string ns(parts[3]);
-  const std::string name(parts[5]);
-  return path == reportPath(ns, name) ? ns + "/" + name : "";
-}
-
 HttpResponse answerTo(const ReportAnswer& answer, JobRunner::Stored stored) {
   if (stored == JobRunner::Stored::AttemptOver) return kAttemptOver;
   if (stored == JobRunner::Stored::NotYet) return refusal(503, "the checkpoint is not stored yet; report it again");
@@ -30,7 +21,7 @@ HttpResponse answerTo(const ReportAnswer& answer, JobRunner::Stored stored) {
 void accept(JobRunner& runner, const PodId& source, const std::string& body, Time now, const Respond& respond) {
   const Job& job = runner.job();
   if (source != currentPodOf(job.status, source.replica)) return respond(kAttemptOver);
-  Reporter& reporter = runner.reporter(source.replica);
+  Reporter& reporter = runner.reporters().ofReplica[source.replica];
   const bool vital = contains(body, "\"checkpoint\"") || contains(body, "\"supervisor\"");
   if (!reporter.reports.take(now) && !(vital && reporter.vitalReports.take(now))) {
     return respond(refusal(429, "a pod may send 10 reports a second"));
@@ -54,37 +45,47 @@ void accept(JobRunner& runner, const PodId& source, const std::string& body, Tim
                 [respond, answer](JobRunner::Stored stored) { respond(answerTo(answer, stored)); });
 }
 
+void remember(JobRunner& runner, const PodId& source, const std::string& digest, Time expiry) {
+  Reporters& reporters = runner.reporters();
+  Reporter& reporter = reporters.ofReplica[source.replica];
+  if (digest == reporter.reviewedToken || expiry > reporter.tokenExpiry) reporters.reviews.refund();
+  if (source != currentPodOf(runner.job().status, source.replica)) return;
+  reporter.reviewedToken = digest;
+  reporter.tokenExpiry = std::max(reporter.tokenExpiry, expiry);
+}
+
 }  // namespace
 
-void receiveReport(Context& context, const JobCache& jobs, const HttpRequest& request, const Respond& respond) {
-  const std::string jobKey = jobKeyIn(request.path);
-  if (jobKey.empty()) return respond(refusal(404, "post reports to $TRAINING_REPORT_URL"));
+void receiveReport(Context& context, const std::shared_ptr<JobRunner>& runner, const HttpRequest& request,
+                   const Respond& respond) {
   if (request.method != "POST") return respond(refusal(405, "a report is a POST"));
   const auto claims = kube::readClaims(request.bearerToken, kReportAudience);
   if (!claims || claims->expiry < context.loop.now()) return respond(kUnauthenticated);
 
-  const auto runner = jobs.find(jobKey);
   const PodCache::Place* place = context.pods.findByUid(claims->podUid);
-  if (!runner || place == nullptr || place->owner != PodCache::Owner{jobKey, runner->job().uid}) {
+  if (!runner || place == nullptr || place->owner != PodCache::Owner{runner->job().key(), runner->job().uid}) {
     return respond(refusal(403, "the token is not that of a pod of this job"));
   }
   const PodId source = place->id;
   const std::string digest = kube::sha256(request.bearerToken);
-  Reporter& reporter = runner->reporter(source.replica);
+  Reporter& reporter = runner->reporters().ofReplica[source.replica];
   if (digest == reporter.reviewedToken) return accept(*runner, source, request.body, context.loop.now(), respond);
-  if (!reporter.reviews.take(context.loop.now())) return respond(refusal(429, "too many unknown tokens for this pod"));
-
-  kube::reviewToken(context.client, request.bearerToken, kReportAudience,
-                    [&context, runner, source, digest, respond, podUid = claims->podUid,
+  if (source != currentPodOf(runner->job().status, source.replica)) return respond(kAttemptOver);
+  if (!reporter.reviews.take(context.loop.now()) || !runner->reporters().reviews.take(context.loop.now())) {
+    // Someone else may have sent the others.
+    runner->missedReport();
+    return respond(refusal(429, "too many unknown tokens for this job"));
+  }
+  kube::reviewToken(context.client, runner->job().ns + "/tokenreviews", request.bearerToken, kReportAudience,
+                    [&context, runner, source, digest, respond, claims = *claims,
                      body = request.body](const kube::TokenReview& review) {
                       if (!review.answered) {
+                        runner->reporters().reviews.refund();
                         runner->missedReport();
                         return respond(refusal(503, "the token could not be checked"));
                       }
-                      if (review.podUid != podUid) return respond(kUnauthenticated);
-                      if (source == currentPodOf(runner->job().status, source.replica)) {
-                        runner->reporter(source.replica).reviewedToken = digest;
-                      }
+                      if (review.podUid != claims.podUid) return respond(kUnauthenticated);
+                      remember(*runner, source, digest, claims.expiry);
                       accept(*runner, source, body, context.loop.now(), respond);
                     });
 }

@@ -6,6 +6,7 @@ namespace trainingjob {
 namespace {
 
 constexpr int kMaxInFlight = 256;
+constexpr int kMaxInFlightPerClient = 32;
 
 }  // namespace
 
@@ -13,22 +14,29 @@ void ReportForwarder::forward(const std::string& leaderUrl, const HttpRequest& r
   const HttpResponse noLeader = refusal(503, "no controller is leading at the moment");
   // One hop only: two followers can each take the other for the leader.
   if (leaderUrl.empty() || report.forwarded || inFlight_ >= kMaxInFlight) return respond(noLeader);
-  if (leaderUrl != leaderUrl_) {
+  if (const auto own = inFlightFrom_.find(report.client);
+      own != inFlightFrom_.end() && own->second >= kMaxInFlightPerClient)
+    return respond(refusal(429, "too many reports at once from this address"));
+  if (leaderUrl != leader_.server) {
     try {
-      transport_ = kube::makeHttpTransport(loop_, {.server = leaderUrl});
-      leaderUrl_ = leaderUrl;
+      kube::Connection leader = leader_;
+      leader.server = leaderUrl;
+      transport_ = kube::makeHttpTransport(loop_, leader);
+      leader_ = std::move(leader);
     } catch (const std::exception&) {
       return respond(noLeader);
     }
   }
   ++inFlight_;
+  ++inFlightFrom_[report.client];
   transport_->send({.method = report.method,
                     .path = report.path,
                     .body = report.method == "POST" ? report.body : "",
                     .headers = {{"Authorization", "Bearer " + report.bearerToken}, {kForwardedHeader, "1"}},
                     .silenceTimeout = 15s},
-                   [this, respond, noLeader](const kube::Response& response) {
+                   [this, respond, noLeader, client = report.client](const kube::Response& response) {
                      --inFlight_;
+                     if (--inFlightFrom_[client] == 0) inFlightFrom_.erase(client);
                      respond(response.status == 0 ? noLeader : HttpResponse{response.status, response.body});
                    });
 }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "kube/connection.h"
 #include "kube/loop.h"
 #include "kube/transport.h"
 #include "server/http.h"
@@ -12,15 +13,17 @@ namespace trainingjob {
 // Passes a report that reached a follower on to the leader, and its answer back.
 class ReportForwarder {
  public:
-  explicit ReportForwarder(kube::Loop& loop) : loop_(loop) {}
+  // The connection says whom to trust, should the leader speak TLS.
+  ReportForwarder(kube::Loop& loop, kube::Connection trust) : loop_(loop), leader_(std::move(trust)) {}
 
   void forward(const std::string& leaderUrl, const HttpRequest& report, const Respond& respond);
 
  private:
   kube::Loop& loop_;
-  std::string leaderUrl_;
+  kube::Connection leader_;
   std::unique_ptr<kube::Transport> transport_;
   int inFlight_ = 0;
+  std::map<std::string, int> inFlightFrom_;
 };
 
 }  // namespace trainingjob

@@ -542,7 +542,21 @@ spec:
                 scheduling:
                   description: How the replicas get their nodes.
                   type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.queue) || self.?gang.orValue('None') == 'Volcano'"
+                      fieldPath: .queue
+                      message: names a queue of Volcano, so gang must be Volcano; for Kueue, label the job kueue.x-k8s.io/queue-name
                   properties:
+                    gang:
+                      description: The scheduler that is given a PodGroup, so that it places all replicas or none. By default None.
+                      type: string
+                      maxLength: 16
+                      enum: [None, Volcano, Coscheduling]
+                    queue:
+                      description: The Volcano queue. By default Volcano chooses.
+                      type: string
+                      maxLength: 253
+                      pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
                     startTimeoutSeconds: {"description":"An attempt that has some pods on nodes and others unplaced for this long gives the nodes back, and tries again later. By default 600; 0 waits for ever.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                 suspend:
                   description: Stops the pods while true. The job then resumes from its checkpoint, and spends no restart.
@@ -709,6 +723,8 @@ spec:
                           abandoned: {description: True for an evaluator that kept failing., type: boolean}
                     chiefFinishTime: {"description":"When the chief exited 0, from which the graces count.","format":"date-time","maxLength":40,"type":"string"}
                     failed: {description: Whether it was stopped for the last of status.failures., type: boolean}
+                    podGroup: {"description":"The scheduler that has a PodGroup for it, until that is deleted.","maxLength":16,"type":"string"}
+                    kueueQueue: {"description":"The queue in which its pods ask Kueue for admission.","maxLength":63,"type":"string"}
                     unplaced: {"description":"Why it gave its nodes back.","maxLength":1024,"type":"string"}
                     nextStartTime: {"description":"When the back-off ends and the next attempt starts.","format":"date-time","maxLength":40,"type":"string"}
                 recovery:
@@ -767,9 +783,10 @@ rules:
   - apiGroups: [trainingjob.dev]
     resources: [trainingjobs/status, trainingjobs/finalizers]
     verbs: [update]
+  # Patch frees a pod on a lost node from Kueue's finalizer.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch, delete]
   # The end of a failed container's log tells why it failed.
   - apiGroups: [""]
     resources: [pods/log]
@@ -780,7 +797,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # Tells which pod sent a progress report.
+  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+    resources: [podgroups]
+    verbs: [get, create, delete]
+  # Tells which pod sent a progress report. No Role can grant this.
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]

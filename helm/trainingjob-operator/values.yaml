@@ -18,6 +18,16 @@ tensorboard:
   # For jobs whose spec.tensorboard.template names none. Any image with sh and tensorboard will do.
   image: tensorflow/tensorflow:2.19.0
 
+# Runs only the jobs of these namespaces, which must exist, with a Role in each. Empty: all, with a ClusterRole.
+watchNamespaces: []
+
+reportTLS:
+  # A Secret in the release's namespace with tls.crt, tls.key and ca.crt, for the name SERVICE.NAMESPACE.svc.
+  # Pods created from then on report over TLS.
+  secretName: ""
+  # Pods created before then still need the plain port. Turn this off once they have ended.
+  keepPlainPort: true
+
 # One replica leads. The others stand by, and forward reports to it.
 replicaCount: 2
 

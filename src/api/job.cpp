@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/kueue.h"
 #include "api/spec_fields.h"
 #include "api/status_fields.h"
 #include "api/tensorboard_spec.h"
@@ -74,7 +75,9 @@ Job jobFromJson(const Json& object) {
           .uid = asText(child(metadata, "uid")),
           .resourceVersion = resourceVersionOf(object),
           .generation = asInteger(child(metadata, "generation")).value_or(0),
-          .deleting = !child(metadata, "deletionTimestamp").is_null()};
+          .deleting = !child(metadata, "deletionTimestamp").is_null(),
+          .kueueQueue = asText(child(metadata, "labels", kueue::kQueueLabel)),
+          .kueuePriorityClass = asText(child(metadata, "labels", kueue::kPriorityClassLabel))};
   try {
     codec::decodeField(object, "status", job.status);
     readSpec(object, job.spec);

@@ -19,6 +19,9 @@ struct Job {
   std::uint64_t resourceVersion = 0;
   std::int64_t generation = 0;
   bool deleting = false;
+  // From its labels, which can change at any time.
+  std::string kueueQueue;
+  std::string kueuePriorityClass;
   Spec spec;
   Status status;
   // Why the object could not be read. When set, spec and status are not to be acted on.

@@ -37,6 +37,10 @@ std::string tensorBoardServiceName(const Job& job) {
   return usable ? plain : joinAsLabel("tj-" + job.name, "-tensorboard-" + shortHash(job.uid, 5));
 }
 
+std::string podGroupName(const Job& job, int attempt) {
+  return joinAsLabel(job.name, "-a" + std::to_string(attempt) + "-" + shortHash(job.uid, 5));
+}
+
 std::string hostName(Replica replica, int attempt) { return replica.name() + "-a" + std::to_string(attempt); }
 
 std::string reportPath(const std::string& ns, const std::string& jobName) {

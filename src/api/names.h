@@ -41,6 +41,8 @@ std::string podName(const std::string& jobName, const std::string& jobUid, const
 std::string serviceName(const Job& job);
 // People type this one, so it has no hash unless the job's name needs changing.
 std::string tensorBoardServiceName(const Job& job);
+// For a gang scheduler and for Kueue.
+std::string podGroupName(const Job& job, int attempt);
 // Differs between attempts, so that no replica finds a cached address of the one before.
 std::string hostName(Replica replica, int attempt);
 

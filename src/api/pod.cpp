@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/kueue.h"
 #include "base/json.h"
 #include "base/text.h"
 
@@ -81,7 +82,8 @@ void readConditions(const Json& status, Time now, Pod& pod) {
     if (type == "Ready" && !holds && child(condition, "reason") != "ReadinessGatesNotReady") {
       markedUnready = asTime(child(condition, "lastTransitionTime")).value_or(now);
     }
-    if (type == "DisruptionTarget" && holds) {
+    if ((type == "DisruptionTarget" || type == kueue::kEvictionCondition) && holds) {
+      pod.evictedByKueue |= type == kueue::kEvictionCondition;
       pod.disruption = explanationIn(condition);
       pod.disturbedAt = asTime(child(condition, "lastTransitionTime")).value_or(now);
     }
@@ -97,6 +99,13 @@ void readDeletion(const Json& metadata, Pod& pod) {
   pod.forceDeleted = grace == 0s;
   const Time requested = *pod.graceEnd - grace;
   pod.disturbedAt = std::min(pod.disturbedAt.value_or(requested), requested);
+}
+
+void readKueueState(const Json& object, Pod& pod) {
+  for (const Json& gate : asArray(child(object, "spec", "schedulingGates")))
+    pod.queued |= asText(child(gate, "name")) == kueue::kAdmissionGate;
+  for (const Json& finalizer : asArray(child(object, "metadata", "finalizers")))
+    pod.heldByKueue |= asText(finalizer) == kueue::kFinalizer;
 }
 
 std::optional<PodId> idIn(const Json& metadata) {
@@ -136,6 +145,7 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
   readContainers(status, now, pod);
   readConditions(status, now, pod);
   readDeletion(metadata, pod);
+  readKueueState(object, pod);
   if (pod.terminal && !asText(child(status, "reason")).empty()) pod.rejection = explanationIn(status);
   const bool toldToStop = pod.exit && pod.exit->lastWords && pod.exit->lastWords->toldToStop;
   if (pod.exit) pod.exit->unprompted = !pod.disturbedAt && !pod.rejection && !toldToStop;

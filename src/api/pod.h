@@ -57,9 +57,13 @@ struct Pod {
   std::optional<Time> disturbedAt;        // when it was first deleted or disrupted
   std::optional<Time> graceEnd;           // set once it is being deleted
   bool forceDeleted = false;
-  bool gone = false;  // no longer in the API; this is its last known state
+  bool queued = false;          // Kueue has yet to admit it
+  bool evictedByKueue = false;  // which takes the whole group
+  bool heldByKueue = false;     // through a finalizer
+  bool gone = false;            // no longer in the API; this is its last known state
 
-  bool holdsCompute() const { return !gone && !terminal && (!exit || sidecarsRunning); }
+  // A pod that is being deleted can no longer be given a node.
+  bool holdsCompute() const { return !gone && !terminal && (!exit || sidecarsRunning) && !(graceEnd && node.empty()); }
   bool deleted() const { return gone || graceEnd.has_value(); }
 };
 

@@ -8,8 +8,9 @@
 #include "base/text.h"
 
 namespace trainingjob {
+namespace {
 
-std::optional<std::int64_t> parseQuantity(std::string_view text) {
+std::optional<double> amountOf(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, double>, 15> kSuffixes{{{"Ki", 0x1p10},
                                                                            {"Mi", 0x1p20},
                                                                            {"Gi", 0x1p30},
@@ -35,7 +36,21 @@ std::optional<std::int64_t> parseQuantity(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   const auto number = parseNumber<double>(text);
   if (!number || !std::isfinite(*number) || *number < 0) return std::nullopt;
-  return static_cast<std::int64_t>(std::ceil(std::min(*number * scale, 0x1p60)));
+  return *number * scale;
+}
+
+std::int64_t bounded(double whole) { return static_cast<std::int64_t>(std::min(whole, 0x1p60)); }
+
+}  // namespace
+
+std::optional<std::int64_t> parseQuantity(std::string_view text) {
+  const auto amount = amountOf(text);
+  return amount ? std::optional(bounded(std::ceil(*amount))) : std::nullopt;
+}
+
+std::optional<std::int64_t> parseMilliQuantity(std::string_view text) {
+  const auto amount = amountOf(text);
+  return amount ? std::optional(bounded(std::round(*amount * 1000))) : std::nullopt;
 }
 
 std::string formatBytes(Bytes bytes) {

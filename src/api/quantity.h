@@ -18,6 +18,8 @@ struct Bytes {
 
 // Reads "8Gi", "1.5G" or "2e9", rounded up. Empty when malformed or negative; at most 2^60.
 std::optional<std::int64_t> parseQuantity(std::string_view text);
+// The same in thousandths, as CPUs are counted.
+std::optional<std::int64_t> parseMilliQuantity(std::string_view text);
 std::string formatBytes(Bytes bytes);
 
 }  // namespace trainingjob

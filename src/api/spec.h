@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/cause.h"
+#include "api/gang.h"
 #include "api/quantity.h"
 #include "api/replica.h"
 #include "base/pattern.h"
@@ -71,6 +72,8 @@ struct CompletionSpec {
 };
 
 struct SchedulingSpec {
+  Gang gang = Gang::None;
+  std::string queue;  // Volcano's
   Seconds startTimeout{600};
 };
 

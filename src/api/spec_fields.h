@@ -60,7 +60,11 @@ struct Fields<CompletionSpec> {
 
 template <>
 struct Fields<SchedulingSpec> {
-  static void list(auto& value, auto&& field) { field("startTimeoutSeconds", value.startTimeout); }
+  static void list(auto& value, auto&& field) {
+    field("gang", value.gang);
+    field("queue", value.queue);
+    field("startTimeoutSeconds", value.startTimeout);
+  }
 };
 
 template <>

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/cause.h"
+#include "api/gang.h"
 #include "api/index_set.h"
 #include "api/quantity.h"
 #include "api/replica.h"
@@ -113,6 +114,8 @@ struct AttemptState {
   std::string specFingerprint;
   bool specAccepted = false;  // all its pods have been created, in this attempt or an earlier one
   std::string resumeFrom;
+  std::optional<Gang> podGroup;  // until it is known to be deleted
+  std::string kueueQueue;
   std::optional<std::int64_t> highestStepBefore;
   std::optional<Time> placedTime;  // until the attempt is in Status::goodput
   std::optional<Time> runningTime;
@@ -183,6 +186,13 @@ struct Status {
   RecoveryState recovery;
 
   bool finished() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
+  // Null when there is none of that type.
+  const Condition* condition(std::string_view type) const {
+    for (const Condition& each : conditions) {
+      if (each.type == type) return &each;
+    }
+    return nullptr;
+  }
   bool operator==(const Status&) const = default;
 };
 

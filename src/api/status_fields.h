@@ -102,6 +102,8 @@ struct Fields<AttemptState> {
     field("specFingerprint", value.specFingerprint);
     field("specAccepted", value.specAccepted);
     field("resumeFrom", value.resumeFrom);
+    field("podGroup", value.podGroup);
+    field("kueueQueue", value.kueueQueue);
     field("highestStepBefore", value.highestStepBefore);
     field("runningTime", value.runningTime);
     field("placedTime", value.placedTime);

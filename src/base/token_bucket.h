@@ -18,6 +18,8 @@ class TokenBucket {
     tokens_ -= 1;
     return true;
   }
+  // Undoes a use.
+  void refund() { tokens_ = std::min(burst_, tokens_ + 1); }
 
  private:
   double perSecond_;

@@ -21,7 +21,7 @@ std::string tailOf(std::istream& input) {
   std::string block(kMaxLogBytes, '\0');
   while (input.read(block.data(), kMaxLogBytes) || input.gcount() > 0) {
     tail.append(block, 0, input.gcount());
-    tail.erase(0, tail.size() - std::min(tail.size(), kMaxLogBytes));
+    tail = lastBytes(tail, kMaxLogBytes);
   }
   return tail;
 }

@@ -7,7 +7,6 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "cli/conditions.h"
 
 namespace trainingjob::cli {
 namespace {
@@ -77,7 +76,7 @@ Colour colourOf(Phase phase) {
 // Empty for a job that is simply running.
 std::string whyInPhase(const Job& job) {
   const Status& status = job.status;
-  const Condition* condition = findCondition(job.status, status.finished() ? nameOf(status.phase) : "Running");
+  const Condition* condition = job.status.condition(status.finished() ? nameOf(status.phase) : "Running");
   if (condition == nullptr) return "The operator has not seen this job yet. If that lasts, check that it is running.";
   return condition->reason == "ReplicasRunning" ? "" : condition->reason + ": " + condition->message;
 }
@@ -150,7 +149,7 @@ void addCheckpoint(Sheet& sheet, const std::optional<Checkpoint>& checkpoint, Ti
 void addTensorBoard(Sheet& sheet, const Job& job) {
   if (const auto& board = job.status.tensorboard; board && !board->url.empty())
     return sheet.add("TensorBoard", board->url);
-  const Condition* ready = findCondition(job.status, "TensorBoardReady");
+  const Condition* ready = job.status.condition("TensorBoardReady");
   if (job.spec.tensorboard && ready != nullptr)
     sheet.add("TensorBoard", ready->reason + ": " + ready->message, Colour::Yellow);
 }

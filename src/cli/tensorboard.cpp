@@ -6,7 +6,6 @@
 #include <ostream>
 
 #include "base/text.h"
-#include "cli/conditions.h"
 #include "kube/child_process.h"
 
 namespace trainingjob::cli {
@@ -14,7 +13,7 @@ namespace {
 
 std::string whyNotReady(const Job& job) {
   if (!job.spec.tensorboard) return job.name + " has no TensorBoard; add `tensorboard: {}` to its spec";
-  const Condition* ready = findCondition(job.status, "TensorBoardReady");
+  const Condition* ready = job.status.condition("TensorBoardReady");
   if (ready == nullptr) return "the operator has not started TensorBoard yet";
   return "TensorBoard is not ready: " + printable(ready->reason + ": " + ready->message, 2000);
 }

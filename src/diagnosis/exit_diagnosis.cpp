@@ -128,7 +128,7 @@ Cause causeOfExitCode(int exitCode) {
 
 Diagnosis diagnoseExit(int exitCode, std::string_view reason, std::string_view log) {
   if (reason == "OOMKilled") return {Cause::OutOfMemory, "killed for exceeding its memory limit (OOMKilled)"};
-  const std::vector<LogLine> lines = readLines(log.substr(log.size() - std::min(log.size(), kMaxLogBytes)));
+  const std::vector<LogLine> lines = readLines(lastBytes(log, kMaxLogBytes));
   Verdict verdict = judgeLog(lines);
 
   // A signal ended it, so a complaint in the log is one that it had outlived.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "diagnosis/error_reports.h"
+#include "diagnosis/rules.h"
 #include "diagnosis/signatures.h"
 
 namespace trainingjob {
@@ -10,9 +11,7 @@ struct Verdict {
   Evidence evidence = Evidence::None;
   const LogLine* line = nullptr;
 
-  bool failsJob() const {
-    return cause == Cause::Permanent || cause == Cause::OutOfMemory || cause == Cause::DeviceOutOfMemory;
-  }
+  bool failsJob() const { return usualAction(cause) == Action::Fail; }
   bool lostPeer() const { return evidence == Evidence::LostPeer; }
   // Such a failure breaks whatever runs next, so it explains the errors around it.
   bool blamesResource() const {

@@ -15,6 +15,10 @@ void Client::send(const std::string& lane, Request request, Transport::Done done
   enqueue(lane, {std::move(request), std::move(done)});
 }
 
+void Client::stream(const std::string& lane, Request request, Transport::OnData onData, Transport::Done done) {
+  enqueue(lane, {std::move(request), std::move(done), std::move(onData), kMaxTries});
+}
+
 void Client::enqueue(const std::string& lane, Call call) {
   lanes_[lane].waiting.push_back(std::move(call));
   offerTurn(lane);
@@ -45,7 +49,7 @@ void Client::dispatch() {
 
     auto done = [this, name, call](const Response& response) { finish(name, std::move(*call), response); };
     if (call->request.method == "GET" || hooks_.mayWrite()) {
-      transport_.send(call->request, std::move(done));
+      transport_.stream(call->request, call->onData, std::move(done));
     } else {
       loop_.post([done] { done({.body = "not sent: this controller does not hold the lease"}); });
     }

@@ -28,6 +28,8 @@ class Client {
       : loop_(loop), transport_(transport), hooks_(std::move(hooks)) {}
 
   void send(const std::string& lane, Request request, Transport::Done done);
+  // Tries once, since some of the body may have been passed on.
+  void stream(const std::string& lane, Request request, Transport::OnData onData, Transport::Done done);
 
   int inFlight() const { return inFlight_; }
 
@@ -35,6 +37,7 @@ class Client {
   struct Call {
     Request request;
     Transport::Done done;
+    Transport::OnData onData;
     int tries = 0;
   };
   struct Lane {

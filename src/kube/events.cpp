@@ -9,6 +9,7 @@ namespace trainingjob::kube {
 namespace {
 
 constexpr std::size_t kMaxWaiting = 5000;
+constexpr int kMaxWaitingPerObject = 25;
 // Few, so that Events never compete with pods.
 constexpr int kMaxInFlight = 2;
 
@@ -17,7 +18,8 @@ constexpr int kMaxInFlight = 2;
 void EventRecorder::record(const ObjectReference& about, bool warning, const std::string& reason,
                            const std::string& message) {
   spdlog::info("{}/{}: {}: {}", about.ns, about.name, reason, message);
-  if (waiting_.size() >= kMaxWaiting) return;
+  if (waiting_.size() >= kMaxWaiting || waitingAbout_[about.uid] >= kMaxWaitingPerObject) return;
+  ++waitingAbout_[about.uid];
   // Names that sort by time keep the Events of one second in order, and make a repeated create harmless.
   lastStamp_ = std::max(lastStamp_ + 1, std::chrono::nanoseconds(loop_.now().time_since_epoch()).count());
   const std::string time = formatTime(wholeSeconds(loop_.now()));
@@ -37,15 +39,16 @@ void EventRecorder::record(const ObjectReference& about, bool warning, const std
                    {"firstTimestamp", time},
                    {"lastTimestamp", time},
                    {"count", 1}};
-  waiting_.push_back({"POST", fmt::format("/api/v1/namespaces/{}/events", about.ns), dumpJson(event)});
+  waiting_.push_back({about.uid, {"POST", fmt::format("/api/v1/namespaces/{}/events", about.ns), dumpJson(event)}});
   sendNext();
 }
 
 void EventRecorder::sendNext() {
   if (inFlight_ == kMaxInFlight || waiting_.empty()) return;
   ++inFlight_;
-  Request request = std::move(waiting_.front());
+  auto [uid, request] = std::move(waiting_.front());
   waiting_.pop_front();
+  if (--waitingAbout_[uid] == 0) waitingAbout_.erase(uid);
   client_.send("/events", std::move(request), [this](const Response& response) {
     if (!response.ok() && response.status != 409) spdlog::warn("writing an Event: {}", response.message());
     --inFlight_;

@@ -14,7 +14,8 @@ struct ObjectReference {
   std::string uid;
 };
 
-// Writes Events as best it can. When too many are waiting it drops new ones, which the log still shows.
+// Writes Events as best it can. When too many are waiting, in all or about one object, it drops new ones, which
+// the log still shows.
 class EventRecorder {
  public:
   EventRecorder(Loop& loop, Client& client, std::string component)
@@ -28,7 +29,8 @@ class EventRecorder {
   Loop& loop_;
   Client& client_;
   std::string component_;
-  std::deque<Request> waiting_;
+  std::deque<std::pair<std::string, Request>> waiting_;  // each with its object's UID
+  std::map<std::string, int> waitingAbout_;
   int inFlight_ = 0;
   std::int64_t lastStamp_ = 0;
 };

@@ -150,8 +150,6 @@ class HttpTransport final : public Transport {
     useCertificatesOf(connection_);
   }
 
-  void send(const Request& request, Done done) override { stream(request, nullptr, std::move(done)); }
-
   void stream(const Request& request, OnData onData, Done done) override {
     if (connection_.plugin) {
       try {

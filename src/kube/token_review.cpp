@@ -29,12 +29,12 @@ std::optional<TokenClaims> readClaims(const std::string& token, const std::strin
   return TokenClaims{podUid, Time(Seconds(expiry))};
 }
 
-void reviewToken(Client& client, const std::string& token, const std::string& audience,
+void reviewToken(Client& client, const std::string& lane, const std::string& token, const std::string& audience,
                  std::function<void(const TokenReview&)> done) {
   const Json review{{"apiVersion", "authentication.k8s.io/v1"},
                     {"kind", "TokenReview"},
                     {"spec", {{"token", token}, {"audiences", Json::array({audience})}}}};
-  client.send("/tokenreviews", {"POST", "/apis/authentication.k8s.io/v1/tokenreviews", dumpJson(review)},
+  client.send(lane, {"POST", "/apis/authentication.k8s.io/v1/tokenreviews", dumpJson(review)},
               [audience, done = std::move(done)](const Response& response) {
                 if (!response.ok()) {
                   spdlog::warn("reviewing a token: {}", response.message());

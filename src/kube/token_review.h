@@ -22,7 +22,7 @@ struct TokenReview {
   std::string podUid;     // empty unless the token is valid
 };
 
-void reviewToken(Client& client, const std::string& token, const std::string& audience,
+void reviewToken(Client& client, const std::string& lane, const std::string& token, const std::string& audience,
                  std::function<void(const TokenReview&)> done);
 
 }  // namespace trainingjob::kube

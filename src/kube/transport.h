@@ -39,8 +39,9 @@ class Transport {
 
   virtual ~Transport() = default;
 
-  virtual void send(const Request& request, Done done) = 0;
+  void send(const Request& request, Done done) { stream(request, nullptr, std::move(done)); }
   // Passes on a successful answer's body as it arrives, and reads no more until onData has returned.
+  // Without onData, the body is in the response.
   virtual void stream(const Request& request, OnData onData, Done done) = 0;
 };
 

@@ -80,7 +80,9 @@ void startAttemptWhenDue(Planning& p) {
                .specFingerprint = p.spec.fingerprint,
                .specAccepted = p.attempt.specAccepted && p.attempt.specFingerprint == p.spec.fingerprint,
                .resumeFrom = p.status.checkpoint ? p.status.checkpoint->path : p.spec.checkpoint.resumeFrom,
+               .kueueQueue = p.job.kueueQueue,
                .highestStepBefore = p.status.progress.highestStep};
+  if (p.spec.scheduling.gang != Gang::None) p.attempt.podGroup = p.spec.scheduling.gang;
   p.status.sharedMemory = sharedMemorySizes(p.spec, p.status.recovery);
   p.tell("AttemptStarted", fmt::format("Attempt {} starts {} replicas{}", p.status.attempt, p.spec.totalReplicas(),
                                        p.attempt.resumeFrom.empty() ? "" : " from " + p.attempt.resumeFrom));
@@ -120,7 +122,7 @@ void stopAttemptFor(Planning& p, Failure failure) {
 }
 
 void concludeAttempt(Planning& p) {
-  const bool stopped = !p.seen.createsInFlight &&
+  const bool stopped = !p.seen.createsInFlight && !p.attempt.podGroup &&
                        std::ranges::none_of(p.seen.pods, [&](const auto& entry) { return live(p, entry.second); });
   if (p.attempt.failed && !p.status.failures.empty()) {
     const bool certain = reviseFailure(p);

@@ -52,9 +52,7 @@ const Pod& podOf(const Member& member) {
 // An OOM kill can take the supervisor with it, which leaves its last heartbeat.
 std::string sharedMemoryShare(const Planning& p, const Member& member) {
   std::int64_t used = 0;
-  const auto& heartbeats = p.seen.progress.heartbeats();
-  if (const auto heard = heartbeats.find(member.id.replica); heard != heartbeats.end())
-    used = heard->second.vitals.sharedMemory.used;
+  if (const auto* heard = p.seen.progress.heartbeatOf(member.id.replica)) used = heard->vitals.sharedMemory.used;
   if (const auto& exit = podOf(member).exit; exit && exit->lastWords)
     used = std::max(used, exit->lastWords->sharedMemory.used);
   const auto role = p.spec.roles.find(member.role());
@@ -75,6 +73,7 @@ std::optional<Time> failureTime(const Member& member) {
 
 bool stopsAttempt(const Planning& p, const Member& member) {
   if (member.state != ReplicaState::Failed) return false;
+  if (member.pod != nullptr && member.pod->evictedByKueue) return true;
   const auto& replaced = p.attempt.replacements;
   const bool noRoom = replaced.size() >= kMaxReplicasReplaced && !replaced.contains(member.name());
   return noRoom || p.spec.roles.at(member.role()).onFailure == OnFailure::RestartJob;

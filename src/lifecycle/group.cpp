@@ -17,9 +17,8 @@ bool lostWithItsNode(Planning& p, const Pod& pod) {
   const Seconds timeout = p.spec.recovery.lostNodeTimeout;
   if (!pod.unreachableSince || timeout == 0s) return false;
   // Only its kubelet may be down, or the controller may not have had the time to hear from it.
-  const auto& heartbeats = p.seen.progress.heartbeats();
-  const auto heard = heartbeats.find(pod.id.replica);
-  const Time lastSign = std::max(heard != heartbeats.end() ? heard->second.time : Time(), p.seen.listeningSince);
+  const auto* heard = p.seen.progress.heartbeatOf(pod.id.replica);
+  const Time lastSign = std::max(heard != nullptr ? heard->time : Time(), p.seen.listeningSince);
   return p.reached(std::max(*pod.unreachableSince + timeout, lastSign + kHeartbeatExpiry));
 }
 

@@ -10,6 +10,7 @@
 #include "lifecycle/finishing.h"
 #include "lifecycle/placement.h"
 #include "lifecycle/progress_status.h"
+#include "lifecycle/queueing.h"
 #include "lifecycle/remedies.h"
 #include "lifecycle/replacement.h"
 #include "lifecycle/stalls.h"
@@ -90,7 +91,8 @@ void followAttempt(Planning& p) {
   }
   failIfNeverValid(p, group);
   if (p.status.finished()) return;
-  givesNodesBack(p, group) ? stopAttempt(p) : launch(p, group);
+  const bool startsOver = movedToAnotherQueue(p, group) || needsNewAdmission(p, group) || givesNodesBack(p, group);
+  startsOver ? stopAttempt(p) : launch(p, group);
 }
 
 void advance(Planning& p) {
@@ -112,6 +114,7 @@ Plan plan(const Job& job, const Observation& seen) {
   if (job.deleting) return std::move(p.result);
   p.status.observedGeneration = job.generation;
   copyProgress(seen.progress, p.status);
+  releasePodGroup(p);
   if (!p.status.finished()) advance(p);
   if (p.status.finished()) closeGoodputAccount(p.status, p.now);
   tearDown(p);

@@ -10,10 +10,11 @@
 
 namespace trainingjob {
 
-// Why the current attempt's pods or Service could not be created, in the API server's words.
+// Why the current attempt's pods, Service or PodGroup could not be created, in the API server's words.
 struct CreateError {
   std::string message;
   bool permanent = false;
+  std::string reason = "CreateRefused";
 };
 
 struct Observation {
@@ -27,6 +28,8 @@ struct Observation {
   Time listeningSince;
   const Pods& boardPods;
   std::optional<CreateError> boardCreateError;
+  // That of the stored status's attempt.
+  bool podGroupDeleted = false;
 };
 
 struct Deletion {
@@ -54,6 +57,7 @@ struct Plan {
   Status status;
   PodActions replicas;
   std::vector<PodId> readLog;
+  bool deletePodGroup = false;
   PodActions board;
   ServiceAction boardService = ServiceAction::None;
   std::vector<Event> events;

@@ -19,10 +19,12 @@ Advance advanceSince(const Planning& p, const Member& member, const Replacement&
   return ranLong && last.count <= kMaxLongRuns ? Advance::LongRun : Advance::None;
 }
 
-void abandon(Planning& p, Member& member) {
-  p.attempt.replacements[member.name()].abandoned = true;
-  member.state = ReplicaState::Abandoned;
-  p.warn("EvaluatorAbandoned", fmt::format("{} is not restarted again; training goes on without it", member.name()));
+void moveToNextPod(Planning& p, Member& member, bool preempted, Duration delay) {
+  Replacement& replacement = p.attempt.replacements.at(member.name());
+  ++replacement.count;
+  replacement.preempted += preempted ? 1 : 0;
+  replacement.createAt = p.now + delay;
+  member = {currentPodOf(p.status, member.id.replica), ReplicaState::Uncreated, nullptr};
 }
 
 void replace(Planning& p, Member& member) {
@@ -41,24 +43,22 @@ void replace(Planning& p, Member& member) {
     return;
   }
   if (!alreadyGrown) applyRemedy(p, failure);
-  ++replacement.count;
-  replacement.preempted += failure.cause == Cause::Preempted ? 1 : 0;
   replacement.streak = verdict.streak;
   replacement.time = p.now;
-  replacement.createAt = p.now + verdict.delay;
-  member = {currentPodOf(p.status, member.id.replica), ReplicaState::Uncreated, nullptr};
+  moveToNextPod(p, member, failure.cause == Cause::Preempted, verdict.delay);
 }
 
 }  // namespace
 
+void abandon(Planning& p, Member& evaluator) {
+  p.attempt.replacements[evaluator.name()].abandoned = true;
+  evaluator.state = ReplicaState::Abandoned;
+  p.warn("EvaluatorAbandoned", fmt::format("{} is not restarted again; training goes on without it", evaluator.name()));
+}
+
 void remakeUnplacedReplacements(Planning& p, Group& group) {
   for (Member& member : group) {
-    if (member.id.replacement == 0 || !member.unplaced()) continue;
-    Replacement& replacement = p.attempt.replacements.at(member.name());
-    ++replacement.count;
-    ++replacement.preempted;
-    replacement.createAt = p.now;
-    member = {currentPodOf(p.status, member.id.replica), ReplicaState::Uncreated, nullptr};
+    if (member.id.replacement > 0 && member.unplaced()) moveToNextPod(p, member, /*preempted=*/true, 0s);
   }
 }
 

@@ -25,21 +25,19 @@ class Stillness {
  public:
   Stillness(Planning& p, const Group& group) : p_(p) {
     const Progress& progress = p.seen.progress;
-    const auto& heartbeats = progress.heartbeats();
     since_ = std::max({*p.attempt.runningTime, p.seen.listeningSince, progress.heardSince().value_or(Time()),
                        progress.lastMove().value_or(p.status.progress.lastProgressTime.value_or(Time()))});
     Time latest;
-    for (const auto& [replica, heartbeat] : heartbeats) {
+    for (const auto& [replica, heartbeat] : progress.heartbeats()) {
       if (replica.role != Role::Evaluator) latest = std::max(latest, heartbeat.time);
     }
     for (const Member& member : group) {
       if (member.state != ReplicaState::Running || member.role() == Role::Evaluator) continue;
-      const auto heard = heartbeats.find(member.id.replica);
-      const bool fresh = heard != heartbeats.end() && latest - heard->second.time <= kHeartbeatExpiry;
-      trainers.push_back({&member, fresh ? &heard->second.vitals : nullptr});
+      const auto* heard = progress.heartbeatOf(member.id.replica);
+      const bool fresh = heard != nullptr && latest - heard->time <= kHeartbeatExpiry;
+      trainers.push_back({&member, fresh ? &heard->vitals : nullptr});
       // A supervisor's silence is not the job's: only time that it has vouched for counts.
-      if (member.pod->supervised)
-        knownUntil_ = std::min(knownUntil_.value_or(latest), fresh ? heard->second.time : latest);
+      if (member.pod->supervised) knownUntil_ = std::min(knownUntil_.value_or(latest), fresh ? heard->time : latest);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lifecycle/queueing.h"
 #include "lifecycle/restart_policy.h"
 #include "lifecycle/supervision.h"
 
@@ -37,7 +38,7 @@ void countReplicas(Planning& p, const Group& group) {
 
 std::optional<Explanation> findObstacle(const Planning& p, const Group& group) {
   if (p.seen.createError && !p.result.replicas.create.empty())
-    return Explanation{"CreateRefused", p.seen.createError->message};
+    return Explanation{p.seen.createError->reason, p.seen.createError->message};
   for (const Member& member : group) {
     if (member.state != ReplicaState::Starting || !member.pod->obstacle) continue;
     const auto& [reason, message] = *member.pod->obstacle;
@@ -64,7 +65,9 @@ void summarizeActive(Planning& p, const Group& group) {
   const auto obstacle = findObstacle(p, group);
   const bool running = p.attempt.runningTime.has_value();
   if (running) p.status.phase = Phase::Running;
-  if (obstacle) {
+  if (const auto queued = whyQueued(p, group); queued && !p.seen.createError) {
+    if (p.setCondition("Running", running, queued->reason, queued->message)) p.tell(queued->reason, queued->message);
+  } else if (obstacle) {
     if (p.setCondition("Running", running, obstacle->reason, obstacle->message)) {
       p.warn(obstacle->reason, obstacle->message);
     }

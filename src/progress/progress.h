@@ -56,6 +56,11 @@ class Progress {
   const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
 
   const std::map<Replica, Heartbeat>& heartbeats() const { return heartbeats_; }
+  // Null when its supervisor has not been heard from.
+  const Heartbeat* heartbeatOf(Replica replica) const {
+    const auto found = heartbeats_.find(replica);
+    return found != heartbeats_.end() ? &found->second : nullptr;
+  }
   // Since when supervisors have been heard from without a break.
   std::optional<Time> heardSince() const { return heardSince_; }
   Time heardAt() const { return heardAt_; }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "render/frameworks/framework.h"
 #include "render/metadata.h"
+#include "render/pod_group.h"
 #include "render/pod_parts.h"
 #include "render/render.h"
 #include "render/supervisor.h"
@@ -12,6 +13,7 @@ namespace trainingjob {
 namespace {
 
 constexpr const char* kTokenDirectory = "/var/run/secrets/trainingjob.dev";
+constexpr const char* kCaAnnotation = "trainingjob.dev/report-ca";
 
 Variables trainingVariables(const Job& job, const PodId& id, const RenderSettings& settings) {
   const Topology topology(job);
@@ -33,6 +35,10 @@ Variables trainingVariables(const Job& job, const PodId& id, const RenderSetting
                       {"KUBEFLOW_TRAINER_SERVER_URL", reportUrl},
                       {"KUBEFLOW_TRAINER_SERVER_TOKEN", tokenFile},
                       {"PYTHONUNBUFFERED", "1"}};
+  if (!settings.reportCa.empty()) {
+    for (const char* name : {"TRAINING_REPORT_CA_FILE", "KUBEFLOW_TRAINER_SERVER_CA_CERT"})
+      variables.emplace_back(name, std::string(kTokenDirectory) + "/ca.crt");
+  }
   for (auto& variable : frameworkVariables(topology, id.replica)) variables.push_back(std::move(variable));
   return variables;
 }
@@ -59,10 +65,20 @@ void setGpus(const std::string& resource, int gpus, Json& container) {
   if (child(resources, "requests").is_object()) resources["requests"].erase(resource);
 }
 
-void addVolumes(const Job& job, Role role, Json& podSpec) {
-  const Json token{{"serviceAccountToken", {{"audience", kReportAudience}, {"path", "token"}}}};
-  mount(podSpec, "trainingjob-token", {{"projected", {{"sources", Json::array({token})}}}},
+void addReportCredentials(const std::string& ca, Json& pod) {
+  Json sources = Json::array({{{"serviceAccountToken", {{"audience", kReportAudience}, {"path", "token"}}}}});
+  // A pod cannot mount a Secret of the operator's namespace, but it can mount an annotation of its own.
+  if (!ca.empty()) {
+    pod["metadata"]["annotations"][kCaAnnotation] = ca;
+    const std::string field = std::string("metadata.annotations['") + kCaAnnotation + "']";
+    const Json file{{"path", "ca.crt"}, {"fieldRef", {{"fieldPath", field}}}};
+    sources.push_back({{"downwardAPI", {{"items", Json::array({file})}}}});
+  }
+  mount(pod["spec"], "trainingjob-token", {{"projected", {{"sources", std::move(sources)}}}},
         {{"mountPath", kTokenDirectory}, {"readOnly", true}});
+}
+
+void addVolumes(const Job& job, Role role, Json& podSpec) {
   if (const auto size = job.status.sharedMemory.find(role); size != job.status.sharedMemory.end()) {
     mount(podSpec, kSharedMemoryVolume,
           {{"emptyDir", {{"medium", "Memory"}, {"sizeLimit", formatBytes(size->second)}}}},
@@ -116,6 +132,7 @@ void setPodSpec(const Job& job, const PodId& id, Json& podSpec) {
 Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& settings) {
   const RoleSpec& role = job.spec.roles.at(id.replica.role);
   Json pod = parseJson(role.podTemplate);
+  addReportCredentials(settings.reportCa, pod);
   setPodSpec(job, id, pod["spec"]);
   Json& container = pod["spec"]["containers"][0];
   // A container that restarted in place would hide its failure.
@@ -125,6 +142,7 @@ Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& setting
   setGpus(job.spec.gpuResource, role.gpus, container);
   addVariables(trainingVariables(job, id, settings), container);
   addSupervisor(job, id, settings.supervisor, pod["spec"]);
+  joinPodGroup(job, id, pod);
   return pod;
 }
 

@@ -18,6 +18,7 @@ struct SupervisorImage {
 // What the installation decides, rather than the job.
 struct RenderSettings {
   std::string reportUrl;  // the controller's, as pods reach it
+  std::string reportCa;   // PEM; empty unless that URL is https
   SupervisorImage supervisor;
   std::string tensorBoardImage;
 };
@@ -33,5 +34,8 @@ std::string renderPod(const Job& job, const PodId& id, const RenderSettings& set
 // The headless Service that gives the replicas their DNS names, or the one in front of TensorBoard.
 std::string renderService(const Job& job, PodKind kind);
 std::string serviceNameOf(const Job& job, PodKind kind);
+
+// What tells a gang scheduler the size and the needs of the current attempt.
+std::string renderPodGroup(const Job& job, Gang gang);
 
 }  // namespace trainingjob

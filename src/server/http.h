@@ -11,6 +11,7 @@ struct HttpRequest {
   std::string bearerToken;
   std::string body;
   bool forwarded = false;  // by a follower
+  std::string client;      // its IP address
 };
 
 struct HttpResponse {

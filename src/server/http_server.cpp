@@ -11,10 +11,12 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <list>
+#include <map>
 #include <optional>
 
 #include "base/text.h"
 #include "base/times.h"
+#include "server/stream.h"
 
 namespace trainingjob {
 namespace {
@@ -27,9 +29,10 @@ using ErrorCode = boost::system::error_code;
 constexpr std::size_t kMaxHeaderBytes = 8192;
 // For a whole request, idle time before it included, and again for its answer.
 constexpr Duration kExchangeTimeout = 60s;
+constexpr Duration kHandshakeTimeout = 10s;
 constexpr Duration kDrainTimeout = 2s;
 
-HttpRequest toRequest(http::request<http::string_body> message) {
+HttpRequest toRequest(http::request<http::string_body> message, std::string client) {
   const auto target = message.target();
   const auto authorization = message[http::field::authorization];
   const bool bearer = boost::beast::iequals(authorization.substr(0, 7), "Bearer ");
@@ -37,7 +40,8 @@ HttpRequest toRequest(http::request<http::string_body> message) {
           .path = std::string(target.substr(0, target.find('?'))),
           .bearerToken = bearer ? std::string(trim(std::string(authorization.substr(7)))) : "",
           .body = std::move(message.body()),
-          .forwarded = message.count(kForwardedHeader) > 0};
+          .forwarded = message.count(kForwardedHeader) > 0,
+          .client = std::move(client)};
 }
 
 std::string toText(const HttpResponse& response, bool keepAlive) {
@@ -54,36 +58,53 @@ std::string toText(const HttpResponse& response, bool keepAlive) {
 
 class HttpServer::Listener {
  public:
-  Listener(asio::io_context& context, int port, Limits serverLimits, HttpHandler requestHandler);
+  Listener(asio::io_context& context, int port, Limits serverLimits, HttpHandler requestHandler,
+           std::optional<ServerCertificate> certificate);
 
   const Limits limits;
   const HttpHandler handler;
   tcp::acceptor acceptor;
-  std::list<std::shared_ptr<Session>> sessions;  // the one that has been quiet for longest comes first
+  // By client. The one that has been quiet for longest comes first.
+  std::map<std::string, std::list<std::shared_ptr<Session>>> sessions;
+  std::size_t sessionCount = 0;
 
  private:
   void accept();
+  void makeRoom();
 
+  std::optional<ServerCertificate> certificate_;
+  tcp::endpoint accepted_;
   asio::steady_timer pause_;
 };
 
 class HttpServer::Session : public std::enable_shared_from_this<Session> {
  public:
-  Session(Listener& listener, tcp::socket socket)
-      : listener_(listener), socket_(std::move(socket)), deadline_(socket_.get_executor()) {}
+  Session(Listener& listener, std::string client, tcp::socket socket, std::shared_ptr<asio::ssl::context> tls)
+      : listener_(listener),
+        client_(std::move(client)),
+        stream_(std::move(socket), std::move(tls)),
+        deadline_(stream_.get_executor()) {}
 
   void start() {
-    place_ = listener_.sessions.insert(listener_.sessions.end(), shared_from_this());
-    read();
+    auto& own = listener_.sessions[client_];
+    place_ = own.insert(own.end(), shared_from_this());
+    ++listener_.sessionCount;
+    closeAfter(kHandshakeTimeout);
+    stream_.handshake([self = shared_from_this()](const ErrorCode& error) {
+      error || !self->stream_.socket.is_open() ? self->close() : self->read();
+    });
   }
 
   void close() {
-    if (!socket_.is_open()) return;
+    if (!stream_.socket.is_open()) return;
     const auto self = shared_from_this();
     ErrorCode ignored;
-    std::ignore = socket_.close(ignored);
+    std::ignore = stream_.socket.close(ignored);
     deadline_.cancel();
-    listener_.sessions.erase(place_);
+    auto& own = listener_.sessions.at(client_);
+    own.erase(place_);
+    if (own.empty()) listener_.sessions.erase(client_);
+    --listener_.sessionCount;
   }
 
  private:
@@ -101,15 +122,15 @@ class HttpServer::Session : public std::enable_shared_from_this<Session> {
     closeAfter(kExchangeTimeout);
     // Read apart, since Boost 1.74 loses the body limit's error when it parses both in one go.
     http::async_read_header(
-        socket_, buffer_, *parser_, [self = shared_from_this()](const ErrorCode& error, std::size_t) {
+        stream_, buffer_, *parser_, [self = shared_from_this()](const ErrorCode& error, std::size_t) {
           if (error) return self->handle(error);
-          http::async_read(self->socket_, self->buffer_, *self->parser_,
+          http::async_read(self->stream_, self->buffer_, *self->parser_,
                            [self](const ErrorCode& bodyError, std::size_t) { self->handle(bodyError); });
         });
   }
 
   void handle(const ErrorCode& error) {
-    if (!socket_.is_open()) return;
+    if (!stream_.socket.is_open()) return;
     if (error == http::error::body_limit) {
       return write(refusal(413, fmt::format("the body is larger than {} bytes", listener_.limits.bodyBytes)), false);
     }
@@ -117,23 +138,24 @@ class HttpServer::Session : public std::enable_shared_from_this<Session> {
     if (error == http::error::end_of_stream) return close();
     if (error) return write(refusal(400, "not an HTTP request: " + error.message()), false);
 
-    listener_.sessions.splice(listener_.sessions.end(), listener_.sessions, place_);
+    auto& own = listener_.sessions.at(client_);
+    own.splice(own.end(), own, place_);
     closeAfter(kExchangeTimeout);
     const bool keepAlive = parser_->keep_alive();
     listener_.handler(
-        toRequest(parser_->release()),
+        toRequest(parser_->release(), client_),
         [self = shared_from_this(), keepAlive](const HttpResponse& response) { self->write(response, keepAlive); });
   }
 
   void write(const HttpResponse& response, bool keepAlive) {
     output_ = toText(response, keepAlive);
-    asio::async_write(socket_, asio::buffer(output_),
+    asio::async_write(stream_, asio::buffer(output_),
                       [self = shared_from_this(), keepAlive](const ErrorCode& error, std::size_t) {
                         std::string().swap(self->output_);
-                        if (error || !self->socket_.is_open()) return self->close();
+                        if (error || !self->stream_.socket.is_open()) return self->close();
                         if (keepAlive) return self->read();
                         ErrorCode ignored;
-                        std::ignore = self->socket_.shutdown(tcp::socket::shutdown_send, ignored);
+                        std::ignore = self->stream_.socket.shutdown(tcp::socket::shutdown_send, ignored);
                         self->closeAfter(kDrainTimeout);
                         self->drain();
                       });
@@ -142,13 +164,14 @@ class HttpServer::Session : public std::enable_shared_from_this<Session> {
   // Closing with input unread would reset the connection before the client had read why it was refused.
   void drain() {
     buffer_.clear();
-    socket_.async_read_some(
+    stream_.socket.async_read_some(
         buffer_.prepare(kMaxHeaderBytes),
         [self = shared_from_this()](const ErrorCode& error, std::size_t) { error ? self->close() : self->drain(); });
   }
 
   Listener& listener_;
-  tcp::socket socket_;
+  std::string client_;
+  Stream stream_;
   asio::steady_timer deadline_;
   boost::beast::flat_buffer buffer_{4 * kMaxHeaderBytes};
   std::optional<http::request_parser<http::string_body>> parser_;
@@ -156,8 +179,13 @@ class HttpServer::Session : public std::enable_shared_from_this<Session> {
   std::list<std::shared_ptr<Session>>::iterator place_;
 };
 
-HttpServer::Listener::Listener(asio::io_context& context, int port, Limits serverLimits, HttpHandler requestHandler)
-    : limits(serverLimits), handler(std::move(requestHandler)), acceptor(context), pause_(context) {
+HttpServer::Listener::Listener(asio::io_context& context, int port, Limits serverLimits, HttpHandler requestHandler,
+                               std::optional<ServerCertificate> certificate)
+    : limits(serverLimits),
+      handler(std::move(requestHandler)),
+      acceptor(context),
+      certificate_(std::move(certificate)),
+      pause_(context) {
   try {
     ErrorCode noIpv6;
     std::ignore = acceptor.open(tcp::v6(), noIpv6);
@@ -171,12 +199,19 @@ HttpServer::Listener::Listener(asio::io_context& context, int port, Limits serve
   accept();
 }
 
+void HttpServer::Listener::makeRoom() {
+  const auto greediest = std::ranges::max_element(sessions, {}, [](const auto& entry) { return entry.second.size(); });
+  if (greediest != sessions.end()) greediest->second.front()->close();
+}
+
 void HttpServer::Listener::accept() {
-  acceptor.async_accept([this](const ErrorCode& error, tcp::socket socket) {
+  acceptor.async_accept(accepted_, [this](const ErrorCode& error, tcp::socket socket) {
     if (error == asio::error::operation_aborted) return;
-    if (!sessions.empty() && (error || sessions.size() >= limits.connections)) sessions.front()->close();
+    if (error || sessionCount >= limits.connections) makeRoom();
     if (!error) {
-      std::make_shared<Session>(*this, std::move(socket))->start();
+      std::make_shared<Session>(*this, accepted_.address().to_string(), std::move(socket),
+                                certificate_ ? certificate_->current() : nullptr)
+          ->start();
       return accept();
     }
     // Out of descriptors, most likely.
@@ -187,8 +222,9 @@ void HttpServer::Listener::accept() {
   });
 }
 
-HttpServer::HttpServer(asio::io_context& context, int port, Limits limits, HttpHandler handler)
-    : listener_(std::make_unique<Listener>(context, port, limits, std::move(handler))) {}
+HttpServer::HttpServer(asio::io_context& context, int port, Limits limits, HttpHandler handler,
+                       std::optional<ServerCertificate> certificate)
+    : listener_(std::make_unique<Listener>(context, port, limits, std::move(handler), std::move(certificate))) {}
 
 HttpServer::~HttpServer() = default;
 

@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include "server/http.h"
+#include "server/server_certificate.h"
 
 namespace boost::asio {
 class io_context;  // NOLINT(readability-identifier-naming)
@@ -12,8 +14,8 @@ class io_context;  // NOLINT(readability-identifier-naming)
 namespace trainingjob {
 
 // Serves HTTP/1.1 on every address, IPv4 and IPv6, on the context's thread. It must outlive the context's run.
-// No client can make it hold more than a bounded request, and when it is full the connection that has been
-// quiet for longest makes room.
+// No client can make it hold more than a bounded request. When it is full, the client with the most connections
+// gives up the one that has been quiet for longest.
 class HttpServer {
  public:
   struct Limits {
@@ -21,8 +23,9 @@ class HttpServer {
     std::size_t connections = 0;
   };
 
-  // Port 0 picks a free one. Throws std::runtime_error when it cannot listen.
-  HttpServer(boost::asio::io_context& context, int port, Limits limits, HttpHandler handler);
+  // Port 0 picks a free one. With a certificate it speaks TLS only. Throws std::runtime_error when it cannot listen.
+  HttpServer(boost::asio::io_context& context, int port, Limits limits, HttpHandler handler,
+             std::optional<ServerCertificate> certificate = std::nullopt);
   ~HttpServer();
 
   int port() const;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <future>
 #include <thread>
 
@@ -60,11 +61,14 @@ void writeLastWords(const std::string& path, const SharedState& shared, const st
 
 void observe(const SupervisorOptions& options, const SharedState& shared, int ready, int outputEnded) {
   setsid();
+  // OpenSSL writes to sockets without MSG_NOSIGNAL.
+  std::signal(SIGPIPE, SIG_IGN);
   // Nothing of ours may end up in the command's output, not even a crash.
   const int nowhere = open("/dev/null", O_RDWR);
   for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, standard);
 
-  const ReportClient client(variable("TRAINING_REPORT_URL"), variable("TRAINING_REPORT_TOKEN_FILE"));
+  const ReportClient client(variable("TRAINING_REPORT_URL"), variable("TRAINING_REPORT_TOKEN_FILE"),
+                            variable("TRAINING_REPORT_CA_FILE"));
   ReportSender sender(client);
   if (client.usable()) std::thread(&ReportSender::run, &sender).detach();
   std::promise<void> ended;

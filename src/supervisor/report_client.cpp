@@ -16,12 +16,21 @@ constexpr timeval kAnswerTimeout{12, 0};
 
 }  // namespace
 
-ReportClient::ReportClient(const std::string& url, std::string tokenFile) : tokenFile_(std::move(tokenFile)) {
+ReportClient::ReportClient(const std::string& url, std::string tokenFile, const std::string& caFile)
+    : tokenFile_(std::move(tokenFile)) {
   std::string port;
-  if (!RE2::FullMatch(url, R"(http://((\[[^\]]+\]|[^:/]+)(?::(\d+))?)(/\S*))", &authority_, &host_, &port, &path_))
+  if (!RE2::FullMatch(url, R"(https?://((\[[^\]]+\]|[^:/]+)(?::(\d+))?)(/\S*))", &authority_, &host_, &port, &path_))
     return;
   if (host_.starts_with('[')) host_ = host_.substr(1, host_.size() - 2);
-  port_ = parseNumber<std::uint16_t>(port).value_or(port_);
+  if (url.starts_with("https:")) tls_.emplace(host_, caFile);
+  port_ = parseNumber<std::uint16_t>(port).value_or(tls_ ? 443 : 80);
+}
+
+std::string ReportClient::exchange(int connection, const std::string& request) const {
+  if (connect(connection, reinterpret_cast<const sockaddr*>(&*address_), sizeof(*address_)) != 0) return "";
+  if (tls_) return tls_->exchange(connection, request);
+  const bool sent = send(connection, request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
+  return sent ? readToEnd(connection) : "";
 }
 
 ReportClient::Answer ReportClient::post(const std::string& body) {
@@ -34,9 +43,7 @@ ReportClient::Answer ReportClient::post(const std::string& body) {
   const int connection = socket(address_->ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
   setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &kConnectTimeout, sizeof(timeval));
   setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &kAnswerTimeout, sizeof(timeval));
-  const bool sent = connect(connection, reinterpret_cast<const sockaddr*>(&*address_), sizeof(*address_)) == 0 &&
-                    send(connection, request.data(), request.size(), MSG_NOSIGNAL) == std::ssize(request);
-  const std::string answer = sent ? readToEnd(connection) : "";
+  const std::string answer = exchange(connection, request);
   close(connection);
 
   const std::size_t headerEnd = answer.find("\r\n\r\n");

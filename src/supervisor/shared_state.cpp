@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace trainingjob {
 
 void Ring::append(std::string_view bytes) {
   const std::uint64_t end = written_.load(std::memory_order_relaxed) + bytes.size();
-  bytes.remove_prefix(bytes.size() - std::min(bytes.size(), kCapacity));
+  bytes = lastBytes(bytes, kCapacity);
   claimed_.store(end, std::memory_order_relaxed);
   std::atomic_thread_fence(std::memory_order_release);
   while (!bytes.empty()) {

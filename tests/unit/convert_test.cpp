@@ -60,6 +60,12 @@ const std::string kJax = job("JAXJob", "jax", role("Worker", "jax", "replicas: 2
 const std::string kXgBoost = job("XGBoostJob", "xgb", role("Master", "xgboost") + role("Worker", "xgboost"));
 const std::string kMxNet = job("MXJob", "mx", role("Scheduler", "mxnet") + role("Worker", "mxnet"));
 
+TEST_F(Convert, AQueueBecomesVolcanos) {
+  const Json converted = run(kPyTorch + "  runPolicy: {schedulingPolicy: {queue: ml}}");
+  EXPECT_EQ(converted["spec"]["scheduling"], Json({{"gang", "Volcano"}, {"queue", "ml"}}));
+  EXPECT_FALSE(run(kPyTorch)["spec"].contains("scheduling"));
+}
+
 TEST_F(Convert, WritesEqualTemplatesOnce) {
   run(kPyTorch);
   EXPECT_EQ(out.str(), R"(apiVersion: trainingjob.dev/v1
@@ -117,7 +123,7 @@ TEST_F(Convert, WarnsOfWhatDiffers) {
       {kPyTorch + "  typo: 1", ":8: spec.typo: has no equal"},
       {kPyTorch + "  \"\\e[2Jtypo\": 1", ":8: spec.typo: has no equal"},
       {kPyTorch + "  runPolicy:\n    managedBy: x", ":9: spec.runPolicy.managedBy: has no equal"},
-      {kPyTorch + "  runPolicy: {schedulingPolicy: {queue: q}}", "no PodGroup"},
+      {kPyTorch + "  runPolicy: {schedulingPolicy: {minAvailable: 2}}", "set scheduling.gang"},
       {kPyTorch + "  runPolicy: {cleanPodPolicy: All}", "stay for their logs"},
       {kPyTorch + "  elasticPolicy: {minReplicas: 1}", "fixed size"},
       {kPyTorch + "  nprocPerNode: '2'", "WORLD_SIZE counts pods"},

@@ -46,3 +46,25 @@ namespace: {{ .Release.Namespace }}
 {{- end -}}
 {{- with merge (dict) (.Values.podAnnotations | default dict) $scrape }}{{ toYaml . }}{{ end -}}
 {{- end -}}
+
+{{- define "operator.tlsSecret" -}}
+{{ dig "secretName" "" (.Values.reportTLS | default dict) }}
+{{- end -}}
+
+{{/* A map from the name of each open report port to its number. */}}
+{{- define "operator.reportPorts" -}}
+{{- $tls := include "operator.tlsSecret" . -}}
+{{- if or (not $tls) (dig "keepPlainPort" true (.Values.reportTLS | default dict)) }}
+reports: 8081
+{{- end }}
+{{- if $tls }}
+reports-tls: 8443
+{{- end }}
+{{- end -}}
+
+{{- define "operator.subjects" -}}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "operator.name" . }}
+    namespace: {{ .Release.Namespace }}
+{{- end -}}

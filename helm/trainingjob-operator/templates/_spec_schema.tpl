@@ -180,7 +180,21 @@ properties:
   scheduling:
     description: How the replicas get their nodes.
     type: object
+    x-kubernetes-validations:
+      - rule: "!has(self.queue) || self.?gang.orValue('None') == 'Volcano'"
+        fieldPath: .queue
+        message: names a queue of Volcano, so gang must be Volcano; for Kueue, label the job kueue.x-k8s.io/queue-name
     properties:
+      gang:
+        description: The scheduler that is given a PodGroup, so that it places all replicas or none. By default None.
+        type: string
+        maxLength: 16
+        enum: [None, Volcano, Coscheduling]
+      queue:
+        description: The Volcano queue. By default Volcano chooses.
+        type: string
+        maxLength: 253
+        pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
       startTimeoutSeconds: {{ include "schema.count" "An attempt that has some pods on nodes and others unplaced for this long gives the nodes back, and tries again later. By default 600; 0 waits for ever." }}
   suspend:
     description: Stops the pods while true. The job then resumes from its checkpoint, and spends no restart.

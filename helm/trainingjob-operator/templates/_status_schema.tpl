@@ -136,6 +136,8 @@ properties:
             abandoned: {description: True for an evaluator that kept failing., type: boolean}
       chiefFinishTime: {{ include "schema.time" "When the chief exited 0, from which the graces count." }}
       failed: {description: Whether it was stopped for the last of status.failures., type: boolean}
+      podGroup: {{ include "schema.text" (list "The scheduler that has a PodGroup for it, until that is deleted." 16) }}
+      kueueQueue: {{ include "schema.text" (list "The queue in which its pods ask Kueue for admission." 63) }}
       unplaced: {{ include "schema.text" (list "Why it gave its nodes back." 1024) }}
       nextStartTime: {{ include "schema.time" "When the back-off ends and the next attempt starts." }}
   recovery:

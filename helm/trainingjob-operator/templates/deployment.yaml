@@ -1,3 +1,6 @@
+{{- $ports := include "operator.reportPorts" . | fromYaml }}
+{{- $tlsSecret := include "operator.tlsSecret" . }}
+{{- $host := printf "%s.%s.svc" (include "operator.name" .) .Release.Namespace -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -54,7 +57,18 @@ spec:
           args:
             - --metrics-port=8080
             - --report-port=8081
-            - --report-url=http://{{ include "operator.name" . }}.{{ .Release.Namespace }}.svc:8081
+            {{- if $tlsSecret }}
+            - --report-url=https://{{ $host }}:8443
+            - --report-tls-dir=/etc/report-tls
+            {{- if not $ports.reports }}
+            - --report-tls-only
+            {{- end }}
+            {{- else }}
+            - --report-url=http://{{ $host }}:8081
+            {{- end }}
+            {{- range .Values.watchNamespaces }}
+            - --watch-namespace={{ . }}
+            {{- end }}
             - --supervisor-image=$(IMAGE)
             - --supervisor-pull-policy={{ .Values.image.pullPolicy }}
             {{- range .Values.supervisor.imagePullSecrets }}
@@ -77,7 +91,9 @@ spec:
                 fieldRef: {fieldPath: status.podIP}
           ports:
             - {name: metrics, containerPort: 8080}
-            - {name: reports, containerPort: 8081}
+            {{- range $name, $port := $ports }}
+            - {name: {{ $name }}, containerPort: {{ $port }}}
+            {{- end }}
           livenessProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 10
@@ -95,3 +111,10 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           terminationMessagePolicy: FallbackToLogsOnError
+      {{- if $tlsSecret }}
+          volumeMounts:
+            - {name: report-tls, mountPath: /etc/report-tls, readOnly: true}
+      volumes:
+        - name: report-tls
+          secret: {secretName: {{ quote $tlsSecret }}}
+      {{- end }}

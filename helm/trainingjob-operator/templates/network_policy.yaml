@@ -10,7 +10,10 @@ spec:
       {{- include "operator.selector" . | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{port: 8081}]
+    - ports:
+        {{- range include "operator.reportPorts" . | fromYaml }}
+        - port: {{ . }}
+        {{- end }}
       from:
         # A follower forwards reports to the leader.
         - podSelector:

@@ -8,28 +8,10 @@ kind: ClusterRole
 metadata:
   {{- include "operator.clusterMetadata" . | nindent 2 }}
 rules:
-  # Delete serves ttlSecondsAfterFinished.
-  - apiGroups: [trainingjob.dev]
-    resources: [trainingjobs]
-    verbs: [get, list, watch, delete]
-  # Some clusters ask for the right to finalizers before an owner reference may block deletion.
-  - apiGroups: [trainingjob.dev]
-    resources: [trainingjobs/status, trainingjobs/finalizers]
-    verbs: [update]
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [get, list, watch, create, delete]
-  # The end of a failed container's log tells why it failed.
-  - apiGroups: [""]
-    resources: [pods/log]
-    verbs: [get]
-  - apiGroups: [""]
-    resources: [services]
-    verbs: [get, create, delete]
-  - apiGroups: [""]
-    resources: [events]
-    verbs: [create]
-  # Tells which pod sent a progress report.
+  {{- if not .Values.watchNamespaces }}
+  {{- include "operator.jobRules" . | nindent 2 }}
+  {{- end }}
+  # Tells which pod sent a progress report. No Role can grant this.
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
@@ -42,10 +24,7 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: {{ include "operator.name" . }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ include "operator.name" . }}
-    namespace: {{ .Release.Namespace }}
+{{ include "operator.subjects" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -69,7 +48,4 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: {{ include "operator.name" . }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ include "operator.name" . }}
-    namespace: {{ .Release.Namespace }}
+{{ include "operator.subjects" . }}

@@ -8,4 +8,6 @@ spec:
     {{- include "operator.selector" . | nindent 4 }}
   ports:
     - {name: metrics, port: 8080, targetPort: metrics}
-    - {name: reports, port: 8081, targetPort: reports}
+    {{- range $name, $port := include "operator.reportPorts" . | fromYaml }}
+    - {name: {{ $name }}, port: {{ $port }}, targetPort: {{ $name }}}
+    {{- end }}

@@ -83,10 +83,11 @@ void warnOfPodSettings(const Field& podTemplate) {
   for (const std::string key : {"restartPolicy", "hostname", "subdomain"}) {
     if (pod[key].present()) pod[key].warn("the operator sets " + key + ", whatever the template says");
   }
-  for (const Field& gang :
-       {pod["schedulerName"], podTemplate["metadata"]["annotations"]["scheduling.k8s.io/group-name"]}) {
-    if (gang.present() && gang.text() != "default-scheduler") gang.warn("is kept, but no PodGroup is made for the job");
-  }
+  const Field scheduler = pod["schedulerName"];
+  if (scheduler.present() && scheduler.text() != "default-scheduler" && scheduler.text() != "volcano")
+    scheduler.warn("is kept, but no PodGroup is made unless you set scheduling.gang");
+  if (const Field group = podTemplate["metadata"]["annotations"]["scheduling.k8s.io/group-name"]; group.present())
+    group.warn("is kept, but under scheduling.gang the pods join a PodGroup of the job's own");
 }
 
 }  // namespace

@@ -123,8 +123,22 @@ void convertRunPolicy(const Field& policy, Json& spec) {
   }
   if (const Field clean = policy["cleanPodPolicy"]; clean.present() && clean.text() != "Running")
     clean.warn("is left out: when the job ends, pods that still run are deleted, and the others stay for their logs");
-  if (const Field gang = policy["schedulingPolicy"]; gang.present())
-    gang.warn("is left out: no PodGroup is made, so there is no gang or queue. A template can set priorityClassName");
+}
+
+// Kubeflow takes the scheduler from a flag of its operator, so a manifest gives it away only by these signs.
+void convertSchedulingPolicy(const KubeflowJob& job, Json& spec) {
+  const Field policy = job.root["spec"]["runPolicy"]["schedulingPolicy"];
+  const std::string queue = policy["queue"].text();
+  const bool volcano = !queue.empty() || std::ranges::any_of(job.roles, [](const auto& role) {
+    return role.second.field["template"]["spec"]["schedulerName"].text() == "volcano";
+  });
+  if (!volcano) {
+    if (policy.present()) policy.warn("is left out: for a PodGroup, set scheduling.gang to Volcano or Coscheduling");
+    return;
+  }
+  spec["scheduling"]["gang"] = nameOf(Gang::Volcano);
+  if (!queue.empty()) spec["scheduling"]["queue"] = queue;
+  policy.warnOfAllBut({"queue"});
 }
 
 void convertSuccessPolicy(const KubeflowJob& job, Json& spec) {
@@ -162,6 +176,7 @@ Json toTrainingJob(const KubeflowJob& job) {
   warnOfRestarts(job);
   if (job.kind.framework == Framework::PyTorch) convertElasticPolicy(source["elasticPolicy"], spec);
   convertRunPolicy(source["runPolicy"], spec);
+  convertSchedulingPolicy(job, spec);
   convertSuccessPolicy(job, spec);
   return {{"apiVersion", "trainingjob.dev/v1"}, {"kind", "TrainingJob"}, {"metadata", metadata}, {"spec", spec}};
 }

@@ -47,7 +47,6 @@ class ScriptedServer final : public Transport {
     Done done;
   };
 
-  void send(const Request& request, Done done) override { stream(request, nullptr, std::move(done)); }
   void stream(const Request& request, OnData onData, Done done) override {
     calls.push_back({request, std::move(onData), std::move(done)});
   }

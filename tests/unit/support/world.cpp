@@ -15,11 +15,13 @@ std::string checkpointAt(int step) {
 World::World(const std::string& specPatch) : job(jobWith(specPatch)) { settle(); }
 
 bool World::step() {
-  const Plan next = plan(job, {pods, progress, now, createsInFlight, createError, listeningSince, boardPods});
+  const Plan next =
+      plan(job, {pods, progress, now, createsInFlight, createError, listeningSince, boardPods, {}, podGroupDeleted});
   const Status stored = jobFromJson({{"status", statusToJson(next.status)}}).status;
   if (stored != next.status) throw std::logic_error("the status does not survive being stored");
   const bool changed = std::exchange(job.status, stored) != stored;
   if (progress.attempt() != stored.attempt) progress = Progress(stored.attempt);
+  podGroupDeleted &= next.status.attemptState.stage == Stage::Stopping;
   wakeAt = next.wakeAt;
   jobDeleted |= next.deleteJob;
   for (const Deletion& deletion : next.replicas.remove) {
@@ -115,8 +117,8 @@ void World::crash(const std::string& replica, const std::string& log) {
 }
 
 Condition World::condition(const std::string& type) const {
-  const auto found = std::ranges::find(status().conditions, type, &Condition::type);
-  return found != status().conditions.end() ? *found : Condition{};
+  const Condition* found = status().condition(type);
+  return found != nullptr ? *found : Condition{};
 }
 
 std::string World::wanted() const {

@@ -1,0 +1,84 @@
+#include "controller/scope.h"
+
+#include <spdlog/spdlog.h>
+
+#include "controller/report_endpoint.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr Duration kListeningCheckInterval = 1s;
+
+std::string pathWithin(const std::string& ns) { return ns.empty() ? "" : "/namespaces/" + ns; }
+
+}  // namespace
+
+Scope::Scope(const Shared& shared, const std::string& ns)
+    : shared_(shared),
+      queue_(shared.loop, [this](const std::string& key) { reconcile(key); }),
+      pods_(
+          shared.loop, [this](const PodCache::Owner& owner) { podsChanged(owner); }, [this] { reconcileAll(); }),
+      logs_(shared.logClient, pods_),
+      context_{shared.loop, shared.client, queue_, shared.events, pods_, logs_, shared.render},
+      jobs_(context_, [this] { reconcileAll(); }),
+      jobWatcher_(shared.loop, shared.transport, fmt::format("/apis/{}{}/trainingjobs", kApiVersion, pathWithin(ns)),
+                  "", jobs_),
+      podWatcher_(shared.loop, shared.transport, fmt::format("/api/v1{}/pods", pathWithin(ns)),
+                  "labelSelector=" + kube::encodeQuery(kJobLabel), pods_) {}
+
+void Scope::start() {
+  jobWatcher_.start();
+  podWatcher_.start();
+  keepCheckingListening();
+}
+
+// A process that was paused, or a clock that was set, shows as a gap between two checks.
+void Scope::checkListening() {
+  const Time now = context_.loop.now();
+  const bool gap = std::chrono::abs(now - std::exchange(checkedAt_, now)) > 5 * kListeningCheckInterval;
+  if (gap || !synced() || !shared_.leading()) context_.listeningSince = now;
+}
+
+void Scope::keepCheckingListening() {
+  checkListening();
+  context_.loop.after(kListeningCheckInterval, [this] { keepCheckingListening(); });
+}
+
+void Scope::reconcile(const std::string& key) {
+  const auto runner = jobs_.find(key);
+  if (!runner || !jobWatcher_.synced() || !podWatcher_.consistent()) return;
+  checkListening();
+  const auto started = std::chrono::steady_clock::now();
+  try {
+    runner->reconcile();
+  } catch (const std::exception& error) {
+    // One job must never take the others down.
+    spdlog::error("{}: {}", key, error.what());
+    queue_.addWithBackoff(key);
+  }
+  shared_.metrics.observeReconcile(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
+}
+
+void Scope::reconcileAll() {
+  for (const auto& [key, runner] : jobs_.all()) queue_.add(key);
+}
+
+void Scope::podsChanged(const PodCache::Owner& owner) {
+  if (const auto runner = jobs_.find(owner.jobKey); runner && runner->job().uid == owner.jobUid) {
+    runner->podsChanged();
+  } else if (jobWatcher_.synced()) {
+    pods_.forgetAllGone(owner);
+  }
+}
+
+void Scope::receive(const std::string& jobKey, const HttpRequest& report, const Respond& respond) {
+  if (!synced()) return respond(refusal(503, "the controller is starting"));
+  receiveReport(context_, jobs_.find(jobKey), report, respond);
+}
+
+void Scope::addSeries(JobMetrics& series) const {
+  for (const auto& [key, runner] : jobs_.all())
+    series.add(runner->job(), pods_.podsOf(runner->job()), runner->progress());
+}
+
+}  // namespace trainingjob

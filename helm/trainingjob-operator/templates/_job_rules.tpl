@@ -1,0 +1,28 @@
+{{/* What the controller may do wherever it runs jobs. */}}
+{{- define "operator.jobRules" -}}
+# Delete serves ttlSecondsAfterFinished.
+- apiGroups: [trainingjob.dev]
+  resources: [trainingjobs]
+  verbs: [get, list, watch, delete]
+# Some clusters ask for the right to finalizers before an owner reference may block deletion.
+- apiGroups: [trainingjob.dev]
+  resources: [trainingjobs/status, trainingjobs/finalizers]
+  verbs: [update]
+# Patch frees a pod on a lost node from Kueue's finalizer.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch, create, patch, delete]
+# The end of a failed container's log tells why it failed.
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [services]
+  verbs: [get, create, delete]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+- apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+  resources: [podgroups]
+  verbs: [get, create, delete]
+{{- end -}}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "api/enum_names.h"
+
+namespace trainingjob {
+
+// The scheduler that places an attempt's pods all together or not at all.
+enum class Gang { None, Volcano, Coscheduling };
+template <>
+inline constexpr auto kNames<Gang> = std::array{"None", "Volcano", "Coscheduling"};
+
+// The group and version of its PodGroup.
+inline const char* podGroupApi(Gang gang) {
+  return gang == Gang::Volcano ? "scheduling.volcano.sh/v1beta1" : "scheduling.x-k8s.io/v1alpha1";
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,62 @@
+#include "render/pod_group.h"
+
+#include <algorithm>
+
+#include "api/kueue.h"
+#include "render/metadata.h"
+#include "render/pod_parts.h"
+#include "render/render.h"
+#include "render/requests.h"
+
+namespace trainingjob {
+namespace {
+
+void joinVolcano(const Job& job, const std::string& group, Json& pod) {
+  setDefault(pod["spec"], "schedulerName", "volcano");
+  Json& annotations = pod["metadata"]["annotations"];
+  if (!job.spec.scheduling.queue.empty()) annotations["scheduling.volcano.sh/queue-name"] = job.spec.scheduling.queue;
+  // Volcano places no pod of a group that can never be whole again.
+  const auto& replaced = job.status.attemptState.replacements;
+  if (std::ranges::none_of(replaced, [](const auto& entry) { return entry.second.abandoned; }))
+    annotations["scheduling.k8s.io/group-name"] = group;
+}
+
+void joinKueue(const Job& job, Role role, const std::string& group, Json& metadata) {
+  Json& labels = metadata["labels"];
+  labels[kueue::kQueueLabel] = job.status.attemptState.kueueQueue;
+  labels[kueue::kGroupLabel] = group;
+  if (!job.kueuePriorityClass.empty()) labels[kueue::kPriorityClassLabel] = job.kueuePriorityClass;
+  Json& annotations = metadata["annotations"];
+  annotations[kueue::kGroupSizeAnnotation] = std::to_string(job.spec.totalReplicas());
+  // Otherwise a group keeps its quota until every one of its pods has succeeded.
+  annotations[kueue::kRetriableAnnotation] = "false";
+  // Kueue's own hash covers the affinity, so a replacement that keeps off a node would fit no place in the group.
+  annotations[kueue::kRoleAnnotation] = nameOf(role);
+}
+
+}  // namespace
+
+void joinPodGroup(const Job& job, const PodId& id, Json& pod) {
+  const AttemptState& attempt = job.status.attemptState;
+  const std::string group = podGroupName(job, id.attempt);
+  if (attempt.podGroup == Gang::Volcano) joinVolcano(job, group, pod);
+  // Coscheduling would have a replacement wait for peers that have finished.
+  if (attempt.podGroup == Gang::Coscheduling && id.replacement == 0)
+    pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"] = group;
+  if (!attempt.kueueQueue.empty()) joinKueue(job, id.replica.role, group, pod["metadata"]);
+}
+
+std::string renderPodGroup(const Job& job, Gang gang) {
+  Json spec{{"minMember", job.spec.totalReplicas()}, {"minResources", totalRequests(job.spec)}};
+  if (gang == Gang::Volcano) {
+    if (!job.spec.scheduling.queue.empty()) spec["queue"] = job.spec.scheduling.queue;
+    const Json chief = parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate);
+    if (const std::string& name = asText(child(chief, "spec", "priorityClassName")); !name.empty())
+      spec["priorityClassName"] = name;
+  }
+  Json group{{"apiVersion", podGroupApi(gang)}, {"kind", "PodGroup"}, {"spec", std::move(spec)}};
+  claimForJob(job, podGroupName(job, job.status.attempt), group["metadata"]);
+  return dumpJson(group);
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,96 @@
+#include <gmock/gmock.h>
+
+#include "base/json.h"
+#include "render/render.h"
+#include "render/requests.h"
+#include "support/jobs.h"
+#include "support/world.h"
+
+namespace trainingjob {
+namespace {
+
+const std::string kReplaceable = R"({"roles": {"ps": {"onFailure": "RestartReplica"}, "evaluator": {}}})";
+
+TEST(Requests, AreCountedAsASchedulerCountsThem) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"("containers": [{}])", "{}"},
+      {R"("containers": [{"resources": {"requests": {"cpu": 0.1}, "limits": {"cpu": 4, "memory": "1G"}}}])",
+       R"({"cpu": "300m", "memory": "3000000000"})"},
+      {R"("containers": [{"resources": {"limits": {"nvidia.com/gpu": 8}}}, {"resources": {"limits": {"cpu": "1"}}}])",
+       R"({"cpu": "3000m", "nvidia.com/gpu": "24"})"},
+      {R"("containers": [{"resources": {"requests": {"cpu": 2, "memory": "1Gi"}}}], "initContainers": [
+          {"restartPolicy": "Always", "resources": {"requests": {"cpu": 1, "memory": "1Gi"}}},
+          {"resources": {"requests": {"cpu": 1, "memory": "4Gi"}}}])",
+       R"({"cpu": "9000m", "memory": "15Gi"})"},
+      {R"("containers": [{"resources": {"requests": {"cpu": 1}}}], "resources": {"requests": {"cpu": 2}})",
+       R"({"cpu": "6000m"})"},
+      {R"("containers": [{"resources": {"requests": {"memory": "1Ei", "cpu": "many"}}}])",
+       R"({"memory": "1048576Ti"})"},
+  };
+  for (const auto& [pod, expected] : cases) {
+    const Job job = jobWith(R"({"roles": {"worker": {"replicas": 3}}, "template": {"spec": {)" + pod + "}}}");
+    EXPECT_EQ(totalRequests(job.spec), Json::parse(expected)) << pod;
+  }
+}
+
+TEST(Gangs, AReplacementJoinsOnlyAGroupThatCanTakeIt) {
+  Job job = jobWith(kReplaceable);
+  const auto joins = [&](Gang gang) {
+    job.status.attemptState.podGroup = gang;
+    return contains(renderPod(job, {1, {Role::Ps, 0}, 1}, {}), podGroupName(job, 1));
+  };
+  EXPECT_FALSE(joins(Gang::Coscheduling));
+  EXPECT_TRUE(joins(Gang::Volcano));
+  job.status.attemptState.replacements["evaluator-0"].abandoned = true;
+  EXPECT_FALSE(joins(Gang::Volcano));
+}
+
+TEST(Gangs, TheNextAttemptWaitsUntilThePodGroupIsDeleted) {
+  World world(R"({"scheduling": {"gang": "Volcano"}})");
+  world.crash();
+  EXPECT_EQ(world.status().attempt, 1);
+  world.podGroupDeleted = true;
+  world.settle();
+  EXPECT_EQ(world.status().attempt, 2);
+  EXPECT_EQ(world.status().attemptState.podGroup, Gang::Volcano);
+}
+
+void stopUnderKueue(World& world, const std::string& replica, int exitCode) {
+  world.startAll();
+  Pod& pod = world.pod(replica);
+  pod.heldByKueue = true;
+  world.markDeleted(pod);
+  world.settle();
+  world.markExited(pod, exitCode);
+  world.settle();
+}
+
+TEST(Kueue, AReplicaIsReplacedAloneUnlessKueueTakesItForFinished) {
+  World replaced(kReplaceable);
+  stopUnderKueue(replaced, "ps-0", 143);
+  EXPECT_EQ(replaced.wanted(), "worker-0 ps-0 evaluator-0");
+
+  World abandoned(kReplaceable);
+  stopUnderKueue(abandoned, "evaluator-0", 0);
+  EXPECT_EQ(abandoned.wanted(), "worker-0 ps-0");
+
+  World requeued(kReplaceable);
+  stopUnderKueue(requeued, "ps-0", 0);
+  requeued.finishDeletions();
+  EXPECT_EQ(requeued.status().attempt, 2);
+}
+
+TEST(Kueue, ItsEvictionOfAnyReplicaStopsTheAttempt) {
+  for (const char* replica : {"ps-0", "evaluator-0"}) {
+    World world(kReplaceable);
+    world.startAll();
+    world.pod(replica).evictedByKueue = true;
+    world.markDeleted(world.pod(replica));
+    world.settle();
+    EXPECT_EQ(world.wanted(), "");
+    EXPECT_EQ(world.status().failures.size(), 1);
+  }
+}
+
+}  // namespace
+}  // namespace trainingjob
