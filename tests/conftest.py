@@ -25,8 +25,21 @@ def run_folder():
     return Path(os.environ[RUN_FOLDER])
 
 
-def private_cluster():
-    return Cluster(run_folder().name)
+def cluster_of_the_run(kind):
+    return Cluster(f"{run_folder().name}-{kind}")
+
+
+def start_once(kind, start):
+    """Returns the run's cluster of that kind, which the first test to ask for it starts."""
+    shared = cluster_of_the_run(kind)
+    tried, ready = run_folder() / f"{kind}-tried", run_folder() / f"{kind}-ready"
+    with locks.hold(run_folder() / f"{kind}-start", exclusive=True):
+        if not tried.exists():
+            tried.touch()
+            start(shared)
+            ready.touch()
+    assert ready.exists(), "the cluster did not start; the first error of this run says why"
+    return shared
 
 
 def pytest_configure(config):
@@ -34,7 +47,8 @@ def pytest_configure(config):
         return
     os.environ[RUN_FOLDER] = tempfile.mkdtemp(prefix="test-")
     config.add_cleanup(lambda: shutil.rmtree(run_folder()))
-    config.add_cleanup(private_cluster().down)
+    for kind in ("whole", "api"):
+        config.add_cleanup(cluster_of_the_run(kind).down)
 
 
 def pytest_collection_modifyitems(items):
@@ -70,16 +84,7 @@ def cluster():
     if name := os.environ.get("TEST_CLUSTER"):
         scripts.run("cluster", "env", LAB_NAME=name)
         return Cluster(name)
-    shared = private_cluster()
-    tried, ready = run_folder() / "tried", run_folder() / "ready"
-    with locks.hold(run_folder() / "start", exclusive=True):
-        if not tried.exists():
-            tried.touch()
-            shared.up()
-            shared.deploy()
-            ready.touch()
-    assert ready.exists(), "the cluster did not start; the first error of this run says why"
-    return shared
+    return start_once("whole", lambda shared: shared.up().deploy())
 
 
 @pytest.fixture
@@ -102,29 +107,37 @@ def namespace(cluster, operator):
 
 @pytest.fixture
 def spare_cluster():
-    """Starts a cluster for this test alone, with nothing installed: spare_cluster(api_only=False)."""
+    """Starts a cluster for this test alone, with nothing installed: spare_cluster(*flags of `cluster up`)."""
     spare = Cluster(f"{run_folder().name}-{os.getpid()}")
     yield spare.up
     spare.down()
 
 
-@pytest.fixture
-def api_cluster(spare_cluster):
-    """An API server for this test alone, with the CRD. No pod runs there, and nothing collects garbage."""
-    api_only = spare_cluster(api_only=True)
-    api_only.kubectl("apply", "--server-side", "-f", scripts.ROOT / "crds")
-    api_only.kubectl("wait", "--for=condition=Established", "crd/trainingjobs.trainingjob.dev")
-    return api_only
+@pytest.fixture(scope="session")
+def api_cluster():
+    """An API server that tests share, with the CRD. No pod runs there, and nothing collects garbage."""
+    return start_once("api", lambda shared: shared.up("--api-only").install_crd())
 
 
 @pytest.fixture
-def local_controller(api_cluster, tmp_path):
-    """build/bin/trainingjob-controller, running against api_cluster through --kubeconfig."""
-    with LocalController(api_cluster, tmp_path / "controller.log") as controller:
+def private_api_cluster(spare_cluster):
+    """The same, for this test alone."""
+    return spare_cluster("--api-only").install_crd()
+
+
+@pytest.fixture
+def unwatched_namespace(api_cluster):
+    return Namespace.create(api_cluster)
+
+
+@pytest.fixture
+def local_controller(unwatched_namespace, tmp_path):
+    """build/bin/trainingjob-controller, running the jobs of api_namespace through --kubeconfig."""
+    with LocalController.of(unwatched_namespace, tmp_path / "controller.log") as controller:
         yield controller
 
 
 @pytest.fixture
-def api_namespace(api_cluster, local_controller):
+def api_namespace(unwatched_namespace, local_controller):
     """A namespace of api_cluster, which local_controller watches."""
-    return Namespace.create(api_cluster)
+    return unwatched_namespace

@@ -60,6 +60,8 @@ def test_drift_is_noticed(tmp_path, file, old, new):
     [
         ("replicaCont=3", "replicaCont"),
         ("logLevel=loud", "logLevel"),
+        ("watchNamespaces={Team_A}", "watchNamespaces"),
+        ("reportTLS.secret=a", "secret"),
         ("logFormat=xml", "logFormat"),
         ("image.repository=", "repository"),
         ("image.digest=latest", "digest"),
@@ -128,6 +130,16 @@ def test_followers_reach_the_leader_whichever_peers_are_chosen():
         8080: [{"namespaceSelector": {"matchLabels": {"team": "monitoring"}}}],
         8081: [{"podSelector": CONTROLLERS}, {"ipBlock": {"cidr": "10.0.0.0/8"}}],
     }
+
+
+@pytest.mark.parametrize(("keep", "ports"), [("true", {8080, 8081, 8443}), ("false", {8080, 8443})])
+def test_the_report_ports_are_the_same_everywhere(keep, ports):
+    settings = ["reportTLS.secretName=reports", f"reportTLS.keepPlainPort={keep}"]
+
+    assert {port["port"] for port in rendered(*settings)["Service"]["spec"]["ports"]} == ports
+    assert {port["containerPort"] for port in controller(*settings)["ports"]} == ports
+    assert set(peers_by_port(*settings)) == ports
+    assert ("--report-tls-only" in controller(*settings)["args"]) == (8081 not in ports)
 
 
 def test_the_crd_can_be_left_out():

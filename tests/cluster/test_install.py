@@ -20,7 +20,7 @@ PLACEMENT = {
     "priorityClassName": "system-cluster-critical",
 }
 # A release made before these existed has none of them under --reuse-values, not even their defaults.
-LATER_VALUES = [*PLACEMENT, "logFormat", "networkPolicy", "podDisruptionBudget"]
+LATER_VALUES = [*PLACEMENT, "logFormat", "networkPolicy", "podDisruptionBudget", "reportTLS", "watchNamespaces"]
 
 
 def test_the_controller_runs_as_an_ordinary_user_that_cannot_write_its_image(operator):
@@ -127,7 +127,7 @@ def test_a_job_runs_on_through_an_upgrade_a_rollback_and_an_uninstall_of_the_pac
 
 
 def test_an_upgrade_updates_the_crd_and_an_uninstall_keeps_it_and_the_jobs(spare_cluster, tmp_path):
-    cluster = spare_cluster(api_only=True)
+    cluster = spare_cluster("--api-only")
     older_chart = shutil.copytree(scripts.CHART, tmp_path / "older")
     older_crd = older_chart / "templates/crd.yaml"
     older_crd.write_text(re.sub(r"\btj\b", "older", older_crd.read_text()))

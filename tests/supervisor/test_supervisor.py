@@ -6,6 +6,7 @@ import os
 import random
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import scripts, wait_until
+from harness import certificates, scripts, wait_until
 
 PROGRAM = scripts.ROOT / "build/bin/trainingjob-supervisor"
 
@@ -204,3 +205,23 @@ def test_heartbeats_tell_a_busy_silence_from_an_idle_one(endpoint):
         assert busy["idleMs"] == 0 and busy["silentMs"] > 0 and "stillMs" not in busy
         print(file=process.stdin, flush=True)
         wait_until(lambda: endpoint.reports[-1]["supervisor"]["idleMs"] > 0, "an idle heartbeat")
+
+
+@pytest.mark.parametrize(
+    ("name", "authority", "heard"),
+    [("IP:127.0.0.1", "served", True), ("IP:127.0.0.2", "served", False), ("IP:127.0.0.1", "another", False)],
+)
+def test_reports_over_tls_go_only_to_a_server_with_the_right_certificate(endpoint, tmp_path, name, authority, heard):
+    for folder in ("served", "another"):
+        certificates.issue(tmp_path / folder, name)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "served/tls.crt", tmp_path / "served/tls.key")
+    accept = endpoint.get_request
+    endpoint.get_request = lambda: (context.wrap_socket(accept()[0], server_side=True), ("", 0))
+    url = endpoint.environment["TRAINING_REPORT_URL"].replace("http:", "https:")
+    variables = {"TRAINING_REPORT_URL": url, "TRAINING_REPORT_CA_FILE": str(tmp_path / authority / "ca.crt")}
+
+    result = run("sh", "-c", "echo step 7/10; sleep 1", env=endpoint.environment | variables)
+
+    assert (result.returncode, result.stdout) == (0, b"step 7/10\n")
+    assert bool(endpoint.reports) == heard

@@ -17,12 +17,17 @@ class Cluster:
     def script(self, script, *arguments, **variables):
         return scripts.run(script, *arguments, LAB_NAME=self.name, **variables)
 
-    def up(self, api_only=False):
-        self.script("cluster", "up", *(["--api-only"] if api_only else []), LAB_PORT=str(network.free_port()))
+    def up(self, *flags):
+        self.script("cluster", "up", *flags, LAB_PORT=str(network.free_port()))
         return self
 
     def down(self):
         self.script("cluster", "down")
+
+    def install_crd(self):
+        self.kubectl("apply", "--server-side", "-f", scripts.ROOT / "crds")
+        self.kubectl("wait", "--for=condition=Established", "crd/trainingjobs.trainingjob.dev")
+        return self
 
     def deploy(self, *helm_arguments):
         self.script("deploy", *helm_arguments)
@@ -56,6 +61,6 @@ class Cluster:
         """Returns a socket to an (IP, port) of a pod or a Service."""
         return network.connect_beside(self.pid, address, timeout)
 
-    def http(self, url, method="GET", body=None, headers=None):
+    def http(self, url, method="GET", body=None, headers=None, tls=None):
         """Sends a request from inside the cluster's network. The host must be an IP address."""
-        return network.request(url, method, body, headers, self.connect)
+        return network.request(url, method, body, headers, self.connect, tls)

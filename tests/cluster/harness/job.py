@@ -13,6 +13,7 @@ class Job:
         self.namespace, self.name = namespace, name
         self.api = namespace.cluster.api
         self.path = f"{namespace.jobs_path}/{name}"
+        self.report_path = f"/v1/namespaces/{namespace.name}/trainingjobs/{name}/report"
 
     def get(self):
         """The whole object, or None once it is gone."""

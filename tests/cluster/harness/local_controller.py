@@ -1,7 +1,10 @@
 """The controller as a process of this machine."""
 
+import json
+import re
 import signal
 import subprocess
+from pathlib import Path
 
 from . import network, scripts
 from .metrics import Metrics
@@ -19,6 +22,12 @@ class LocalController:
         ports = [f"--metrics-port={self.metrics_port}", f"--report-port={self.report_port}"]
         self.command = [PROGRAM, f"--kubeconfig={kubeconfig or cluster.kubeconfig}", *ports, *flags]
         self.process = None
+
+    @classmethod
+    def of(cls, namespace, log_file, *flags, **options):
+        """One that keeps to a namespace, with its lease there too."""
+        own = [f"--watch-namespace={namespace.name}", f"--lease-namespace={namespace.name}"]
+        return cls(namespace.cluster, log_file, *own, *flags, **options)
 
     def __enter__(self):
         try:
@@ -51,6 +60,16 @@ class LocalController:
 
     def get(self, path):
         return network.request(f"http://127.0.0.1:{self.metrics_port}{path}")
+
+    def report(self, job, token, body, **options):
+        url = f"http://127.0.0.1:{self.report_port}{job.report_path}"
+        return network.request(url, "POST", json.dumps(body), {"Authorization": f"Bearer {token}"}, **options)
+
+    def leads(self):
+        return self.metrics().value("trainingjob_controller_leader") == 1
+
+    def memory_mib(self, kind="VmRSS"):
+        return int(re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) / 1024
 
     def metrics(self):
         return Metrics(self.get("/metrics").text)

@@ -17,6 +17,10 @@ class Response(NamedTuple):
     headers: http.client.HTTPMessage
 
 
+def host_port(host, port):
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -35,11 +39,14 @@ def connect_beside(pid, address, timeout):
         return thread.submit(enter_and_connect).result()
 
 
-def request(url, method="GET", body=None, headers=None, connect=socket.create_connection):
+def request(url, method="GET", body=None, headers=None, connect=socket.create_connection, tls=None):
+    """`tls` turns the connected socket into a secure one."""
     parts = urlsplit(url)
     connection = http.client.HTTPConnection(parts.netloc)
     connection.sock = connect((parts.hostname, parts.port), 30)
     try:
+        if tls:
+            connection.sock = tls(connection.sock)
         connection.request(method, parts._replace(scheme="", netloc="").geturl(), body, headers or {})
         response = connection.getresponse()
         return Response(response.status, response.read().decode(errors="replace"), response.headers)

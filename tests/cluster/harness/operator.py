@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from .metrics import Metrics
 from .namespace import Namespace
+from .network import host_port
 from .waiting import wait_until
 
 NAME = "trainingjob-operator"
@@ -49,7 +50,7 @@ class Operator:
 
     def metrics(self, pod=None):
         """The leader's, by default."""
-        response = self.cluster.http(f"http://{(pod or self.leader()).ip}:{METRICS_PORT}/metrics")
+        response = self.cluster.http(f"http://{host_port((pod or self.leader()).ip, METRICS_PORT)}/metrics")
         assert response.status == 200, response
         return Metrics(response.text)
 
@@ -61,10 +62,11 @@ class Operator:
         url, own_token = urlsplit(pod.environment()["TRAINING_REPORT_URL"]), pod.report_token()
         service_ip = self.cluster.api.get(f"{self.namespace.path}/services/{NAME}")["spec"]["clusterIP"]
 
-        def post(body, token=own_token, via=None):
+        def post(body, token=own_token, via=None, tls=None):
             headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
-            target = url._replace(netloc=f"{via.ip if via else service_ip}:{url.port}").geturl()
-            return self.cluster.http(target, "POST", body if isinstance(body, bytes) else json.dumps(body), headers)
+            target = url._replace(netloc=host_port(via.ip if via else service_ip, url.port)).geturl()
+            text = body if isinstance(body, bytes) else json.dumps(body)
+            return self.cluster.http(target, "POST", text, headers, tls)
 
         return post
 

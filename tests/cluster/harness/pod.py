@@ -86,6 +86,25 @@ class Pod:
     def report_token(self):
         return self.exec('cat "$TRAINING_REPORT_TOKEN_FILE"')
 
+    def request_token(self):
+        """The token that a kubelet would mount for its reports."""
+        bound = {"apiVersion": "v1", "kind": "Pod", "name": self.name, "uid": self.uid}
+        request = {"spec": {"audiences": ["trainingjob.dev/report"], "boundObjectRef": bound}}
+        path = f"/api/v1/namespaces/{self.metadata['namespace']}/serviceaccounts/default/token"
+        return self.cluster.api.create(path, request)["status"]["token"]
+
+    def bind(self, node="nowhere"):
+        """Does a scheduler's part, where there is none."""
+        self.cluster.api.create(f"{self.path}/binding", {"metadata": {"name": self.name}, "target": {"name": node}})
+
+    def set_status(self, exit_code=None, **more):
+        """Does a kubelet's part, where there is none: the pod runs, or has exited."""
+        state = {"running": {}} if exit_code is None else {"terminated": {"exitCode": exit_code}}
+        phase = {None: "Running", 0: "Succeeded"}.get(exit_code, "Failed")
+        container = {"name": self._first_container, "state": state}
+        status = {"phase": phase, "containerStatuses": [container], **more}
+        self.cluster.api.patch(f"{self.path}/status", {"status": status})
+
     def report(self, body):
         """Posts a report from inside a busybox pod, and fails unless it is accepted."""
         self.exec(f"{SHELL_PRELUDE}report {shlex.quote(json.dumps(body))}")

@@ -1,0 +1,139 @@
+"""Gang schedulers and Kueue. None of them runs here: the tests do their part, against a real API server."""
+
+import pytest
+
+from harness import busybox_job, busybox_template, holds_for, merge, wait_until
+
+VOLCANO, COSCHEDULING = "scheduling.volcano.sh/v1beta1", "scheduling.x-k8s.io/v1alpha1"
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+KUEUE = "kueue.x-k8s.io"
+ROLES = {"chief": {}, "worker": {"replicas": 2, "gpus": 4}}
+TEMPLATE = busybox_template(container={"resources": {"requests": {"cpu": "500m"}, "limits": {"memory": "1Gi"}}})
+
+
+def install_pod_groups(cluster, api):
+    group, version = api.split("/")
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    spec = {
+        "group": group,
+        "scope": "Namespaced",
+        "names": {"kind": "PodGroup", "plural": "podgroups"},
+        "versions": [{"name": version, "served": True, "storage": True, "schema": schema}],
+    }
+    metadata = {"name": f"podgroups.{group}", "annotations": {"api-approved.kubernetes.io": "unapproved, a test"}}
+    cluster.api.create(CRDS, {"metadata": metadata, "spec": spec})
+    return f"{CRDS}/{metadata['name']}"
+
+
+@pytest.mark.parametrize(
+    ("scheduling", "api", "kind", "key", "scheduler"),
+    [
+        ({"gang": "Volcano", "queue": "ml"}, VOLCANO, "annotations", "scheduling.k8s.io/group-name", "volcano"),
+        ({"gang": "Coscheduling"}, COSCHEDULING, "labels", "scheduling.x-k8s.io/pod-group", "default-scheduler"),
+    ],
+)
+def test_each_attempt_has_a_pod_group_for_as_long_as_it_runs(request, namespace, scheduling, api, kind, key, scheduler):
+    # No node is good enough, so the test can end these pods itself.
+    template = merge(TEMPLATE, {"spec": {"nodeSelector": {"no": "where"}}})
+    job = namespace.run(roles=ROLES, template=template, scheduling=scheduling)
+    job.wait_condition("Running", "False", "GangSchedulerMissing", f"Install {scheduling['gang']}")
+    assert job.pods() == []
+    crd = install_pod_groups(namespace.cluster, api)
+    request.addfinalizer(lambda: job.api.delete(crd))
+
+    def groups():
+        return namespace.cluster.api.list(f"/apis/{api}/namespaces/{namespace.name}/podgroups")
+
+    def assert_gang(size, attempt, resources):
+        pods = job.wait_pods(size, "Pending", attempt=attempt)
+        (group,) = groups()
+        queue = {"queue": scheduling["queue"]} if "queue" in scheduling else {}
+        assert group["spec"] == {"minMember": size, "minResources": resources, **queue}
+        assert group["metadata"]["ownerReferences"][0]["uid"] == job.get()["metadata"]["uid"]
+        members = {(pod.metadata[kind][key], pod.spec["schedulerName"]) for pod in pods.values()}
+        assert members == {(group["metadata"]["name"], scheduler)}
+        return pods
+
+    needs = {"cpu": "1500m", "memory": "3Gi", "nvidia.com/gpu": "8"}
+    assert_gang(3, 1, needs)["worker-1"].delete()
+    assert_gang(3, 2, needs)
+    job.patch(suspend=True)
+    wait_until(lambda: not groups(), "a suspended job to hold no room in its queue")
+    job.patch(suspend=False, roles={"worker": {"replicas": 1}})
+    assert_gang(2, 3, {"cpu": "1000m", "memory": "2Gi", "nvidia.com/gpu": "4"})["chief-0"].set_status(exit_code=0)
+    job.wait_phase("Succeeded")
+    wait_until(lambda: not groups(), "a finished job to hold none either")
+
+
+def test_a_queue_is_refused_without_volcano(namespace):
+    assert "gang must be Volcano" in namespace.refusal(busybox_job(scheduling={"queue": "ml"}))
+
+
+def queued_job(namespace, **spec):
+    """Its template has the gate and the finalizer that Kueue's webhook would add."""
+    webhook = {
+        "metadata": {"finalizers": [f"{KUEUE}/managed"]},
+        "spec": {"schedulingGates": [{"name": f"{KUEUE}/admission"}]},
+    }
+    labels = {f"{KUEUE}/queue-name": "ml", f"{KUEUE}/priority-class": "low"}
+    manifest = busybox_job(template=merge(busybox_template(terminationGracePeriodSeconds=1), webhook), **spec)
+    return namespace.apply(merge(manifest, {"metadata": {"labels": labels}}))
+
+
+def admit(pods):
+    for pod in pods:
+        pod.cluster.api.patch(pod.path, {"spec": {"schedulingGates": None}})
+        pod.bind()
+        pod.set_status()
+
+
+def group_of(pods):
+    (group,) = {pod.labels[f"{KUEUE}/pod-group-name"] for pod in pods}
+    return group
+
+
+def test_a_job_waits_for_kueue_as_one_group_and_queues_anew_when_preempted(api_namespace):
+    job = queued_job(api_namespace, roles=ROLES, recovery={"maxRestarts": 0}, tensorboard={"logDir": "s3://logs"})
+    first = job.wait_pods(3, "Pending", attempt=1).values()
+    job.wait_condition("Running", "False", "Queued", f"queue ml for Kueue to admit the Workload {group_of(first)}")
+    for pod in first:
+        assert (pod.labels[f"{KUEUE}/queue-name"], pod.labels[f"{KUEUE}/priority-class"]) == ("ml", "low")
+        annotations = pod.metadata["annotations"]
+        assert (annotations[f"{KUEUE}/pod-group-total-count"], annotations[f"{KUEUE}/retriable-in-group"]) == (
+            "3",
+            "false",
+        )
+    (board,) = wait_until(lambda: job.pods(role="tensorboard"))
+    assert not any(KUEUE in key for key in [*board.labels, *board.metadata["annotations"]])
+
+    admit(first)
+    job.wait_phase("Running")
+    eviction = {"type": "TerminationTarget", "status": "True", "message": "Preempted to accommodate a workload"}
+    for pod in first:
+        pod.set_status(conditions=[eviction])
+        pod.delete()
+    for pod in first:
+        pod.set_status(exit_code=0)
+
+    # Its finalizer still holds the first group's pods.
+    assert group_of(job.wait_pods(3, "Pending", attempt=2).values()) != group_of(first)
+    (failure,) = job.status()["failures"]
+    assert (failure["cause"], failure["message"]) == ("Preempted", eviction["message"])
+    job.wait_condition("Running", "False", "Queued")
+
+    job.api.patch(job.path, {"metadata": {"labels": {f"{KUEUE}/queue-name": "other"}}})
+    moved = job.wait_pods(3, "Pending", attempt=3).values()
+    assert {pod.labels[f"{KUEUE}/queue-name"] for pod in moved} == {"other"}
+    admit(moved)
+    job.wait_phase("Running")
+    job.api.patch(job.path, {"metadata": {"labels": {f"{KUEUE}/queue-name": "third"}}})
+    holds_for(2, lambda: job.status()["attemptState"]["stage"] == "Launched", "an admitted attempt running on")
+
+
+def test_a_pod_on_a_lost_node_does_not_keep_its_quota(api_namespace):
+    job = queued_job(api_namespace, recovery={"lostNodeTimeoutSeconds": 1})
+    pod = job.wait_pod(phase="Pending")
+    admit([pod])
+    pod.delete()
+    pod.wait_gone()
+    job.wait_pod(attempt=2, phase="Pending")
