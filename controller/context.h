@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "controller/log_reader.h"
 #include "controller/pod_cache.h"
+#include "controller/pod_reader.h"
 #include "kube/client.h"
 #include "kube/events.h"
 #include "kube/work_queue.h"
@@ -19,7 +19,7 @@ struct Context {
   kube::WorkQueue& queue;
   kube::EventRecorder& events;
   PodCache& pods;
-  LogReader& logs;
+  PodReader& reader;
   const RenderSettings& render;
   // Since when a report could have arrived without a break.
   Time listeningSince;

@@ -20,9 +20,9 @@ Controller::Controller(kube::Loop& loop, kube::Transport& transport, const std::
                      spdlog::debug("{} {}: {}", request.method, request.path, response.status);
                      metrics_.countApiRequest(request.method, response.status);
                    }}),
-      logClient_(loop, transport, {}),
+      readerClient_(loop, transport, {}),
       events_(loop, client_, "trainingjob-controller") {
-  const Scope::Shared shared{loop, transport, client_, logClient_, events_, metrics_, render_, leading_};
+  const Scope::Shared shared{loop, transport, client_, readerClient_, events_, metrics_, render_, leading_};
   for (const std::string& ns : namespaces) scopes_.try_emplace(ns, shared, ns);
   if (scopes_.empty()) scopes_.try_emplace("", shared, "");
 }

@@ -29,7 +29,7 @@ class Controller {
   std::function<bool()> leading_;
   ControllerMetrics metrics_;
   kube::Client client_;
-  kube::Client logClient_;  // apart, because a kubelet can be slow
+  kube::Client readerClient_;  // apart, because a kubelet can be slow
   kube::EventRecorder events_;
   std::map<std::string, Scope> scopes_;  // by namespace
 };

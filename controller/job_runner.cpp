@@ -24,7 +24,8 @@ JobRunner::JobRunner(Context& context, Job job)
       job_(std::make_shared<const Job>(std::move(job))),
       replicas_(context, PodKind::Replica),
       board_(context, PodKind::TensorBoard),
-      progress_(job_->status.attempt) {}
+      progress_(job_->status.attempt),
+      inheritedAttempt_(job_->status.attempt) {}
 
 void JobRunner::update(Job job) {
   if (job.resourceVersion <= job_->resourceVersion) return;
@@ -61,7 +62,8 @@ void JobRunner::reconcile() {
                            .listeningSince = std::max(context_.listeningSince, refusedAt_),
                            .boardPods = context_.pods.podsOf(*job_, PodKind::TensorBoard),
                            .boardCreateError = board_.creator().errorOf(*job_),
-                           .podGroupDeleted = podGroupDeletedIn_ == job_->status.attempt});
+                           .podGroupDeleted = podGroupDeletedIn_ == job_->status.attempt,
+                           .inherited = inheritedAttempt_ == job_->status.attempt});
   if (writeIsDue(next.status)) {
     return writes_.take(context_.loop.now()) ? store(std::move(next)) : context_.queue.addAfter(job_->key(), 100ms);
   }
@@ -131,7 +133,10 @@ void JobRunner::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
   if (plan.deletePodGroup) releasePodGroup(*job);
   const Pods& pods = context_.pods.podsOf(*job);
   for (const PodId& id : plan.readLog) {
-    if (const auto pod = pods.find(id); pod != pods.end()) context_.logs.read(*job, pod->second);
+    if (const auto pod = pods.find(id); pod != pods.end()) context_.reader.readLog(*job, pod->second);
+  }
+  for (const PodId& id : plan.confirmExit) {
+    if (const auto pod = pods.find(id); pod != pods.end()) context_.reader.confirmExit(*job, pod->second);
   }
   if (job->status.finished() || job->status.attemptState.failed) context_.pods.forgetLogs({job->key(), job->uid});
   if (plan.wakeAt) context_.queue.addAfter(job->key(), std::min(*plan.wakeAt - context_.loop.now(), kLongestSleep));

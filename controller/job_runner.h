@@ -55,6 +55,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   PodSet replicas_;
   PodSet board_;
   Progress progress_;
+  int inheritedAttempt_;
   Reporters reporters_;
   std::vector<Waiter> waiters_;
   bool writing_ = false;

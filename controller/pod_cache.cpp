@@ -34,7 +34,8 @@ void PodCache::endList(std::uint64_t resourceVersion) {
 }
 
 void PodCache::applyAnswer(OwnedPod owned) {
-  if (podsOf(Owner{owned.jobKey, owned.jobUid, kindOf(owned.pod.id)}).contains(owned.pod.id)) return;
+  const Pods& known = podsOf(Owner{owned.jobKey, owned.jobUid, kindOf(owned.pod.id)});
+  if (const auto same = known.find(owned.pod.id); same != known.end() && same->second.uid == owned.pod.uid) return;
   // The watch has been past this pod without leaving it here, so it has come and gone.
   owned.pod.gone = owned.pod.resourceVersion <= watchedUpTo_;
   store(std::move(owned));
@@ -73,10 +74,10 @@ const PodCache::Place* PodCache::findByUid(const std::string& uid) const {
   return found != places_.end() ? &found->second : nullptr;
 }
 
-void PodCache::storeLog(const std::string& uid, std::string log) {
+void PodCache::amendExit(const std::string& uid, const std::function<void(Exit&)>& amend) {
   const Place* place = findByUid(uid);
   if (place == nullptr) return;
-  if (auto& exit = pods_.at(place->owner).at(place->id).exit) exit->log = std::move(log);
+  if (auto& exit = pods_.at(place->owner).at(place->id).exit) amend(*exit);
   onChange_(place->owner);
 }
 

@@ -44,7 +44,7 @@ class PodCache final : public kube::Store {
   // Null for a pod that is not ours or is gone.
   const Place* findByUid(const std::string& uid) const;
 
-  void storeLog(const std::string& uid, std::string log);
+  void amendExit(const std::string& uid, const std::function<void(Exit&)>& amend);
   void forgetLogs(const Owner& owner);
   void forget(const Owner& owner, const PodId& id);
   void forgetAllGone(const Owner& owner);

@@ -99,18 +99,22 @@ void PodCreator::createPod(const PodId& id) {
     return finish(round, CreateError{error.what(), /*permanent=*/true});
   }
   sent_.insert(id);
-  create(corePath(*job_, "pods"), podName(job_->name, job_->uid, id), std::move(body),
-         [this, id, round](const Json* object, const kube::Response& refusal) {
-           sent_.erase(id);
-           if (object == nullptr) return finish(round, classify(refusal));
-           auto owned = podFromJson(*object, context_.loop.now());
-           if (!owned || owned->jobUid != job_->uid) return finish(round, nameTaken(*object));
-           context_.pods.applyAnswer(std::move(*owned));
-           finish(round, std::nullopt);
-         });
+  create(
+      corePath(*job_, "pods"), podName(job_->name, job_->uid, id), std::move(body),
+      [this, id, round](const Json* object, const kube::Response& refusal) {
+        sent_.erase(id);
+        if (object == nullptr) return finish(round, classify(refusal));
+        auto owned = podFromJson(*object, context_.loop.now());
+        if (!owned || owned->jobUid != job_->uid) return finish(round, nameTaken(*object));
+        context_.pods.applyAnswer(std::move(*owned));
+        finish(round, std::nullopt);
+      },
+      // If the pod has come and gone since, another try would bring it back under the same name.
+      [this, id] { return !context_.pods.podsOf(*job_, kind_).contains(id); });
 }
 
-void PodCreator::create(const std::string& collection, const std::string& name, std::string body, const Found& found) {
+void PodCreator::create(const std::string& collection, const std::string& name, std::string body, const Found& found,
+                        std::function<bool()> worthRetrying) {
   // Without strict validation, a misspelt field would be dropped in silence.
   context_.client.send(
       job_->ns, {"POST", collection + "?fieldValidation=Strict", std::move(body)},
@@ -121,7 +125,8 @@ void PodCreator::create(const std::string& collection, const std::string& name, 
         }
         // Whatever the last try was told, an earlier one may have gone through.
         self->lookUp(path, response, found);
-      });
+      },
+      std::move(worthRetrying));
 }
 
 void PodCreator::lookUp(const std::string& path, const kube::Response& refusal, const Found& found) {

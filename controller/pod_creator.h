@@ -37,7 +37,8 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   void createPodGroup();
   void noteIfOwned(const Job& job, const nlohmann::json& object, int& madeIn);
   void createPod(const PodId& id);
-  void create(const std::string& collection, const std::string& name, std::string body, const Found& found);
+  void create(const std::string& collection, const std::string& name, std::string body, const Found& found,
+              std::function<bool()> worthRetrying = {});
   void lookUp(const std::string& path, const kube::Response& refusal, const Found& found);
   void finish(int round, std::optional<CreateError> error);
 

@@ -5,7 +5,9 @@
 namespace trainingjob {
 namespace {
 
-constexpr int kMaxInFlight = 256;
+constexpr int kMaxInFlight = 1024;
+// From here on an address gets one, so that a few cannot take the room of all.
+constexpr int kCrowded = 256;
 constexpr int kMaxInFlightPerClient = 32;
 
 }  // namespace
@@ -15,7 +17,7 @@ void ReportForwarder::forward(const std::string& leaderUrl, const HttpRequest& r
   // One hop only: two followers can each take the other for the leader.
   if (leaderUrl.empty() || report.forwarded || inFlight_ >= kMaxInFlight) return respond(noLeader);
   if (const auto own = inFlightFrom_.find(report.client);
-      own != inFlightFrom_.end() && own->second >= kMaxInFlightPerClient)
+      own != inFlightFrom_.end() && (own->second >= kMaxInFlightPerClient || inFlight_ >= kCrowded))
     return respond(refusal(429, "too many reports at once from this address"));
   if (leaderUrl != leader_.server) {
     try {

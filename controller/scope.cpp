@@ -18,8 +18,8 @@ Scope::Scope(const Shared& shared, const std::string& ns)
       queue_(shared.loop, [this](const std::string& key) { reconcile(key); }),
       pods_(
           shared.loop, [this](const PodCache::Owner& owner) { podsChanged(owner); }, [this] { reconcileAll(); }),
-      logs_(shared.logClient, pods_),
-      context_{shared.loop, shared.client, queue_, shared.events, pods_, logs_, shared.render},
+      reader_(shared.readerClient, pods_),
+      context_{shared.loop, shared.client, queue_, shared.events, pods_, reader_, shared.render},
       jobs_(context_, [this] { reconcileAll(); }),
       jobWatcher_(shared.loop, shared.transport, fmt::format("/apis/{}{}/trainingjobs", kApiVersion, pathWithin(ns)),
                   "", jobs_),

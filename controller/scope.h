@@ -17,7 +17,7 @@ class Scope {
     kube::Loop& loop;
     kube::Transport& transport;
     kube::Client& client;
-    kube::Client& logClient;
+    kube::Client& readerClient;
     kube::EventRecorder& events;
     ControllerMetrics& metrics;
     const RenderSettings& render;
@@ -46,7 +46,7 @@ class Scope {
   Time checkedAt_;
   kube::WorkQueue queue_;
   PodCache pods_;
-  LogReader logs_;
+  PodReader reader_;
   Context context_;
   JobCache jobs_;
   kube::Watcher jobWatcher_;

@@ -137,6 +137,7 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
           .uid = asText(child(metadata, "uid")),
           .resourceVersion = resourceVersionOf(object),
           .id = *id,
+          .createdAt = asTime(child(metadata, "creationTimestamp")).value_or(now),
           .container = asText(child(metadata, "annotations", kContainerAnnotation)),
           .node = asText(child(object, "spec", "nodeName")),
           .terminal = phase == "Succeeded" || phase == "Failed"};
@@ -169,6 +170,7 @@ void carryHistory(const Pod& earlier, Pod& later) {
   if (!later.exit || later.exit->reason == "ContainerStatusUnknown") later.exit = earlier.exit;
   later.exit->seenAt = earlier.exit->seenAt;
   later.exit->log = earlier.exit->log;
+  later.exit->confirmed = earlier.exit->confirmed;
   // A kubelet shows the exit of a container that it evicts before it shows the eviction.
   const bool stoppedByKubelet =
       later.rejection || (later.disruption && later.disruption->reason == "TerminationByKubelet");

@@ -28,6 +28,8 @@ struct Exit {
   Time seenAt;  // by ours
   // Seen before any deletion or eviction was, so neither caused it.
   bool unprompted = false;
+  // The API server was asked some seconds later, and knew no more of it.
+  bool confirmed = false;
   std::string container;
   // The end of it, once it has been asked for. Empty when it could not be read.
   std::optional<std::string> log;
@@ -40,6 +42,7 @@ struct Pod {
   std::string uid;
   std::uint64_t resourceVersion = 0;
   PodId id;
+  Time createdAt;
   std::string container;
   std::string node;
   bool supervised = false;
@@ -64,6 +67,7 @@ struct Pod {
 
   // A pod that is being deleted can no longer be given a node.
   bool holdsCompute() const { return !gone && !terminal && (!exit || sidecarsRunning) && !(graceEnd && node.empty()); }
+  bool holdsQuota() const { return heldByKueue && !gone && !terminal; }
   bool deleted() const { return gone || graceEnd.has_value(); }
 };
 

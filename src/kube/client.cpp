@@ -11,8 +11,8 @@ constexpr Duration kLongestRetryDelay = 60s;
 
 }  // namespace
 
-void Client::send(const std::string& lane, Request request, Transport::Done done) {
-  enqueue(lane, {std::move(request), std::move(done)});
+void Client::send(const std::string& lane, Request request, Transport::Done done, std::function<bool()> worthRetrying) {
+  enqueue(lane, {.request = std::move(request), .done = std::move(done), .worthRetrying = std::move(worthRetrying)});
 }
 
 void Client::stream(const std::string& lane, Request request, Transport::OnData onData, Transport::Done done) {
@@ -64,7 +64,9 @@ void Client::finish(const std::string& lane, Call call, const Response& response
   if (response.transient() && ++call.tries < kMaxTries) {
     const Duration asked = std::min<Duration>(response.retryAfter.value_or(0s), kLongestRetryDelay);
     const Duration delay = std::max(asked, exponentialDelay(kFirstRetryDelay, call.tries - 1, kLongestRetryDelay));
-    loop_.after(delay, [this, lane, call = std::move(call)]() mutable { enqueue(lane, std::move(call)); });
+    loop_.after(delay, [this, lane, response, call = std::move(call)]() mutable {
+      !call.worthRetrying || call.worthRetrying() ? enqueue(lane, std::move(call)) : call.done(response);
+    });
   } else {
     call.done(response);
   }

@@ -27,7 +27,8 @@ class Client {
   Client(Loop& loop, Transport& transport, Hooks hooks)
       : loop_(loop), transport_(transport), hooks_(std::move(hooks)) {}
 
-  void send(const std::string& lane, Request request, Transport::Done done);
+  // `worthRetrying` is asked before each retry.
+  void send(const std::string& lane, Request request, Transport::Done done, std::function<bool()> worthRetrying = {});
   // Tries once, since some of the body may have been passed on.
   void stream(const std::string& lane, Request request, Transport::OnData onData, Transport::Done done);
 
@@ -39,6 +40,7 @@ class Client {
     Transport::Done done;
     Transport::OnData onData;
     int tries = 0;
+    std::function<bool()> worthRetrying;
   };
   struct Lane {
     std::deque<Call> waiting;

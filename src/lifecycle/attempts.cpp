@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "lifecycle/blame.h"
 #include "lifecycle/fallback.h"
+#include "lifecycle/queueing.h"
 #include "lifecycle/remedies.h"
 #include "lifecycle/restart_policy.h"
 #include "lifecycle/shared_memory.h"
@@ -92,16 +93,18 @@ void launch(Planning& p, const Group& group) {
   std::set<Replica> occupied;
   for (const auto& [id, pod] : p.seen.pods) {
     if (id.attempt < p.status.attempt && pod.holdsCompute() && live(p, pod)) return;
-    if (id.attempt == p.status.attempt && id != currentPodOf(p.status, id.replica) && live(p, pod)) {
-      occupied.insert(id.replica);
-    }
+    const bool replaced = id.attempt == p.status.attempt && id != currentPodOf(p.status, id.replica);
+    // Kueue would delete the replacement as one pod too many.
+    if (replaced && (live(p, pod) || pod.holdsQuota())) occupied.insert(id.replica);
   }
+  const bool evaluatorsWait = awaitsAdmission(p, group);
   bool launched = true;
   for (const Member& member : group) {
     const bool missing = member.state == ReplicaState::Uncreated;
     if (member.id.replacement == 0) {
       launched &= !missing;
-      if (missing) p.result.replicas.create.push_back(member.id);
+      if (missing && !(evaluatorsWait && member.role() == Role::Evaluator))
+        p.result.replicas.create.push_back(member.id);
     } else if (auto& createAt = p.attempt.replacements.at(member.name()).createAt; !missing) {
       createAt.reset();
     } else if (p.reached(*createAt) && !occupied.contains(member.id.replica)) {

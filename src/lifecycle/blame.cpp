@@ -73,7 +73,7 @@ std::optional<Time> failureTime(const Member& member) {
 
 bool stopsAttempt(const Planning& p, const Member& member) {
   if (member.state != ReplicaState::Failed) return false;
-  if (member.pod != nullptr && member.pod->evictedByKueue) return true;
+  if (member.pod != nullptr && member.pod->evictedByKueue && member.role() != Role::Evaluator) return true;
   const auto& replaced = p.attempt.replacements;
   const bool noRoom = replaced.size() >= kMaxReplicasReplaced && !replaced.contains(member.name());
   return noRoom || p.spec.roles.at(member.role()).onFailure == OnFailure::RestartJob;

@@ -11,6 +11,8 @@ namespace trainingjob {
 namespace {
 
 constexpr Seconds kDefaultWorkerGrace = 300s;
+constexpr Duration kShortestPodLife = 2s;
+constexpr Duration kTimeToMissAPeer = 5s;
 constexpr int kMaxReplicasNamed = 10;
 
 Seconds workerGrace(const Spec& spec) {
@@ -62,6 +64,18 @@ bool chiefExitUnclear(const Planning& p, const Group& group) {
   return std::ranges::any_of(group, [&](const Member& peer) {
     return peer.state == ReplicaState::Exiting && peer.pod->exit->time <= chief.pod->exit->time;
   });
+}
+
+bool chiefMayHaveLostAPeer(const Planning& p, const Group& group) {
+  const Member& chief = group.front();
+  if (!p.seen.inherited || p.attempt.chiefFinishTime || !chief.exitedUnprompted()) return false;
+  return chief.state == ReplicaState::Succeeded && std::ranges::any_of(group, [&](const Member& peer) {
+           if (peer.role() == Role::Evaluator || peer.id.replacement > 0) return false;
+           if (peer.pod == nullptr) return peer.state == ReplicaState::Uncreated;
+           const Time created = peer.pod->createdAt;
+           return created >= chief.pod->createdAt + kShortestPodLife &&
+                  created + kTimeToMissAPeer >= chief.pod->exit->time;
+         });
 }
 
 void judgeChiefExit(Planning& p, const Group& group) {

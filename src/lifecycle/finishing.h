@@ -13,4 +13,8 @@ void judgeChiefExit(Planning& p, const Group& group);
 // After the chief has finished: stops the replicas whose grace is over, and ends the job after the last.
 void complete(Planning& p, const Group& group, bool cutShort);
 
+// A leader that takes over in the middle of a launch cannot tell a pod that was never created from one that ran and
+// vanished. If the chief exits 0 without such a peer, or just after it was created, that may be why.
+bool chiefMayHaveLostAPeer(const Planning& p, const Group& group);
+
 }  // namespace trainingjob

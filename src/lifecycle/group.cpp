@@ -65,14 +65,23 @@ Group observeGroup(Planning& p) {
 }
 
 bool settled(Planning& p, const Pod& pod) {
+  if (!pod.exit || pod.terminal || pod.gone) return true;
+  const Exit& exit = *pod.exit;
   // The supervisor has already said whether the kubelet had a hand in the failure.
-  if (pod.exit && pod.exit->lastWords && (pod.deleted() || (pod.exit->unprompted && pod.exit->code != 0))) return true;
-  return !pod.exit || pod.terminal || pod.gone || pod.sidecarsRunning || p.reached(pod.exit->seenAt + kSettleTime);
+  if (exit.lastWords && (pod.deleted() || (exit.unprompted && exit.code != 0))) return true;
+  const bool mayBeEviction = exit.unprompted && exit.code == 0 && !exit.lastWords;
+  if (!mayBeEviction) return pod.sidecarsRunning || p.reached(exit.seenAt + kSettleTime);
+  // Taking that for success cannot be undone, and a silent watch may only be a stale one.
+  if (p.reached(exit.seenAt + kSettleTime) && !exit.confirmed) {
+    p.result.confirmExit.push_back(pod.id);
+    p.reached(p.now + 1s);
+  }
+  return exit.confirmed;
 }
 
 bool overdue(Planning& p, const Pod& pod) {
   const Seconds timeout = p.spec.recovery.lostNodeTimeout;
-  return pod.holdsCompute() && pod.graceEnd && timeout > 0s && p.reached(*pod.graceEnd + timeout);
+  return (pod.holdsCompute() || pod.holdsQuota()) && pod.graceEnd && timeout > 0s && p.reached(*pod.graceEnd + timeout);
 }
 
 bool live(Planning& p, const Pod& pod) {

@@ -25,8 +25,17 @@ std::optional<std::string> whyUnplaced(const Planning& p, const Member& member) 
   if (member.role() == Role::Evaluator) return std::nullopt;
   if (member.state == ReplicaState::Uncreated && p.seen.createError) return p.seen.createError->message;
   if (!member.unplaced()) return std::nullopt;
+  // Kueue takes these one by one, as when a namespace has a default queue, so two jobs can each get half.
+  if (member.pod->queued && p.attempt.kueueQueue.empty()) return "Kueue has not admitted it";
   const Explanation why = member.pod->obstacle.value_or(Explanation{"", "no scheduler has placed it"});
   return why.reason == "SchedulingGated" ? std::nullopt : std::optional(why.message);
+}
+
+// Since when the attempt has held part of what it needs: nodes, or a quota that refuses its other pods.
+std::optional<Time> holdingSince(const Planning& p, const Group& group) {
+  if (p.attempt.placedTime || !p.seen.createError) return p.attempt.placedTime;
+  const auto first = std::ranges::find_if(group, &Member::unplaced);
+  return first != group.end() ? std::optional(first->pod->createdAt) : std::nullopt;
 }
 
 }  // namespace
@@ -34,10 +43,11 @@ std::optional<std::string> whyUnplaced(const Planning& p, const Member& member) 
 bool givesNodesBack(Planning& p, const Group& group) {
   const Duration timeout = p.spec.scheduling.startTimeout;
   if (p.attempt.runningTime) p.status.recovery.placementTries = 0;
-  if (p.attempt.runningTime || !p.attempt.placedTime || timeout == 0s) return false;
+  const auto since = holdingSince(p, group);
+  if (p.attempt.runningTime || !since || timeout == 0s) return false;
   const auto unplaced = std::ranges::find_if(group, [&](const Member& m) { return whyUnplaced(p, m).has_value(); });
   // Of two jobs that block each other, one should yield first, so that the other need not.
-  if (unplaced == group.end() || !p.reached(*p.attempt.placedTime + timeout + jitter(p, timeout / 5))) return false;
+  if (unplaced == group.end() || !p.reached(*since + timeout + jitter(p, timeout / 5))) return false;
 
   const Duration spread = exponentialDelay(kFirstSpread, p.status.recovery.placementTries++, kLongestSpread);
   p.attempt.nextStartTime = p.now + kShortestRetry + jitter(p, spread);

@@ -69,6 +69,12 @@ void followAttempt(Planning& p) {
   Group group = observeGroup(p);
   // Whether the chief has finished comes before all else, and is known within seconds.
   if (chiefExitUnclear(p, group)) return;
+  if (chiefMayHaveLostAPeer(p, group)) {
+    p.warn("ExitInDoubt",
+           "The chief exited 0, but a replica may have vanished while no controller watched, so all "
+           "start again");
+    return stopAttempt(p);
+  }
   judgeChiefExit(p, group);
   rememberSuccesses(p, group);
   if (p.attempt.chiefFinishTime) return complete(p, group, replaced || p.spec.suspend || pastDeadline(p));

@@ -30,6 +30,8 @@ struct Observation {
   std::optional<CreateError> boardCreateError;
   // That of the stored status's attempt.
   bool podGroupDeleted = false;
+  // Another leader began that attempt, and may have created pods that this one never saw.
+  bool inherited = false;
 };
 
 struct Deletion {
@@ -57,6 +59,7 @@ struct Plan {
   Status status;
   PodActions replicas;
   std::vector<PodId> readLog;
+  std::vector<PodId> confirmExit;
   bool deletePodGroup = false;
   PodActions board;
   ServiceAction boardService = ServiceAction::None;

@@ -3,13 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
-#include "lifecycle/replacement.h"
+#include <span>
 
 namespace trainingjob {
 namespace {
 
 bool queued(const Member& member) { return member.state == ReplicaState::Starting && member.pod->queued; }
+
+bool unadmitted(const Member& member) { return member.state == ReplicaState::Uncreated || queued(member); }
+
+// Kueue evicts a group in which a pod has long been unready, so each evaluator queues by itself.
+auto inKueueGroup(const Group& group) {
+  return std::span(group.begin(), std::ranges::find(group, Role::Evaluator, &Member::role));
+}
 
 bool followsCleanExit(const Planning& p, const Member& member) {
   if (member.id.replacement == 0 || member.state != ReplicaState::Uncreated) return false;
@@ -28,26 +34,27 @@ void releasePodGroup(Planning& p) {
   p.result.deletePodGroup = !p.seen.podGroupDeleted;
 }
 
-bool movedToAnotherQueue(const Planning& p, const Group& group) {
-  return p.job.kueueQueue != p.attempt.kueueQueue && std::ranges::all_of(group, queued);
+bool awaitsAdmission(const Planning& p, const Group& group) {
+  return !p.attempt.kueueQueue.empty() && std::ranges::any_of(inKueueGroup(group), unadmitted);
 }
 
-bool needsNewAdmission(Planning& p, Group& group) {
-  for (Member& member : group) {
+bool movedToAnotherQueue(const Planning& p, const Group& group) {
+  return p.job.kueueQueue != p.attempt.kueueQueue && std::ranges::all_of(inKueueGroup(group), unadmitted);
+}
+
+bool needsNewAdmission(Planning& p, const Group& group) {
+  for (const Member& member : inKueueGroup(group)) {
     if (!followsCleanExit(p, member)) continue;
-    if (member.role() != Role::Evaluator) {
-      p.warn("Requeued", fmt::format("Kueue admits no replacement for {}, which exited 0 as it was stopped, so all "
-                                     "replicas start again",
-                                     member.name()));
-      return true;
-    }
-    abandon(p, member);
+    p.warn("Requeued", fmt::format("Kueue admits no replacement for {}, which exited 0 as it was stopped, so all "
+                                   "replicas start again",
+                                   member.name()));
+    return true;
   }
   return false;
 }
 
 std::optional<Explanation> whyQueued(const Planning& p, const Group& group) {
-  if (p.attempt.kueueQueue.empty() || std::ranges::none_of(group, queued)) return std::nullopt;
+  if (p.attempt.kueueQueue.empty() || std::ranges::none_of(inKueueGroup(group), queued)) return std::nullopt;
   return Explanation{"Queued", fmt::format("Waiting in the queue {} for Kueue to admit the Workload {}",
                                            p.attempt.kueueQueue, podGroupName(p.job, p.status.attempt))};
 }

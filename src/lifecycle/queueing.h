@@ -12,10 +12,13 @@ void releasePodGroup(Planning& p);
 bool movedToAnotherQueue(const Planning& p, const Group& group);
 
 // Kueue takes a pod that exited 0 for finished, even if it was told to stop, and admits no replacement for it.
-// Abandons such an evaluator, and returns whether another replica needs the whole attempt to start again.
-bool needsNewAdmission(Planning& p, Group& group);
+// The whole attempt must then start again.
+bool needsNewAdmission(Planning& p, const Group& group);
 
 // Empty unless Kueue holds one of the pods back.
 std::optional<Explanation> whyQueued(const Planning& p, const Group& group);
+
+// Until that is over, an evaluator could take the quota that the group needs.
+bool awaitsAdmission(const Planning& p, const Group& group);
 
 }  // namespace trainingjob

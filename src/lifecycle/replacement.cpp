@@ -27,6 +27,12 @@ void moveToNextPod(Planning& p, Member& member, bool preempted, Duration delay) 
   member = {currentPodOf(p.status, member.id.replica), ReplicaState::Uncreated, nullptr};
 }
 
+void abandon(Planning& p, Member& evaluator) {
+  p.attempt.replacements[evaluator.name()].abandoned = true;
+  evaluator.state = ReplicaState::Abandoned;
+  p.warn("EvaluatorAbandoned", fmt::format("{} is not restarted again; training goes on without it", evaluator.name()));
+}
+
 void replace(Planning& p, Member& member) {
   const Failure failure = failureOf(p, member);
   recordFailure(p, failure);
@@ -49,12 +55,6 @@ void replace(Planning& p, Member& member) {
 }
 
 }  // namespace
-
-void abandon(Planning& p, Member& evaluator) {
-  p.attempt.replacements[evaluator.name()].abandoned = true;
-  evaluator.state = ReplicaState::Abandoned;
-  p.warn("EvaluatorAbandoned", fmt::format("{} is not restarted again; training goes on without it", evaluator.name()));
-}
 
 void remakeUnplacedReplacements(Planning& p, Group& group) {
   for (Member& member : group) {

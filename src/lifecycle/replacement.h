@@ -11,7 +11,4 @@ void replaceFailedReplicas(Planning& p, Group& group);
 // Gives a new pod, spending no limit, to each replacement that has found no node.
 void remakeUnplacedReplacements(Planning& p, Group& group);
 
-// For the rest of the attempt.
-void abandon(Planning& p, Member& evaluator);
-
 }  // namespace trainingjob

@@ -34,7 +34,8 @@ void tearDown(Planning& p) {
     if (pod.gone) {
       if (superseded || p.status.finished()) p.result.replicas.forget.push_back(id);
     } else if (pod.graceEnd) {
-      if (!pod.forceDeleted && overdue(p, pod)) p.result.replicas.remove.push_back({id, /*giveUp=*/true});
+      if ((!pod.forceDeleted || pod.heldByKueue) && overdue(p, pod))
+        p.result.replicas.remove.push_back({id, /*giveUp=*/true});
     } else if (pod.holdsCompute()) {
       if (superseded || !training || abandoned(p.attempt, id.replica)) p.result.replicas.remove.push_back({id});
     } else if (earlier ? pod.name != blamed : replacedSince > 1) {

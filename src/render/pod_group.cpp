@@ -24,10 +24,12 @@ void joinVolcano(const Job& job, const std::string& group, Json& pod) {
 void joinKueue(const Job& job, Role role, const std::string& group, Json& metadata) {
   Json& labels = metadata["labels"];
   labels[kueue::kQueueLabel] = job.status.attemptState.kueueQueue;
-  labels[kueue::kGroupLabel] = group;
   if (!job.kueuePriorityClass.empty()) labels[kueue::kPriorityClassLabel] = job.kueuePriorityClass;
+  if (role == Role::Evaluator) return;
+  labels[kueue::kGroupLabel] = group;
   Json& annotations = metadata["annotations"];
-  annotations[kueue::kGroupSizeAnnotation] = std::to_string(job.spec.totalReplicas());
+  annotations[kueue::kGroupSizeAnnotation] =
+      std::to_string(job.spec.totalReplicas() - job.spec.replicasOf(Role::Evaluator));
   // Otherwise a group keeps its quota until every one of its pods has succeeded.
   annotations[kueue::kRetriableAnnotation] = "false";
   // Kueue's own hash covers the affinity, so a replacement that keeps off a node would fit no place in the group.

@@ -8,6 +8,7 @@
 #include "kube/lease.h"
 #include "kube/watcher.h"
 #include "kube/work_queue.h"
+#include "support/manual_loop.h"
 #include "support/scripted_server.h"
 
 namespace trainingjob::kube {

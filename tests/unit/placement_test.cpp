@@ -45,6 +45,24 @@ TEST(Placement, AQueueAnImagePullAndAnEvaluatorDoNotCount) {
   }
 }
 
+TEST(Placement, PodsThatKueueAdmitsOneByOneCount) {
+  World world(kPair);
+  world.pod("worker-0").queued = true;
+  placeChief(world, "SchedulingGated");
+  world.sleep();
+  EXPECT_EQ(world.wanted(), "");
+}
+
+TEST(Placement, HalfAGangGivesBackTheQuotaThatRefusesTheRest) {
+  World world(kPair);
+  world.job.status.attemptState.stage = Stage::Launching;
+  world.pods.erase(world.pod("worker-0").id);
+  world.createError = {"exceeded quota"};
+  world.settle();
+  EXPECT_GE(world.sleep(), 600s);
+  EXPECT_EQ(world.wanted(), "");
+}
+
 TEST(Placement, JobsYieldAtDifferentTimes) {
   std::set<Duration> times;
   for (int job = 0; job < 20; ++job) {

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "render/render.h"
 #include "support/jobs.h"
-#include "support/scripted_server.h"
+#include "support/manual_loop.h"
 
 namespace trainingjob {
 namespace {

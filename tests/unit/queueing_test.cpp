@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "api/kueue.h"
 #include "base/json.h"
 #include "render/render.h"
 #include "render/requests.h"
@@ -70,9 +71,9 @@ TEST(Kueue, AReplicaIsReplacedAloneUnlessKueueTakesItForFinished) {
   stopUnderKueue(replaced, "ps-0", 143);
   EXPECT_EQ(replaced.wanted(), "worker-0 ps-0 evaluator-0");
 
-  World abandoned(kReplaceable);
-  stopUnderKueue(abandoned, "evaluator-0", 0);
-  EXPECT_EQ(abandoned.wanted(), "worker-0 ps-0");
+  World alone(kReplaceable);
+  stopUnderKueue(alone, "evaluator-0", 0);
+  EXPECT_EQ(alone.wanted(), "worker-0 ps-0 evaluator-0");
 
   World requeued(kReplaceable);
   stopUnderKueue(requeued, "ps-0", 0);
@@ -80,16 +81,66 @@ TEST(Kueue, AReplicaIsReplacedAloneUnlessKueueTakesItForFinished) {
   EXPECT_EQ(requeued.status().attempt, 2);
 }
 
-TEST(Kueue, ItsEvictionOfAnyReplicaStopsTheAttempt) {
-  for (const char* replica : {"ps-0", "evaluator-0"}) {
+TEST(Kueue, ItsEvictionOfAnyReplicaButAnEvaluatorStopsTheAttempt) {
+  for (const auto& [replica, left] : {std::pair("ps-0", ""), {"evaluator-0", "worker-0 ps-0"}}) {
     World world(kReplaceable);
     world.startAll();
     world.pod(replica).evictedByKueue = true;
     world.markDeleted(world.pod(replica));
     world.settle();
-    EXPECT_EQ(world.wanted(), "");
+    EXPECT_EQ(world.wanted(), left);
     EXPECT_EQ(world.status().failures.size(), 1);
   }
+}
+
+TEST(Kueue, AnEvaluatorQueuesByItselfOnceTheGroupIsAdmitted) {
+  World world(kReplaceable);
+  world.job.kueueQueue = "ml";
+  world.crash();
+  EXPECT_EQ(world.wanted(), "worker-0 ps-0");
+  world.startAll();
+  EXPECT_EQ(world.wanted(), "worker-0 ps-0 evaluator-0");
+
+  const auto metadata = [&](Role role) { return parseJson(renderPod(world.job, {2, {role, 0}}, {}))["metadata"]; };
+  EXPECT_EQ(metadata(Role::Ps)["annotations"][kueue::kGroupSizeAnnotation], "2");
+  EXPECT_EQ(metadata(Role::Evaluator)["labels"][kueue::kQueueLabel], "ml");
+  EXPECT_FALSE(metadata(Role::Evaluator)["labels"].contains(kueue::kGroupLabel));
+}
+
+TEST(Kueue, AReplacementWaitsUntilTheOldPodHasLeftTheGroup) {
+  World world(kReplaceable);
+  world.startAll();
+  Pod& old = world.pod("ps-0");
+  world.markExited(old, 1);
+  old.heldByKueue = true;
+  old.terminal = false;
+  world.settle();
+  world.pass(1min);
+  EXPECT_EQ(world.wanted(), "worker-0 evaluator-0");
+  old.terminal = true;
+  world.settle();
+  EXPECT_EQ(world.wanted(), "worker-0 ps-0 evaluator-0");
+}
+
+TEST(Kueue, APodOnALostNodeIsFreedThoughSomeoneHasForceDeletedIt) {
+  World world;
+  world.startAll();
+  Pod& lost = world.pod("worker-0");
+  world.markDeleted(lost);
+  lost.heldByKueue = lost.forceDeleted = true;
+  world.settle();
+  world.pass(10min);
+  EXPECT_FALSE(world.pods.contains({1, {Role::Worker, 0}}));
+}
+
+TEST(Kueue, AQueueThatIsRefusedCanBeCorrected) {
+  World world;
+  world.job.kueueQueue = "Not_A_Name";
+  world.createError = {"admission webhook denied the request"};
+  world.crash();
+  world.job.kueueQueue = "ml";
+  world.settle();
+  EXPECT_EQ(world.status().attemptState.kueueQueue, "ml");
 }
 
 }  // namespace

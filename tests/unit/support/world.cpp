@@ -30,6 +30,7 @@ bool World::step() {
     deleted.gone = deletion.giveUp || !deleted.holdsCompute() || deleted.node.empty();
   }
   for (const PodId& id : next.readLog) pods.at(id).exit->log = logs[id.replica.name()];
+  for (const PodId& id : next.confirmExit) pods.at(id).exit->confirmed = true;
   for (const PodId& id : next.replicas.forget) pods.erase(id);
   for (const Deletion& deletion : next.board.remove) boardPods.erase(deletion.pod);
   for (const PodId& id : next.board.create) boardPods[id] = {.id = id};
@@ -38,10 +39,12 @@ bool World::step() {
     const auto size = stored.sharedMemory.find(id.replica.role);
     pods[id] = {.name = podName(job.name, job.uid, id),
                 .id = id,
-                .sharedMemory = size != stored.sharedMemory.end() ? size->second : Bytes{}};
+                .createdAt = now,
+                .sharedMemory = size != stored.sharedMemory.end() ? size->second : Bytes{},
+                .queued = !stored.attemptState.kueueQueue.empty()};
   }
   return changed || !next.replicas.create.empty() || !next.replicas.remove.empty() || !next.readLog.empty() ||
-         !next.board.create.empty();
+         !next.confirmExit.empty() || !next.board.create.empty();
 }
 
 void World::settle() {
@@ -79,6 +82,7 @@ void World::startAll() {
     if (!pending.node.empty() || pending.deleted()) continue;
     pending.node = "node-" + std::to_string(id.replica.index);
     pending.running = true;
+    pending.queued = false;
   }
   settle();
 }

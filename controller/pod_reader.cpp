@@ -1,10 +1,11 @@
-#include "controller/log_reader.h"
+#include "controller/pod_reader.h"
 
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
 #include <memory>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "diagnosis/exit_diagnosis.h"
 
@@ -18,7 +19,7 @@ constexpr int kLimitBytes = 32 << 20;
 
 }  // namespace
 
-void LogReader::read(const Job& job, const Pod& pod) {
+void PodReader::readLog(const Job& job, const Pod& pod) {
   if (!pod.exit || pod.exit->log || !asked_.insert(pod.uid).second) return;
   const std::string path =
       fmt::format("/api/v1/namespaces/{}/pods/{}/log?container={}&tailLines={}&limitBytes={}", job.ns, pod.name,
@@ -32,9 +33,21 @@ void LogReader::read(const Job& job, const Pod& pod) {
       },
       [this, tail, path, uid = pod.uid](const kube::Response& response) {
         if (!response.ok()) spdlog::debug("reading {}: {}", path, response.message());
-        pods_.storeLog(uid, response.ok() ? std::string(lastBytes(*tail, kMaxLogBytes)) : "");
+        pods_.amendExit(uid, [&](Exit& exit) { exit.log = response.ok() ? lastBytes(*tail, kMaxLogBytes) : ""; });
         asked_.erase(uid);
       });
+}
+
+void PodReader::confirmExit(const Job& job, const Pod& pod) {
+  if (!asked_.insert(pod.uid).second) return;
+  client_.send(job.key(), {.path = fmt::format("/api/v1/namespaces/{}/pods/{}", job.ns, pod.name)},
+               [this, uid = pod.uid](const kube::Response& response) {
+                 asked_.erase(uid);
+                 const auto fresh = podFromJson(parseJson(response.body), Time());
+                 // Any news is left to the watch, which knows the order in which things happened.
+                 if (fresh && fresh->pod.uid == uid && !fresh->pod.terminal)
+                   pods_.amendExit(uid, [](Exit& exit) { exit.confirmed = true; });
+               });
 }
 
 }  // namespace trainingjob

@@ -1,0 +1,49 @@
+"""Measures the programs in build/, and prints each figure beside its target. Run it as root on a quiet machine.
+
+With no subject, it measures the controller: peers, scale and serving. Exits 1 if a target is missed.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import peers, scale, serving, supervisor_pods, supervisor_process
+from bench.table import Table
+
+CONTROLLER_SUBJECTS = {
+    "peers": (peers.measure, "1,000 pods, beside a bare client and the Job controller"),
+    "scale": (scale.measure, "10,000 pods, as one job and as 2,500"),
+    "serving": (serving.measure, "an idle fleet, 2,000 reports a second, and a change of leader"),
+}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--runs", type=int, default=3, help="of the controller's subjects (default: %(default)s)")
+    subjects = parser.add_subparsers(dest="subject", metavar="SUBJECT")
+    for name, (_, description) in CONTROLLER_SUBJECTS.items():
+        subjects.add_parser(name, help=description)
+    supervisor = subjects.add_parser("supervisor", help="its cost, and how fast pods stop and restart under it")
+    supervisor.add_argument("--no-cluster", action="store_true", help="skip what needs root and build/image.tar")
+    supervisor.add_argument("--restarts", type=int, default=5, help="how many to time (default: %(default)s)")
+    options = parser.parse_args()
+    if options.runs < 1:
+        parser.error("--runs must be at least 1")
+    return options
+
+
+def main() -> None:
+    options, table = parse_options(), Table()
+    for name, (measure, _) in CONTROLLER_SUBJECTS.items():
+        if options.subject in (name, None):
+            measure(table, options.runs)
+    if options.subject == "supervisor":
+        with tempfile.TemporaryDirectory() as folder:
+            supervisor_process.measure(table, Path(folder))
+            if not options.no_cluster:
+                supervisor_pods.measure(table, Path(folder), options.restarts)
+    sys.exit(table.missed)
+
+
+main()

@@ -1,0 +1,28 @@
+"""Where things are on this machine, and what its processes use."""
+
+import ctypes
+import os
+import re
+import socket
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("TRAININGJOB_CACHE", Path.home() / ".cache/trainingjob-operator"))
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def cpu_seconds(pid: int) -> float:
+    """From the process's own clock: the ticks in /proc are too coarse for half a percent."""
+    clock = ctypes.c_int()
+    if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) != 0:
+        raise ProcessLookupError(pid)
+    return time.clock_gettime(clock.value)
+
+
+def peak_memory_mib(pid: int) -> float:
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024

@@ -1,0 +1,188 @@
+#include "api_server.h"
+
+#include "base/json.h"
+#include "kube/encoding.h"
+#include "kube/token_review.h"
+
+namespace trainingjob::simulation {
+namespace {
+
+const kube::Response kNotFound{404, R"({"message":"not found"})"};
+const kube::Response kConflict{409, R"({"message":"conflict"})"};
+const std::string kPods = "/api/v1/namespaces/ns/pods";
+
+std::string event(const char* type, const std::string& object) {
+  return fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, object);
+}
+
+kube::Response reviewToken(const std::string& body) {
+  const auto claims = kube::readClaims(parseJson(body).at("spec").at("token"), kReportAudience);
+  return {201, fmt::format(R"({{"status":{{"authenticated":true,"audiences":["{}"],)"
+                           R"("user":{{"extra":{{"authentication.kubernetes.io/pod-uid":["{}"]}}}}}}}})",
+                           kReportAudience, claims.value().podUid)};
+}
+
+}  // namespace
+
+std::string tokenOf(const PodObject& pod) {
+  const std::string claims = fmt::format(
+      R"({{"aud":["{}"],"exp":4000000000,"kubernetes.io":{{"pod":{{"uid":"{}"}}}}}})", kReportAudience, pod.uid);
+  return "header." + kube::encodeBase64(claims) + ".signature";
+}
+
+kube::Response ApiServer::handle(const kube::Request& request) {
+  const std::string path = request.path.substr(0, request.path.find('?'));
+  if (contains(request.path, "limit=")) return list(request.path);
+  if (path.ends_with("/job/status")) return storeStatus(request.body);
+  if (path.ends_with("/events")) return {201};
+  if (path.ends_with("/tokenreviews")) return reviewToken(request.body);
+  if (path.ends_with("/log")) return {200, ""};
+  if (path == kPods) return createPod(request.body);
+  if (path.starts_with(kPods)) return handlePod(request, path.substr(kPods.size() + 1));
+  return handleOther(request, path);
+}
+
+const ApiServer::History& ApiServer::historyFor(const std::string& path) const {
+  return contains(path, "/pods?") ? podHistory_ : jobHistory_;
+}
+
+// A server may send fewer objects than the limit, so a few pods can fill several pages.
+kube::Response ApiServer::list(const std::string& path) {
+  if (contains(path, "continue=")) return {200, pages_.at(std::stoul(path.substr(path.rfind('=') + 1)))};
+  std::vector<std::string> items{""};
+  if (&historyFor(path) == &podHistory_) {
+    for (const auto& [name, pod] : pods_) {
+      if (universe_.chance(30)) items.emplace_back();
+      items.back() += (items.back().empty() ? "" : ",") + toJson(*pod);
+    }
+  } else if (job_) {
+    items.back() = toJson(*job_);
+  }
+  const std::size_t first = pages_.size();
+  for (const std::string& page : items) {
+    const std::string next = &page == &items.back() ? "" : std::to_string(pages_.size() + 1);
+    pages_.push_back(
+        fmt::format(R"({{"metadata":{{"resourceVersion":"{}","continue":"{}"}},"items":[{}]}})", version_, next, page));
+  }
+  return {200, pages_[first]};
+}
+
+kube::Response ApiServer::storeStatus(const std::string& body) {
+  if (!job_) return kNotFound;
+  const Json update = parseJson(body);
+  const std::string& uid = asText(child(update, "metadata", "uid"));
+  if (resourceVersionOf(update) != job_->version || (!uid.empty() && uid != job_->uid)) return kConflict;
+  const StatusView before = std::exchange(job_->view, viewOf(update.at("status")));
+  job_->status = dumpJson(update.at("status"));
+  universe_.tell("status {}", job_->status);
+  referee_.statusStored(*job_, before);
+  publishJob("MODIFIED");
+  return {200, toJson(*job_)};
+}
+
+kube::Response ApiServer::createPod(const std::string& body) {
+  const auto pod = std::make_shared<PodObject>(podFrom(parseJson(body)));
+  if (pods_.contains(pod->name)) return kConflict;
+  pod->uid = fmt::format("pod-{}", version_);
+  pod->createdAt = universe_.loop.now();
+  referee_.podCreated(*pod, pods_);
+  pods_[pod->name] = pod;
+  publish(*pod, "ADDED");
+  onPodCreated(pod);
+  if (!exists(pod->jobUid)) collectGarbageSoon();
+  return {201, toJson(*pod)};
+}
+
+kube::Response ApiServer::handlePod(const kube::Request& request, const std::string& name) {
+  if (!pods_.contains(name)) return kNotFound;
+  const PodPointer pod = pods_.at(name);
+  if (request.method == "DELETE") {
+    const Json options = parseJson(request.body);
+    if (const Json& uid = child(options, "preconditions", "uid"); !uid.is_null() && uid != pod->uid) return kConflict;
+    const bool atOnce = child(options, "gracePeriodSeconds") == 0;
+    referee_.controllerDeletes(*pod, atOnce);
+    deletePod(pod, atOnce);
+  }
+  return {200, toJson(*pod)};
+}
+
+kube::Response ApiServer::handleOther(const kube::Request& request, const std::string& path) {
+  if (request.method == "POST") {
+    const Json metadata = parseJson(request.body).at("metadata");
+    const Other created{metadata.at("ownerReferences").at(0).at("uid"), dumpJson({{"metadata", metadata}})};
+    if (!others_.emplace(path + "/" + asText(metadata.at("name")), created).second) return kConflict;
+    if (!exists(created.jobUid)) collectGarbageSoon();
+    return {201, created.body};
+  }
+  const auto found = others_.find(path);
+  if (found == others_.end()) return kNotFound;
+  kube::Response response{200, found->second.body};
+  if (request.method == "DELETE") others_.erase(found);
+  return response;
+}
+
+bool ApiServer::hasPodGroup() const {
+  return std::ranges::any_of(others_, [](const auto& entry) { return contains(entry.first, "/podgroups/"); });
+}
+
+void ApiServer::createJob(const std::string& spec) {
+  job_ = {.uid = fmt::format("job-{}", version_), .spec = spec};
+  publishJob("ADDED");
+}
+
+void ApiServer::suspendJob(bool suspend) {
+  job_->suspend = suspend;
+  ++job_->generation;
+  referee_.jobEdited(*job_);
+  publishJob("MODIFIED");
+}
+
+void ApiServer::deleteJob() {
+  publishJob("DELETED");
+  job_.reset();
+  collectGarbageSoon();
+}
+
+void ApiServer::collectGarbageSoon() {
+  universe_.loop.after(universe_.between(10ms, 3s), [this] {
+    std::erase_if(others_, [this](const auto& entry) { return !exists(entry.second.jobUid); });
+    for (const auto& [name, pod] : std::map(pods_)) {
+      if (exists(pod->jobUid)) continue;
+      referee_.harmed(*pod);
+      deletePod(pod);
+    }
+  });
+}
+
+void ApiServer::deletePod(const PodPointer& pod, bool atOnce) {
+  if (pod->gone) return;
+  const bool first = !pod->deletedAt;
+  if (first) pod->deletedAt = universe_.loop.now();
+  if (atOnce || !pod->bound || pod->terminal) {
+    publish(*pod, "DELETED");
+    pod->gone = true;
+    pods_.erase(pod->name);
+  } else if (first) {
+    publish(*pod);
+    onPodDeleted(pod);
+  }
+}
+
+void ApiServer::publish(PodObject& pod, const char* type) {
+  if (pod.gone) return;
+  pod.version = ++version_;
+  universe_.tell("v{} {} {} {}{}{}{}", version_, type, pod.name, pod.started ? "started" : "pending",
+                 pod.termination ? ", exit " + std::to_string(pod.termination->code) : "",
+                 pod.terminal ? ", terminal" : "", pod.deletedAt ? ", deleted" : "");
+  podHistory_.push_back({version_, event(type, toJson(pod))});
+  onChange();
+}
+
+void ApiServer::publishJob(const char* type) {
+  job_->version = ++version_;
+  universe_.tell("v{} {} {}{}", version_, type, job_->uid, job_->suspend ? ", suspended" : "");
+  jobHistory_.push_back({version_, event(type, toJson(*job_))});
+  onChange();
+}
+
+}  // namespace trainingjob::simulation

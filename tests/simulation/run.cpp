@@ -1,0 +1,99 @@
+#include "run.h"
+
+#include <algorithm>
+
+#include "nodes.h"
+
+namespace trainingjob::simulation {
+namespace {
+
+constexpr Duration kLongestSettling = 30min;
+
+std::string randomSpec(Universe& universe) {
+  std::string roles = R"("chief":{})";
+  if (universe.chance(80)) roles += fmt::format(R"(,"worker":{{"replicas":{}}})", universe.chance(25) ? 2 : 1);
+  if (universe.chance(20)) roles += R"(,"ps":{"onFailure":"RestartReplica"})";
+  if (universe.chance(10)) roles += R"(,"evaluator":{})";
+  // One at a time, since the order in which arguments are evaluated is the compiler's choice.
+  const bool sidecar = universe.chance(15);
+  const bool supervised = universe.chance(50);
+  const bool gang = universe.chance(15);
+  const int grace = universe.chance(50) ? 8 : 0;
+  return fmt::format(R"("roles":{{{}}},"template":{{"spec":{{"containers":[{{"name":"main","command":["t"]}}{}]}}}},)"
+                     R"("supervise":{},"scheduling":{{"gang":"{}"}},"checkpoint":{{"dir":"/saves"}},)"
+                     R"("completion":{{"workerGraceSeconds":{},"evaluatorGraceSeconds":8}},)"
+                     R"("recovery":{{"maxRestartsWithoutProgress":100,"lostNodeTimeoutSeconds":20}})",
+                     roles, sidecar ? R"(,{"name":"proxy"})" : "", supervised, gang ? "Volcano" : "None", grace);
+}
+
+class Story {
+ public:
+  explicit Story(std::uint64_t seed) : universe_(seed) {}
+
+  void run() {
+    applyJob();
+    for (int events = universe_.upTo(5); events > 0; --events) {
+      universe_.loop.run(universe_.between(0s, universe_.chance(30) ? 300ms : 6s));
+      meddle();
+    }
+    universe_.loop.run(universe_.between(0s, 20s));
+
+    universe_.tell("the faults stop");
+    universe_.calm = true;
+    if (server_.job() && server_.job()->suspend && universe_.chance(70)) server_.suspendJob(false);
+    const Time deadline = universe_.loop.now() + kLongestSettling;
+    // What was delayed can still unsettle it.
+    for (int quiet = 0; quiet < 20; quiet = settled() ? quiet + 1 : 0) {
+      if (universe_.loop.now() > deadline) throw Violation("the job never settles, or still holds compute");
+      universe_.loop.run(1s);
+    }
+
+    referee_.allSettled();
+    for (const auto& [name, pod] : std::map(server_.pods())) server_.deletePod(pod);
+    if (universe_.chance(50)) controller_.crash();
+    universe_.loop.run(25s);
+  }
+
+ private:
+  void applyJob() {
+    const std::string spec = randomSpec(universe_);
+    universe_.tell("the user applies {}", spec);
+    server_.createJob(spec);
+  }
+
+  void meddle() {
+    const int kind = universe_.upTo(9);
+    if (!server_.job()) return applyJob();
+    if (server_.job()->suspend || kind == 0) return server_.suspendJob(!server_.job()->suspend);
+    if (kind == 1) return controller_.crash();
+    if (kind == 2) {
+      server_.deleteJob();
+      if (universe_.chance(70)) applyJob();
+    } else if (const auto& pods = server_.pods(); !pods.empty()) {
+      nodes_.harm(PodPointer(std::next(pods.begin(), universe_.upTo(static_cast<int>(pods.size()) - 1))->second));
+    }
+  }
+
+  bool settled() const {
+    const auto& job = server_.job();
+    const bool resting = !job || job->view.finished() || (job->suspend && job->view.phase == "Suspended");
+    return resting && !server_.hasPodGroup() && std::ranges::none_of(server_.pods(), [&](const auto& entry) {
+             const PodObject& pod = *entry.second;
+             // A deleted job's pods are Kubernetes' to remove, which for a lost node it does along with the node.
+             const bool abandoned = pod.deletedAt && (!job || job->uid != pod.jobUid) && referee_.onLostNode(pod);
+             return pod.holdsCompute() && !abandoned;
+           });
+  }
+
+  Universe universe_;
+  Referee referee_;
+  ApiServer server_{universe_, referee_};
+  ControllerHost controller_{universe_, server_, referee_};
+  Nodes nodes_{universe_, server_, controller_, referee_};
+};
+
+}  // namespace
+
+void run(std::uint64_t seed) { Story(seed).run(); }
+
+}  // namespace trainingjob::simulation
