@@ -3,20 +3,30 @@
 #include "base/json.h"
 
 namespace trainingjob {
+namespace {
+
+std::string keyOf(const Json& job) {
+  return asText(child(job, "metadata", "namespace")) + "/" + asText(child(job, "metadata", "name"));
+}
+
+}  // namespace
+
+Json JobCache::parse(std::string_view text) const { return parseJobs(text); }
 
 void JobCache::apply(const Json& object) {
-  Job job = jobFromJson(object);
-  const std::string key = job.key();
+  const std::string key = keyOf(object);
   if (listed_) listed_->insert(key);
-  if (const auto runner = find(key); runner && runner->job().uid == job.uid) return runner->update(std::move(job));
+  if (const auto runner = find(key); runner && runner->job().uid == asText(child(object, "metadata", "uid"))) {
+    // Most often it is the echo of the runner's own write.
+    if (resourceVersionOf(object) > runner->job().resourceVersion) runner->update(jobFromJson(object));
+    return;
+  }
   retire(key);
-  runners_[key] = std::make_shared<JobRunner>(context_, std::move(job));
+  runners_[key] = std::make_shared<JobRunner>(context_, jobFromJson(object));
   context_.queue.add(key);
 }
 
-void JobCache::remove(const Json& object) {
-  retire(asText(child(object, "metadata", "namespace")) + "/" + asText(child(object, "metadata", "name")));
-}
+void JobCache::remove(const Json& object) { retire(keyOf(object)); }
 
 void JobCache::endList(std::uint64_t /*resourceVersion*/) {
   std::vector<std::string> missing;

@@ -15,6 +15,7 @@ class JobCache final : public kube::Store {
  public:
   JobCache(Context& context, std::function<void()> onListed) : context_(context), onListed_(std::move(onListed)) {}
 
+  nlohmann::json parse(std::string_view text) const override;
   void apply(const nlohmann::json& object) override;
   void remove(const nlohmann::json& object) override;
   void beginList() override { listed_.emplace(); }

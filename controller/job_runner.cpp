@@ -80,19 +80,25 @@ void JobRunner::reportUnreadable() {
 }
 
 bool JobRunner::writeIsDue(const Status& planned) {
-  Duration dueAt{};
+  const Duration now = context_.loop.uptime();
+  Duration wait{};
   switch (urgencyOf(job_->status, planned)) {
     case Urgency::None: return false;
     case Urgency::Now: return true;
-    case Urgency::Counts: dueAt = wroteAt_ + kCountsWriteInterval; break;
-    case Urgency::Progress: dueAt = progressDueAt_; break;
+    case Urgency::Soon: break;
+    case Urgency::Counts: wait = wroteAt_ + kCountsWriteInterval - now; break;
+    case Urgency::Progress: wait = progressDueAt_ - now; break;
   }
-  const Duration wait = dueAt - context_.loop.uptime();
+  if (wait <= 0s && context_.client.backlogged(job_->ns)) {
+    if (!givesWayUntil_) givesWayUntil_ = now + kLongestGivingWay;
+    wait = std::min(kCountsWriteInterval, *givesWayUntil_ - now);
+  }
   if (wait > 0s) context_.queue.addAfter(job_->key(), wait);
   return wait <= 0s;
 }
 
 void JobRunner::store(Plan plan) {
+  givesWayUntil_.reset();
   writing_ = true;
   kube::Request request{"PUT", jobPath(*job_) + "/status", statusUpdate(*job_, plan.status)};
   context_.client.send(job_->ns, std::move(request),
@@ -104,7 +110,7 @@ void JobRunner::store(Plan plan) {
 
 void JobRunner::actOnceStored(const Job& planned, const Plan& plan, const kube::Response& response) {
   const std::string key = planned.key();
-  Job stored = response.ok() ? jobFromJson(parseJson(response.body)) : Job{};
+  Job stored = response.ok() ? jobFromJson(parseJobs(response.body)) : Job{};
   // An answer without a new version means that the schema dropped the change.
   if (stored.resourceVersion <= planned.resourceVersion) {
     if (response.status != 409 && response.status != 404) {

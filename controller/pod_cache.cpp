@@ -4,6 +4,8 @@
 
 namespace trainingjob {
 
+Json PodCache::parse(std::string_view text) const { return parsePods(text); }
+
 void PodCache::apply(const Json& object) {
   const std::string& uid = asText(child(object, "metadata", "uid"));
   if (!listed_) watchedUpTo_ = resourceVersionOf(object);

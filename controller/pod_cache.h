@@ -29,6 +29,7 @@ class PodCache final : public kube::Store {
   PodCache(kube::Loop& loop, std::function<void(const Owner&)> onChange, std::function<void()> onListed)
       : loop_(loop), onChange_(std::move(onChange)), onListed_(std::move(onListed)) {}
 
+  nlohmann::json parse(std::string_view text) const override;
   void apply(const nlohmann::json& object) override;
   void remove(const nlohmann::json& object) override;
   void beginList() override;

@@ -1,5 +1,7 @@
 #include "controller/pod_creator.h"
 
+#include <algorithm>
+
 #include "base/json.h"
 #include "base/text.h"
 #include "controller/pod_groups.h"
@@ -32,6 +34,11 @@ void PodCreator::want(std::shared_ptr<const Job> job, const std::vector<PodId>& 
   if (pods.empty() || !errorOf(*job)) error_.reset();
   job_ = std::move(job);
   waiting_.assign(pods.begin(), pods.end());
+  // A create that is still in flight could bring back the pod that is being replaced.
+  std::erase_if(waiting_, [this](const PodId& id) {
+    return id.replacement > 0 &&
+           std::ranges::any_of(sent_, [&](const PodId& sent) { return sent.replica == id.replica; });
+  });
   sendMore();
 }
 
@@ -120,7 +127,7 @@ void PodCreator::create(const std::string& collection, const std::string& name, 
       job_->ns, {"POST", collection + "?fieldValidation=Strict", std::move(body)},
       [self = shared_from_this(), path = collection + "/" + name, found](const kube::Response& response) {
         if (response.ok()) {
-          const Json object = parseJson(response.body);
+          const Json object = parsePods(response.body);
           return found(&object, response);
         }
         // Whatever the last try was told, an earlier one may have gone through.
@@ -136,7 +143,7 @@ void PodCreator::lookUp(const std::string& path, const kube::Response& refusal, 
                            self->context_.loop.after(1s, [=] { self->lookUp(path, refusal, found); });
                            return;
                          }
-                         const Json object = parseJson(response.body);
+                         const Json object = parsePods(response.body);
                          found(response.ok() ? &object : nullptr, refusal);
                        });
 }

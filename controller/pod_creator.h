@@ -22,6 +22,7 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   void keepService();
 
   bool busy() const { return !waiting_.empty() || pace_.inFlight() > 0; }
+  bool isSending(const PodId& id) const { return sent_.contains(id); }
   // Empty once the job has moved on from what was refused.
   std::optional<CreateError> errorOf(const Job& job) const {
     return job_ && roundOf(*job_) == roundOf(job) ? error_ : std::nullopt;

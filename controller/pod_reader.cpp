@@ -43,7 +43,7 @@ void PodReader::confirmExit(const Job& job, const Pod& pod) {
   client_.send(job.key(), {.path = fmt::format("/api/v1/namespaces/{}/pods/{}", job.ns, pod.name)},
                [this, uid = pod.uid](const kube::Response& response) {
                  asked_.erase(uid);
-                 const auto fresh = podFromJson(parseJson(response.body), Time());
+                 const auto fresh = podFromJson(parsePods(response.body), Time());
                  // Any news is left to the watch, which knows the order in which things happened.
                  if (fresh && fresh->pod.uid == uid && !fresh->pod.terminal)
                    pods_.amendExit(uid, [](Exit& exit) { exit.confirmed = true; });

@@ -20,7 +20,9 @@ class PodSet {
   void act(const std::shared_ptr<const Job>& job, const PodActions& actions) {
     deleter_->want(job, actions.remove);
     creator_->want(job, actions.create);
-    for (const PodId& id : actions.forget) context_.pods.forget({job->key(), job->uid, kind_}, id);
+    for (const PodId& id : actions.forget) {
+      if (!creator_->isSending(id)) context_.pods.forget({job->key(), job->uid, kind_}, id);
+    }
   }
 
   void keepService() { creator_->keepService(); }

@@ -6,6 +6,7 @@
 #include "api/spec_fields.h"
 #include "api/status_fields.h"
 #include "api/tensorboard_spec.h"
+#include "base/json_pruning.h"
 #include "base/text.h"
 
 namespace trainingjob {
@@ -68,6 +69,8 @@ void readSpec(const Json& object, Spec& spec) {
 
 }  // namespace
 
+Json parseJobs(std::string_view text) { return parseJson(withEmptyArrays(text, {"managedFields"})); }
+
 Job jobFromJson(const Json& object) {
   const Json& metadata = child(object, "metadata");
   Job job{.ns = asText(child(metadata, "namespace")),
@@ -92,7 +95,14 @@ bool ownedBy(const Json& object, const Job& job) {
                              [&](const Json& owner) { return asText(child(owner, "uid")) == job.uid; });
 }
 
-Json statusToJson(const Status& status) { return codec::encode(status); }
+Json statusToJson(const Status& status) {
+  Json json = codec::encode(status);
+  // What a write costs the API server grows with the number of fields.
+  if (status.progress == ProgressStatus{}) json.erase("progress");
+  if (status.goodput == Goodput{}) json.erase("goodput");
+  if (status.recovery == RecoveryState{}) json.erase("recovery");
+  return json;
+}
 
 std::string statusUpdate(const Job& job, const Status& status) {
   return dumpJson(

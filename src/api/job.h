@@ -30,6 +30,8 @@ struct Job {
   std::string key() const { return ns + "/" + name; }
 };
 
+// Parses a text that holds jobs, without the large part that jobFromJson never reads.
+nlohmann::json parseJobs(std::string_view text);
 // Never throws, so that one malformed job cannot stop the others.
 Job jobFromJson(const nlohmann::json& object);
 

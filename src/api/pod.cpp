@@ -4,6 +4,7 @@
 
 #include "api/kueue.h"
 #include "base/json.h"
+#include "base/json_pruning.h"
 #include "base/text.h"
 
 namespace trainingjob {
@@ -119,6 +120,10 @@ std::optional<PodId> idIn(const Json& metadata) {
 }
 
 }  // namespace
+
+Json parsePods(std::string_view text) {
+  return parseJson(withEmptyArrays(text, {"managedFields", "containers", "volumeMounts", "tolerations"}));
+}
 
 std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
   const Json& metadata = child(object, "metadata");

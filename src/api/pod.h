@@ -79,6 +79,8 @@ struct OwnedPod {
   Pod pod;
 };
 
+// Parses a text that holds pods, without the large parts that podFromJson never reads.
+nlohmann::json parsePods(std::string_view text);
 // Empty unless a TrainingJob owns the pod, and it has the name that the operator would have given it.
 std::optional<OwnedPod> podFromJson(const nlohmann::json& object, Time now);
 

@@ -19,6 +19,11 @@ void Client::stream(const std::string& lane, Request request, Transport::OnData 
   enqueue(lane, {std::move(request), std::move(done), std::move(onData), kMaxTries});
 }
 
+bool Client::backlogged(const std::string& lane) const {
+  const auto found = lanes_.find(lane);
+  return found != lanes_.end() && !found->second.waiting.empty();
+}
+
 void Client::enqueue(const std::string& lane, Call call) {
   lanes_[lane].waiting.push_back(std::move(call));
   offerTurn(lane);

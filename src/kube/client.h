@@ -33,6 +33,8 @@ class Client {
   void stream(const std::string& lane, Request request, Transport::OnData onData, Transport::Done done);
 
   int inFlight() const { return inFlight_; }
+  // Whether a request in that lane would have to wait behind others.
+  bool backlogged(const std::string& lane) const;
 
  private:
   struct Call {

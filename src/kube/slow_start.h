@@ -6,8 +6,8 @@
 
 namespace trainingjob::kube {
 
-// How many of a batch of like requests may be in flight: one at first, doubling with each round of successes.
-// A batch that will be refused, by a quota say, then costs one request per back-off.
+// How many of a batch of like requests may be in flight: four at first, doubling with each round of successes.
+// A batch that will be refused, by a quota say, soon costs one request per back-off.
 class SlowStart {
  public:
   static constexpr int kWidest = 16;
@@ -29,7 +29,7 @@ class SlowStart {
   }
 
  private:
-  int window_ = 1;
+  int window_ = 4;
   int inFlight_ = 0;
   int failures_ = 0;
   Duration pausedUntil_{};

@@ -21,6 +21,8 @@ bool needsNewList(std::int64_t status, std::string_view message) {
 
 }  // namespace
 
+Json Store::parse(std::string_view text) const { return parseJson(text); }
+
 Watcher::Watcher(Loop& loop, Transport& transport, std::string path, const std::string& query, Store& store)
     : loop_(loop),
       transport_(transport),
@@ -41,7 +43,7 @@ void Watcher::fetchPage(const std::string& continueToken) {
 }
 
 void Watcher::readPage(const Response& response) {
-  const Json page = parseJson(response.body);
+  const Json page = store_.parse(response.body);
   if (!response.ok() || resourceVersionOf(page) == 0) return retry(response, [this] { list(); });
   if (resourceVersionOf(page) < resourceVersion_) {
     throw std::runtime_error(
@@ -78,7 +80,7 @@ void Watcher::readEvents(std::string_view data) {
 }
 
 void Watcher::readEvent(std::string_view line) {
-  const Json event = parseJson(line);
+  const Json event = store_.parse(line);
   const std::string& type = asText(child(event, "type"));
   const Json& object = child(event, "object");
   if (type == "ERROR" || resourceVersionOf(object) == 0) {

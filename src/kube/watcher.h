@@ -14,6 +14,8 @@ class Store {
  public:
   virtual ~Store() = default;
 
+  // Turns an event or a page into JSON, and may leave out what the store does not read.
+  virtual nlohmann::json parse(std::string_view text) const;
   virtual void apply(const nlohmann::json& object) = 0;
   virtual void remove(const nlohmann::json& object) = 0;
   // Between these two, apply() is called for every object that existed at that version. The rest are gone.

@@ -20,7 +20,11 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   for (std::size_t i = 0; i < rest.conditions.size() && i < stored.conditions.size(); ++i) {
     rest.conditions[i].message = stored.conditions[i].message;
   }
-  return rest == stored ? Urgency::Counts : Urgency::Now;
+  if (rest == stored) return Urgency::Counts;
+
+  if (rest.attemptState.stage == Stage::Launched) rest.attemptState.stage = stored.attemptState.stage;
+  rest.attemptState.specAccepted = stored.attemptState.specAccepted;
+  return rest == stored ? Urgency::Soon : Urgency::Now;
 }
 
 }  // namespace trainingjob

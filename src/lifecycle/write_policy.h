@@ -9,11 +9,14 @@ enum class Urgency {
   None,
   Progress,  // steps and metrics only
   Counts,    // also how many replicas are in which state, and why they wait
+  Soon,      // also that all pods have been created
   Now,
 };
 
 inline constexpr Duration kProgressWriteInterval = 10s;
 inline constexpr Duration kCountsWriteInterval = 1s;
+// For so much longer, any of them gives way to requests on which something does depend.
+inline constexpr Duration kLongestGivingWay = 10s;
 
 Urgency urgencyOf(const Status& stored, const Status& planned);
 

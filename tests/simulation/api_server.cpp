@@ -15,6 +15,12 @@ std::string event(const char* type, const std::string& object) {
   return fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, object);
 }
 
+// Of the last member of an object that is written without spaces. It saves writing the status out again.
+std::string lastMember(const std::string& object, const std::string& key) {
+  const std::size_t start = object.find("\"" + key + "\":") + key.size() + 3;
+  return object.substr(start, object.size() - start - 1);
+}
+
 kube::Response reviewToken(const std::string& body) {
   const auto claims = kube::readClaims(parseJson(body).at("spec").at("token"), kReportAudience);
   return {201, fmt::format(R"({{"status":{{"authenticated":true,"audiences":["{}"],)"
@@ -73,7 +79,7 @@ kube::Response ApiServer::storeStatus(const std::string& body) {
   const std::string& uid = asText(child(update, "metadata", "uid"));
   if (resourceVersionOf(update) != job_->version || (!uid.empty() && uid != job_->uid)) return kConflict;
   const StatusView before = std::exchange(job_->view, viewOf(update.at("status")));
-  job_->status = dumpJson(update.at("status"));
+  job_->status = lastMember(body, "status");
   universe_.tell("status {}", job_->status);
   referee_.statusStored(*job_, before);
   publishJob("MODIFIED");
@@ -127,6 +133,7 @@ bool ApiServer::hasPodGroup() const {
 
 void ApiServer::createJob(const std::string& spec) {
   job_ = {.uid = fmt::format("job-{}", version_), .spec = spec};
+  referee_.jobEdited(*job_);
   publishJob("ADDED");
 }
 

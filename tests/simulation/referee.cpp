@@ -18,7 +18,8 @@ void Referee::harmed(const PodObject& pod) {
 }
 
 void Referee::jobEdited(const JobObject& job) {
-  if (job.suspend) jobs_[job.uid].suspendedAttempts.insert(job.view.attempt);
+  Record& record = jobs_[job.uid];
+  if (job.suspend) record.suspendedAttempts.insert(job.view.attempt);
 }
 
 void Referee::controllerCrashed() {
