@@ -54,3 +54,13 @@ stop_stages() {
   local pid
   for pid in "${background_pids[@]}"; do kill -- "-$pid" 2>/dev/null || true; done
 }
+
+# Builds into build/KIND with clang. The kind "address" has ASan, UBSan and libFuzzer's coverage.
+build_sanitized() { # address|thread target...
+  local -A sanitizers=([address]="address,undefined,fuzzer-no-link" [thread]=thread)
+  "$root/scripts/install" build sanitize
+  [[ -e $root/build/$1/build.ninja ]] || cmake -S "$root" -B "$root/build/$1" -G Ninja \
+    -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only" \
+    -DCMAKE_CXX_FLAGS="-w -fsanitize=${sanitizers[$1]} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
+  cmake --build "$root/build/$1" --parallel "$(nproc)" --target "${@:2}"
+}

@@ -1,17 +1,13 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <cstdlib>
 #include <random>
 
+#include "require.h"
 #include "supervisor/output/output_parser.h"
 
 namespace trainingjob {
 namespace {
-
-void require(bool holds) {
-  if (!holds) std::abort();
-}
 
 // By their bits, since NaN equals nothing.
 bool sameMetric(const std::pair<const std::string, double>& a, const std::pair<const std::string, double>& b) {

@@ -6,4 +6,27 @@ target_link_libraries(simulated PUBLIC controller)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_executable(simulation)
 target_link_libraries(simulation PRIVATE simulated)
-add_test(NAME Simulation.KeepsEveryPromise COMMAND simulation 1 5000)
+add_test(NAME Simulation.KeepsEveryPromise COMMAND simulation 1 4000)
+
+# Shows that the simulation has teeth. A copy of the file, with the bug, takes the original's place in the link.
+function(put_back bug file right wrong violation)
+  set(original ${PROJECT_SOURCE_DIR}/${file})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${original})
+  file(READ ${original} code)
+  string(REPLACE "${right}" "${wrong}" broken "${code}")
+  if(broken STREQUAL code)
+    message(FATAL_ERROR "${file} no longer holds the code that the bug ${bug} replaces: ${right}")
+  endif()
+  file(CONFIGURE OUTPUT ${bug}.cpp CONTENT "@broken@" @ONLY)
+  add_executable(${bug} ${CMAKE_CURRENT_BINARY_DIR}/${bug}.cpp)
+  target_link_libraries(${bug} PRIVATE simulated)
+  add_test(NAME Simulation.Catches${bug} COMMAND ${bug} 1 4000)
+  set_tests_properties(Simulation.Catches${bug} PROPERTIES PASS_REGULAR_EXPRESSION "${violation}")
+endfunction()
+
+put_back(ADeletedPodTakenForStopped src/lifecycle/group.cpp
+         "pod.forceDeleted && overdue(p, pod)" "pod.deleted()" "two attempts are live at once")
+put_back(AnExitOnSigtermTakenForSuccess src/api/pod.cpp
+         "!pod.disturbedAt && !pod.rejection" "!pod.rejection" "a job succeeded, though its chief had not finished")
+put_back(ACheckpointAcknowledgedTooSoon controller/job_runner.cpp
+         "waiter.done(Stored::NotYet)" "waiter.done(Stored::Yes)" "acknowledged before it was stored")

@@ -1,16 +1,7 @@
 #include <spdlog/spdlog.h>
 
-#include <map>
-#include <vector>
-
 #include "referee.h"
 #include "run.h"
-
-namespace {
-
-constexpr std::size_t kMaxSeedsNamed = 5;
-
-}  // namespace
 
 int main(int argc, char** argv) {
   using namespace trainingjob;
@@ -25,19 +16,13 @@ int main(int argc, char** argv) {
   spdlog::set_pattern("%v");
   spdlog::set_level(argc == 2 ? spdlog::level::info : spdlog::level::err);
 
-  std::map<std::string, std::vector<std::uint64_t>> seedsByViolation;
   for (std::uint64_t seed = *first; seed < *first + *count; ++seed) {
     try {
       simulation::run(seed);
     } catch (const simulation::Violation& violation) {
-      seedsByViolation[violation.what()].push_back(seed);
+      fmt::print("With seed {}, {}.\n", seed, violation.what());
+      return 1;
     }
   }
-  for (const auto& [violation, seeds] : seedsByViolation) {
-    fmt::print("In {} of {} seeds, {}. Replay one of", seeds.size(), *count, violation);
-    for (std::size_t i = 0; i < std::min(seeds.size(), kMaxSeedsNamed); ++i) fmt::print(" {}", seeds[i]);
-    fmt::print("\n");
-  }
-  if (seedsByViolation.empty()) fmt::print("Every promise held in {} seeds.\n", *count);
-  return seedsByViolation.empty() ? 0 : 1;
+  fmt::print("Every promise held in {} seeds from {}.\n", *count, *first);
 }

@@ -4,6 +4,7 @@
 
 #include "api/pod.h"
 #include "base/json.h"
+#include "base/json_pruning.h"
 #include "base/text.h"
 #include "support/jobs.h"
 
@@ -45,6 +46,16 @@ TEST(Text, PrintableIsOneSafeLine) {
   EXPECT_EQ(printable("\x1b[1;31mred\x1b[0m\r\nnext\x1b]0;title\a\xc2\x9b", 99), "red  next");
   EXPECT_EQ(printable("bad \xff byte", 99), "bad \xef\xbf\xbd byte");
   EXPECT_EQ(printable("ééééé", 8), "éé...");
+}
+
+TEST(JsonPruning, EmptiesOnlyTheArraysOfThoseKeys) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {R"({"a":[1,[2],{"a":[3]}],"b":[4],"c":{"a":["]\"]"]}})", R"({"a":[],"b":[4],"c":{"a":[]}})"},
+      {R"({"b":"\"a\":[1]","x\"a":[1],"a":{"b":[1]}})", ""},
+      {R"({"b":"\\","a":[1]})", R"({"b":"\\","a":[]})"},
+      {R"({"a":[1,"]})", ""},
+      {R"({"a)", ""}};
+  for (const auto& [text, pruned] : cases) EXPECT_EQ(withEmptyArrays(text, {"a"}), pruned.empty() ? text : pruned);
 }
 
 TEST(Names, AreThoseThatRunningJobsWereGiven) {

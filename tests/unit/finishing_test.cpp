@@ -43,6 +43,42 @@ TEST(Finishing, AnExitThatTheKubeletLaterCallsAnEvictionIsNoSuccess) {
   EXPECT_EQ(world.status().attempt, 2);
 }
 
+TEST(Finishing, ABareExit0BesideASidecarWaitsForTheKubelet) {
+  World world;
+  world.startAll();
+  world.pod("worker-0").sidecarsRunning = true;
+  world.exit("worker-0", 0);
+  EXPECT_EQ(world.status().phase, Phase::Running);
+  EXPECT_EQ(world.sleep(), 5s);
+  EXPECT_TRUE(world.pod("worker-0").exit->confirmed);
+  EXPECT_EQ(world.status().phase, Phase::Succeeded);
+}
+
+TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedFromAnotherLeadersLaunch) {
+  struct Case {
+    bool inherited;
+    std::optional<Duration> peerCreatedAfter;
+    Duration exitAfter;
+    bool believed;
+  };
+  for (const Case& each :
+       {Case{true, std::nullopt, 1min, false}, Case{true, 58s, 1min, false}, Case{true, 20s, 1min, true},
+        Case{true, 1s, 2s, true}, Case{false, std::nullopt, 1min, true}, Case{false, 58s, 1min, true}}) {
+    World world(R"({"roles": {"chief": {}}})");
+    world.startAll();
+    world.inherited = each.inherited;
+    world.job.status.attemptState.stage = Stage::Launching;
+    world.pod("worker-0").createdAt += each.peerCreatedAfter.value_or(0s);
+    if (!each.peerCreatedAfter) world.pods.erase(PodId(world.pod("worker-0").id));
+    world.now += each.exitAfter;
+    world.exit("chief-0", 0);
+    world.finishDeletions();
+    EXPECT_EQ(world.status().phase == Phase::Succeeded, each.believed);
+    EXPECT_EQ(world.status().attempt, each.believed ? 1 : 2);
+    EXPECT_EQ(world.status().restarts, 0);
+  }
+}
+
 TEST(Finishing, AnExit0AfterAPeersFailureIsNoSuccess) {
   for (const Duration gap : {0s, 3s}) {
     World world(kPyTorch);

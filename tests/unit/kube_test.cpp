@@ -113,6 +113,19 @@ TEST_F(Kube, ClientHonoursRetryAfterAndGivesUpInTheEnd) {
   EXPECT_EQ(status, 503);
 }
 
+TEST_F(Kube, ClientAsksJustBeforeARetryWhetherItIsStillWanted) {
+  Client client(loop, server, {});
+  bool wanted = true;
+  int status = 0;
+  client.send(
+      "lane", {"POST", "/pods"}, [&](const Response& response) { status = response.status; }, [&] { return wanted; });
+  server.answer({500});
+  wanted = false;
+  loop.run(1min);
+  EXPECT_TRUE(server.calls.empty());
+  EXPECT_EQ(status, 500);
+}
+
 TEST_F(Kube, ClientLetsNoLaneHoldUpAnother) {
   Client client(loop, server, {});
   for (int i = 0; i < 1000; ++i) client.send("flood", {}, [](const Response&) {});

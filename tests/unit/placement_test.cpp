@@ -56,7 +56,7 @@ TEST(Placement, PodsThatKueueAdmitsOneByOneCount) {
 TEST(Placement, HalfAGangGivesBackTheQuotaThatRefusesTheRest) {
   World world(kPair);
   world.job.status.attemptState.stage = Stage::Launching;
-  world.pods.erase(world.pod("worker-0").id);
+  world.pods.erase(PodId(world.pod("worker-0").id));
   world.createError = {"exceeded quota"};
   world.settle();
   EXPECT_GE(world.sleep(), 600s);

@@ -47,6 +47,14 @@ TEST_F(PodCaching, ALateAnswerDoesNotBringAPodBack) {
   EXPECT_EQ(cache.findByUid("0"), nullptr);
 }
 
+TEST_F(PodCaching, APodThatARetryBroughtBackIsKnownBeforeTheWatchShowsIt) {
+  cache.remove(pod(0, 5));
+  Json again = pod(0, 6);
+  again["metadata"]["uid"] = "again";
+  cache.applyAnswer(*podFromJson(again, {}));
+  EXPECT_FALSE(gone(0));
+}
+
 TEST_F(PodCaching, AnOrphanedPodIsNoLongerOurs) {
   cache.apply(pod(0, 1));
   Json orphan = pod(0, 2);

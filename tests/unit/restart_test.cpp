@@ -173,6 +173,8 @@ TEST(WritePolicy, OnlyDecisionsAndCheckpointsAreUrgent) {
     change();
     return urgencyOf(before, world.status());
   };
+  world.job.status.attemptState.stage = Stage::Launching;
+  EXPECT_EQ(urgencyOfNext([&] { world.settle(); }), Urgency::Soon);
   EXPECT_EQ(urgencyOfNext([&] { world.startAll(); }), Urgency::Now);
   EXPECT_EQ(urgencyOfNext([&] { world.pass(1h); }), Urgency::None);
   EXPECT_EQ(urgencyOfNext([&] { world.report("worker-0", R"({"step": 1})"); }), Urgency::Progress);

@@ -1,6 +1,7 @@
 """One cluster of scripts/cluster."""
 
 import functools
+import json
 import os
 from pathlib import Path
 
@@ -28,6 +29,16 @@ class Cluster:
         self.kubectl("apply", "--server-side", "-f", scripts.ROOT / "crds")
         self.kubectl("wait", "--for=condition=Established", "crd/trainingjobs.trainingjob.dev")
         return self
+
+    def restart_api(self, *flags):
+        self.script("cluster", "restart-api", *flags)
+
+    def compact_etcd(self):
+        """Throws away all history, so that no watch can resume from before now."""
+        revision = self.api.get("/api/v1/namespaces", limit=1)["metadata"]["resourceVersion"]
+        body = json.dumps({"revision": revision, "physical": True})
+        answer = self.http("http://127.0.0.1:2379/v3/kv/compaction", "POST", body)
+        assert answer.status == 200, answer.text
 
     def deploy(self, *helm_arguments):
         self.script("deploy", *helm_arguments)

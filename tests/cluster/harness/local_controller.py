@@ -1,6 +1,7 @@
 """The controller as a process of this machine."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -10,7 +11,7 @@ from . import network, scripts
 from .metrics import Metrics
 from .waiting import wait_until
 
-PROGRAM = scripts.ROOT / "build/bin/trainingjob-controller"
+PROGRAM = Path(os.environ.get("TEST_CONTROLLER", scripts.ROOT / "build/bin/trainingjob-controller"))
 
 
 class LocalController:
@@ -41,9 +42,12 @@ class LocalController:
         if self.process:
             self.stop(signal.SIGKILL)
 
-    def start(self):
+    def spawn(self):
         with open(self.log_file, "a") as log:
             self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def start(self):
+        self.spawn()
         wait_until(self._ready, "the controller to be ready")
 
     def _ready(self):
@@ -70,6 +74,9 @@ class LocalController:
 
     def memory_mib(self, kind="VmRSS"):
         return int(re.search(rf"{kind}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) / 1024
+
+    def descriptors(self):
+        return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 
     def metrics(self):
         return Metrics(self.get("/metrics").text)

@@ -39,11 +39,11 @@ def connect_beside(pid, address, timeout):
         return thread.submit(enter_and_connect).result()
 
 
-def request(url, method="GET", body=None, headers=None, connect=socket.create_connection, tls=None):
+def request(url, method="GET", body=None, headers=None, connect=socket.create_connection, tls=None, timeout=30):
     """`tls` turns the connected socket into a secure one."""
     parts = urlsplit(url)
     connection = http.client.HTTPConnection(parts.netloc)
-    connection.sock = connect((parts.hostname, parts.port), 30)
+    connection.sock = connect((parts.hostname, parts.port), timeout)
     try:
         if tls:
             connection.sock = tls(connection.sock)

@@ -16,6 +16,7 @@ class Pod:
         self.name, self.uid = self.metadata["name"], self.metadata["uid"]
         self.labels = self.metadata.get("labels", {})
         self.phase, self.ip = self.status.get("phase"), self.status.get("podIP")
+        self.version = int(self.metadata["resourceVersion"])
         self.deleting = "deletionTimestamp" in self.metadata
         self.path = f"/api/v1/namespaces/{self.metadata['namespace']}/pods/{self.name}"
 
@@ -97,13 +98,13 @@ class Pod:
         """Does a scheduler's part, where there is none."""
         self.cluster.api.create(f"{self.path}/binding", {"metadata": {"name": self.name}, "target": {"name": node}})
 
-    def set_status(self, exit_code=None, **more):
-        """Does a kubelet's part, where there is none: the pod runs, or has exited."""
-        state = {"running": {}} if exit_code is None else {"terminated": {"exitCode": exit_code}}
+    def set_status(self, exit_code=None, message="", **more):
+        """Does a kubelet's part, where there is none: the pod runs, or has exited. Returns it as it is then."""
+        state = {"running": {}} if exit_code is None else {"terminated": {"exitCode": exit_code, "message": message}}
         phase = {None: "Running", 0: "Succeeded"}.get(exit_code, "Failed")
         container = {"name": self._first_container, "state": state}
         status = {"phase": phase, "containerStatuses": [container], **more}
-        self.cluster.api.patch(f"{self.path}/status", {"status": status})
+        return Pod(self.cluster, self.cluster.api.patch(f"{self.path}/status", {"status": status}))
 
     def report(self, body):
         """Posts a report from inside a busybox pod, and fails unless it is accepted."""

@@ -7,14 +7,14 @@ TIMEOUT = 90
 POLL_SECONDS = 0.2
 
 
-def wait_until(probe, what="the condition", timeout=TIMEOUT):
+def wait_until(probe, what="the condition", timeout=TIMEOUT, poll=POLL_SECONDS):
     """Returns the first true value of probe()."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
     while not (value := probe()):
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout} s in vain for {what}")
-        time.sleep(POLL_SECONDS)
+        time.sleep(poll)
     return value
 
 

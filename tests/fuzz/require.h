@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdlib>
+
+namespace trainingjob {
+
+inline void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+}  // namespace trainingjob
