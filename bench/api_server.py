@@ -17,7 +17,7 @@ from bench.table import require
 
 AT_A_TIME = 16
 WRITES = re.compile(
-    r'^apiserver_request_total\{.*resource="(\w+)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".* (\d+)$', re.M
+    r'^apiserver_request_total\{.*,resource="(\w+)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".* (\d+)$', re.M
 )
 # The lease is left out by definition, and the API server writes the others by itself.
 NOT_COUNTED = {"leases", "endpoints", "endpointslices", "flowschemas", "configmaps", "servicecidrs", "ipaddresses"}

@@ -15,7 +15,7 @@ METADATA_LIST = METADATA_ONLY.replace("Metadata", "MetadataList")
 
 
 class Heat:
-    """A namespace with a stopwatch. Each method returns seconds."""
+    """A namespace with a stopwatch. What is timed returns seconds."""
 
     def __init__(self, api: ApiServer, contender: Contender, namespace: str) -> None:
         api.create_namespace(namespace)
@@ -45,6 +45,12 @@ class Heat:
         self.api.send_all(self.contender.to_start([training_job(self.namespace, "big", pods)]))
         self.watch.time_of("ADDED", "big", pods // 3)
         return self._time([small], "ADDED", "small", 4)
+
+    def run_all(self) -> list[Manifest]:
+        """Does the kubelets' part, and returns the pods."""
+        pods = self.pods()
+        self.api.send_all([status_change(pod, None) for pod in pods])
+        return pods
 
     def _to_end_chief(self, exit_code: int) -> tuple[list[list[Request]], int]:
         (chief,) = self.pods(f"trainingjob.dev/job=big,{self.contender.chief_label}")

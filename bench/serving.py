@@ -1,70 +1,23 @@
 """What the controller does for a fleet that runs: nothing while it is idle, reports, and a change of leader."""
 
-import json
 import os
-import selectors
 import signal
-import socket
 import statistics
 import time
 import urllib.request
-from typing import cast
 
-from bench.api_server import ApiServer, Request
-from bench.cluster import Manifest
+from bench.api_server import ApiServer
 from bench.contenders import Ours
 from bench.machine import cpu_seconds, peak_memory_mib
 from bench.race import Heat, warmed_up
+from bench.reports import report_heads, send_reports
 from bench.table import Table, require
-from bench.workload import status_change
 
 JOBS = 250
 IDLE_SECONDS = 65  # Longer than any of the controller's timers.
 REPORTS_PER_SECOND, REPORT_SECONDS = 2000, 15
 P99_TARGET_MS = 20
 STOPPED_TARGET_SECONDS, KILLED_TARGET_SECONDS = 3, 20
-VITALS = {"stillMs": 100, "silentMs": 100, "idleMs": 0, "cpuCores": 3.5, "sharedMemoryUsed": 1, "sharedMemorySize": 9}
-
-
-def report_heads(api: ApiServer, pods: list[Manifest]) -> list[str]:
-    """For each pod, the start of a request with its token."""
-    requests = []
-    for pod in pods:
-        owner = {"apiVersion": "v1", "kind": "Pod", "name": pod["metadata"]["name"], "uid": pod["metadata"]["uid"]}
-        body = json.dumps({"spec": {"audiences": ["trainingjob.dev/report"], "boundObjectRef": owner}})
-        requests.append(Request("POST", "/api/v1/namespaces/fleet/serviceaccounts/default/token", body))
-    return [
-        f"POST /v1/namespaces/fleet/trainingjobs/{pod['metadata']['labels']['trainingjob.dev/job']}/report HTTP/1.1\r\n"
-        f"Authorization: Bearer {json.loads(answer)['status']['token']}\r\nConnection: close\r\n"
-        for pod, answer in zip(pods, api.send_all(requests), strict=True)
-    ]
-
-
-def send_reports(heads: list[str], rate: int, count: int, first_step: int) -> list[float]:
-    """Returns each latency, counted from when the report was due, so that a slow answer cannot delay the next report.
-
-    Each has a connection of its own, as a supervisor's has.
-    """
-    latencies: list[float] = []
-    started, sent = time.monotonic(), 0
-    with selectors.DefaultSelector() as selector:
-        while len(latencies) < count:
-            require(time.monotonic() < started + count / rate + 30, "some reports were never answered")
-            while sent < count and (due := started + sent / rate) <= time.monotonic():
-                step = first_step + sent // len(heads)
-                body = json.dumps({"step": step, "metrics": {"loss": 1 / step}, "supervisor": VITALS})
-                connection = socket.socket()
-                connection.connect(("127.0.0.1", 8081))
-                connection.sendall(f"{heads[sent % len(heads)]}Content-Length: {len(body)}\r\n\r\n{body}".encode())
-                selector.register(connection, selectors.EVENT_READ, due)
-                sent += 1
-            for key, _ in selector.select(1 / rate):
-                selector.unregister(key.fileobj)
-                with cast(socket.socket, key.fileobj) as connection:
-                    answer = connection.recv(4096)
-                require(answer.startswith(b"HTTP/1.1 200"), f"a report was answered with {answer!r}")
-                latencies.append(time.monotonic() - key.data)
-    return latencies
 
 
 def measure_idling(table: Table, api: ApiServer, pid: int) -> None:
@@ -125,8 +78,7 @@ def measure(table: Table, runs: int) -> None:
         assert pid
         heat = Heat(api, Ours(), "fleet")
         heat.start_fleet(JOBS)
-        pods = heat.pods()
-        api.send_all([status_change(pod, None) for pod in pods])
+        pods = heat.run_all()
         measure_idling(table, api, pid)
         measure_reports(table, report_heads(api, pods), pid, runs)
         measure_succession(table, api, pid)

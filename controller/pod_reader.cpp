@@ -45,7 +45,7 @@ void PodReader::confirmExit(const Job& job, const Pod& pod) {
                  asked_.erase(uid);
                  const auto fresh = podFromJson(parsePods(response.body), Time());
                  // Any news is left to the watch, which knows the order in which things happened.
-                 if (fresh && fresh->pod.uid == uid && !fresh->pod.terminal)
+                 if (fresh && fresh->pod.uid == uid && !fresh->pod.terminal && !fresh->pod.stoppedByKubelet())
                    pods_.amendExit(uid, [](Exit& exit) { exit.confirmed = true; });
                });
 }

@@ -21,6 +21,7 @@ Exit exitIn(const Json& container, Time now) {
             .message = asText(child(terminated, "message")),
             .time = asTime(child(terminated, "finishedAt")).value_or(now),
             .seenAt = now,
+            .startedAt = asTime(child(terminated, "startedAt")),
             .container = asText(child(container, "name"))};
   exit.lastWords = takeLastWords(exit.message);
   return exit;
@@ -177,9 +178,7 @@ void carryHistory(const Pod& earlier, Pod& later) {
   later.exit->log = earlier.exit->log;
   later.exit->confirmed = earlier.exit->confirmed;
   // A kubelet shows the exit of a container that it evicts before it shows the eviction.
-  const bool stoppedByKubelet =
-      later.rejection || (later.disruption && later.disruption->reason == "TerminationByKubelet");
-  later.exit->unprompted = earlier.exit->unprompted && !stoppedByKubelet;
+  later.exit->unprompted = earlier.exit->unprompted && !later.stoppedByKubelet();
 }
 
 }  // namespace trainingjob

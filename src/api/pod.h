@@ -28,6 +28,7 @@ struct Exit {
   Time seenAt;  // by ours
   // Seen before any deletion or eviction was, so neither caused it.
   bool unprompted = false;
+  std::optional<Time> startedAt;
   // The API server was asked some seconds later, and knew no more of it.
   bool confirmed = false;
   std::string container;
@@ -68,6 +69,7 @@ struct Pod {
   // A pod that is being deleted can no longer be given a node.
   bool holdsCompute() const { return !gone && !terminal && (!exit || sidecarsRunning) && !(graceEnd && node.empty()); }
   bool holdsQuota() const { return heldByKueue && !gone && !terminal; }
+  bool stoppedByKubelet() const { return rejection || (disruption && disruption->reason == "TerminationByKubelet"); }
   bool deleted() const { return gone || graceEnd.has_value(); }
 };
 

@@ -12,6 +12,8 @@ constexpr std::size_t kMaxWaiting = 5000;
 constexpr int kMaxWaitingPerObject = 25;
 // Few, so that Events never compete with pods.
 constexpr int kMaxInFlight = 2;
+// To a backlog of requests in their namespace.
+constexpr Duration kLongestGivingWay = 5s;
 
 }  // namespace
 
@@ -39,21 +41,33 @@ void EventRecorder::record(const ObjectReference& about, bool warning, const std
                    {"firstTimestamp", time},
                    {"lastTimestamp", time},
                    {"count", 1}};
-  waiting_.push_back({about.uid, {"POST", fmt::format("/api/v1/namespaces/{}/events", about.ns), dumpJson(event)}});
-  sendNext();
+  waiting_.push_back({about.ns,
+                      about.uid,
+                      loop_.uptime() + kLongestGivingWay,
+                      {"POST", fmt::format("/api/v1/namespaces/{}/events", about.ns), dumpJson(event)}});
+  sendMore();
 }
 
-void EventRecorder::sendNext() {
-  if (inFlight_ == kMaxInFlight || waiting_.empty()) return;
-  ++inFlight_;
-  auto [uid, request] = std::move(waiting_.front());
-  waiting_.pop_front();
-  if (--waitingAbout_[uid] == 0) waitingAbout_.erase(uid);
-  client_.send("/events", std::move(request), [this](const Response& response) {
-    if (!response.ok() && response.status != 409) spdlog::warn("writing an Event: {}", response.message());
-    --inFlight_;
-    sendNext();
-  });
+void EventRecorder::sendMore() {
+  while (!pausing_ && inFlight_ < kMaxInFlight && !waiting_.empty()) {
+    Waiting& next = waiting_.front();
+    pausing_ = client_.backlogged(next.ns) && loop_.uptime() < next.givesWayUntil;
+    if (pausing_) {
+      loop_.after(100ms, [this] {
+        pausing_ = false;
+        sendMore();
+      });
+      return;
+    }
+    ++inFlight_;
+    if (--waitingAbout_[next.uid] == 0) waitingAbout_.erase(next.uid);
+    client_.send("/events", std::move(next.request), [this](const Response& response) {
+      if (!response.ok() && response.status != 409) spdlog::warn("writing an Event: {}", response.message());
+      --inFlight_;
+      sendMore();
+    });
+    waiting_.pop_front();
+  }
 }
 
 }  // namespace trainingjob::kube

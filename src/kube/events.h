@@ -24,14 +24,22 @@ class EventRecorder {
   void record(const ObjectReference& about, bool warning, const std::string& reason, const std::string& message);
 
  private:
-  void sendNext();
+  struct Waiting {
+    std::string ns;
+    std::string uid;
+    Duration givesWayUntil;
+    Request request;
+  };
+
+  void sendMore();
 
   Loop& loop_;
   Client& client_;
   std::string component_;
-  std::deque<std::pair<std::string, Request>> waiting_;  // each with its object's UID
+  std::deque<Waiting> waiting_;
   std::map<std::string, int> waitingAbout_;
   int inFlight_ = 0;
+  bool pausing_ = false;
   std::int64_t lastStamp_ = 0;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr Seconds kDefaultWorkerGrace = 300s;
 constexpr Duration kShortestPodLife = 2s;
-constexpr Duration kTimeToMissAPeer = 5s;
+constexpr Duration kTimeToMissAPeer = 1min;
 constexpr int kMaxReplicasNamed = 10;
 
 Seconds workerGrace(const Spec& spec) {
@@ -69,13 +69,17 @@ bool chiefExitUnclear(const Planning& p, const Group& group) {
 bool chiefMayHaveLostAPeer(const Planning& p, const Group& group) {
   const Member& chief = group.front();
   if (!p.seen.inherited || p.attempt.chiefFinishTime || !chief.exitedUnprompted()) return false;
-  return chief.state == ReplicaState::Succeeded && std::ranges::any_of(group, [&](const Member& peer) {
-           if (peer.role() == Role::Evaluator || peer.id.replacement > 0) return false;
-           if (peer.pod == nullptr) return peer.state == ReplicaState::Uncreated;
-           const Time created = peer.pod->createdAt;
-           return created >= chief.pod->createdAt + kShortestPodLife &&
-                  created + kTimeToMissAPeer >= chief.pod->exit->time;
-         });
+  const Exit& exit = *chief.pod->exit;
+  const auto failed = [&](const Member& peer) { return failedBefore(p, peer, exit.time); };
+  const auto late = [&](const Member& peer) {
+    if (peer.role() == Role::Evaluator || peer.id.replacement > 0) return false;
+    if (peer.pod == nullptr) return peer.state == ReplicaState::Uncreated;
+    const Time created = peer.pod->createdAt;
+    return exit.startedAt && created >= std::max(*exit.startedAt, chief.pod->createdAt + kShortestPodLife) &&
+           created + kTimeToMissAPeer >= exit.time;
+  };
+  return chief.state == ReplicaState::Succeeded && std::ranges::any_of(group, late) &&
+         std::ranges::none_of(group, failed);
 }
 
 void judgeChiefExit(Planning& p, const Group& group) {

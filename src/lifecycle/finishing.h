@@ -14,7 +14,7 @@ void judgeChiefExit(Planning& p, const Group& group);
 void complete(Planning& p, const Group& group, bool cutShort);
 
 // A leader that takes over in the middle of a launch cannot tell a pod that was never created from one that ran and
-// vanished. If the chief exits 0 without such a peer, or just after it was created, that may be why.
+// vanished. If the chief exits 0 without such a peer, or soon after it joined, that may be why.
 bool chiefMayHaveLostAPeer(const Planning& p, const Group& group);
 
 }  // namespace trainingjob

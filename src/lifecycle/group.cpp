@@ -39,7 +39,10 @@ ReplicaState stateOf(Planning& p, Replica replica, const Pod* pod) {
   const Replacement* replacement = replacementOf(p.attempt, replica);
   if (replacement != nullptr && replacement->abandoned) return ReplicaState::Abandoned;
   if (pod != nullptr) return stateOf(p, *pod);
-  const bool existed = replacement != nullptr ? !replacement->createAt : p.attempt.stage == Stage::Launched;
+  // An evaluator that is refused keeps an attempt launching for as long as it trains.
+  const bool launched =
+      p.attempt.stage == Stage::Launched || (p.attempt.runningTime && replica.role != Role::Evaluator);
+  const bool existed = replacement != nullptr ? !replacement->createAt : launched;
   return existed ? ReplicaState::Failed : ReplicaState::Uncreated;
 }
 

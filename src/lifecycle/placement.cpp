@@ -33,7 +33,8 @@ std::optional<std::string> whyUnplaced(const Planning& p, const Member& member) 
 
 // Since when the attempt has held part of what it needs: nodes, or a quota that refuses its other pods.
 std::optional<Time> holdingSince(const Planning& p, const Group& group) {
-  if (p.attempt.placedTime || !p.seen.createError) return p.attempt.placedTime;
+  const auto refused = [&](const Member& m) { return m.state == ReplicaState::Uncreated && whyUnplaced(p, m); };
+  if (p.attempt.placedTime || std::ranges::none_of(group, refused)) return p.attempt.placedTime;
   const auto first = std::ranges::find_if(group, &Member::unplaced);
   return first != group.end() ? std::optional(first->pod->createdAt) : std::nullopt;
 }

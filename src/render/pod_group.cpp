@@ -11,13 +11,16 @@
 namespace trainingjob {
 namespace {
 
-void joinVolcano(const Job& job, const std::string& group, Json& pod) {
+// Under Kueue an evaluator is admitted by itself, so no group may wait for it.
+bool apart(const Job& job, Role role) { return role == Role::Evaluator && !job.status.attemptState.kueueQueue.empty(); }
+
+void joinVolcano(const Job& job, Role role, const std::string& group, Json& pod) {
   setDefault(pod["spec"], "schedulerName", "volcano");
   Json& annotations = pod["metadata"]["annotations"];
   if (!job.spec.scheduling.queue.empty()) annotations["scheduling.volcano.sh/queue-name"] = job.spec.scheduling.queue;
   // Volcano places no pod of a group that can never be whole again.
   const auto& replaced = job.status.attemptState.replacements;
-  if (std::ranges::none_of(replaced, [](const auto& entry) { return entry.second.abandoned; }))
+  if (!apart(job, role) && std::ranges::none_of(replaced, [](const auto& entry) { return entry.second.abandoned; }))
     annotations["scheduling.k8s.io/group-name"] = group;
 }
 
@@ -25,7 +28,7 @@ void joinKueue(const Job& job, Role role, const std::string& group, Json& metada
   Json& labels = metadata["labels"];
   labels[kueue::kQueueLabel] = job.status.attemptState.kueueQueue;
   if (!job.kueuePriorityClass.empty()) labels[kueue::kPriorityClassLabel] = job.kueuePriorityClass;
-  if (role == Role::Evaluator) return;
+  if (apart(job, role)) return;
   labels[kueue::kGroupLabel] = group;
   Json& annotations = metadata["annotations"];
   annotations[kueue::kGroupSizeAnnotation] =
@@ -41,15 +44,17 @@ void joinKueue(const Job& job, Role role, const std::string& group, Json& metada
 void joinPodGroup(const Job& job, const PodId& id, Json& pod) {
   const AttemptState& attempt = job.status.attemptState;
   const std::string group = podGroupName(job, id.attempt);
-  if (attempt.podGroup == Gang::Volcano) joinVolcano(job, group, pod);
+  if (attempt.podGroup == Gang::Volcano) joinVolcano(job, id.replica.role, group, pod);
   // Coscheduling would have a replacement wait for peers that have finished.
-  if (attempt.podGroup == Gang::Coscheduling && id.replacement == 0)
+  if (attempt.podGroup == Gang::Coscheduling && id.replacement == 0 && !apart(job, id.replica.role))
     pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"] = group;
   if (!attempt.kueueQueue.empty()) joinKueue(job, id.replica.role, group, pod["metadata"]);
 }
 
 std::string renderPodGroup(const Job& job, Gang gang) {
-  Json spec{{"minMember", job.spec.totalReplicas()}, {"minResources", totalRequests(job.spec)}};
+  Spec members = job.spec;
+  if (apart(job, Role::Evaluator)) members.roles.erase(Role::Evaluator);
+  Json spec{{"minMember", members.totalReplicas()}, {"minResources", totalRequests(members)}};
   if (gang == Gang::Volcano) {
     if (!job.spec.scheduling.queue.empty()) spec["queue"] = job.spec.scheduling.queue;
     const Json chief = parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate);

@@ -12,8 +12,8 @@ import time
 import pytest
 
 from harness import LocalController, Namespace, wait_until
-from harness.fault_proxy import RATES, FaultProxy
-from harness.fleet import Fleet
+from harness.fault_proxy import RATES, WATCH_RATES, FaultProxy
+from harness.fleet import DEEDS, OUTCOMES, Fleet
 
 SECONDS = int(os.environ.get("CHAOS_SECONDS", 40))
 SEED = int(os.environ.get("CHAOS_SEED", 1))
@@ -56,7 +56,7 @@ class Chaos:
         time.sleep(max(0, started + TICK_SECONDS - time.monotonic()))
 
     def run(self):
-        """Lasts until each kind of blow has been struck, however slow the machine."""
+        """Lasts until everything has happened at least once, however slow the machine."""
         started = time.monotonic()
         kinds = [self.kill_controller, self.restart_api_server, self.kill_controller, self.compact_etcd]
         for blow in itertools.cycle(kinds):
@@ -64,8 +64,10 @@ class Chaos:
             while time.monotonic() < due:
                 self.tick()
             elapsed = time.monotonic() - started
-            if elapsed > SECONDS and len(self.blows) >= len(kinds):
+            missing = {*RATES, *WATCH_RATES, *DEEDS, *OUTCOMES} - {*self.proxy.faults, *self.fleet.deeds}
+            if elapsed > SECONDS and len(self.blows) >= len(kinds) and not missing:
                 return
+            assert elapsed < SECONDS + 300, f"these never happened: {missing}"
             if blow != self.kill_controller or elapsed < SECONDS_WITH_KILLS:
                 blow()
                 self.blows.append(blow.__name__)
@@ -103,6 +105,5 @@ def test_every_promise_holds_through_chaos(private_api_cluster, tmp_path):
     log = controller.logs()
     assert not re.search(r"Sanitizer|runtime error|^\S+ error ", log, re.MULTILINE), f"see {controller.log_file}"
     assert "the watch fell too far behind" in log, "no 410 was forced"
-    assert all(proxy.faults[fault] for fault in RATES)
     if SECONDS > SECONDS_WITH_KILLS:
         assert_flat(chaos.samples)

@@ -25,7 +25,7 @@ function(put_back bug file right wrong violation)
 endfunction()
 
 put_back(ADeletedPodTakenForStopped src/lifecycle/group.cpp
-         "pod.forceDeleted && overdue(p, pod)" "pod.deleted()" "two attempts are live at once")
+         "pod.forceDeleted && overdue(p, pod)" "pod.deleted()" "two (attempts|pods) are live")
 put_back(AnExitOnSigtermTakenForSuccess src/api/pod.cpp
          "!pod.disturbedAt && !pod.rejection" "!pod.rejection" "a job succeeded, though its chief had not finished")
 put_back(ACheckpointAcknowledgedTooSoon controller/job_runner.cpp

@@ -106,7 +106,7 @@ kube::Response ApiServer::handlePod(const kube::Request& request, const std::str
     const Json options = parseJson(request.body);
     if (const Json& uid = child(options, "preconditions", "uid"); !uid.is_null() && uid != pod->uid) return kConflict;
     const bool atOnce = child(options, "gracePeriodSeconds") == 0;
-    referee_.controllerDeletes(*pod, atOnce);
+    referee_.controllerDeletes(*pod, atOnce, universe_.loop.now());
     deletePod(pod, atOnce);
   }
   return {200, toJson(*pod)};

@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
     try {
       simulation::run(seed);
     } catch (const simulation::Violation& violation) {
-      fmt::print("With seed {}, {}.\n", seed, violation.what());
+      fmt::print("With seed {}, {}.\n", seed, violation.what);
       return 1;
     }
   }

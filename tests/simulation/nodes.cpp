@@ -30,6 +30,7 @@ void Nodes::place(const PodPointer& pod) {
   Container& container = containers_[pod->uid] = {.pod = pod, .step = pod->resumeStep};
   later(container, 1500ms, 2500ms, [this, &container, pod] {
     if (pod->gone) return;
+    container.startedAt = universe_.loop.now();
     container.running = pod->bound = pod->started = true;
     server_.publish(*pod);
     if (pod->id.replica.role == Role::Chief) train(container);
@@ -86,7 +87,7 @@ void Nodes::exit(Container& container, int code, const std::optional<Diagnosis>&
   if (!std::exchange(container.running, false)) return;
   container.ended = true;
   if (code == 0 && container.pod->id.replica.role == Role::Chief) referee_.chiefExitedCleanly(*container.pod);
-  Termination termination{code, error ? error->message + "\n" : "", universe_.loop.now()};
+  Termination termination{code, error ? error->message + "\n" : "", container.startedAt, universe_.loop.now()};
   if (container.pod->supervised)
     termination.message = formatTerminationMessage("", {.toldToStop = container.toldToStop, .diagnosis = error});
   later(container, 10ms, 900ms, [this, &container, termination] {
@@ -123,7 +124,7 @@ void Nodes::disturbPeersOf(const Container& ended, bool mayPassForDone) {
   for (Container* peer : peersOf(ended)) {
     if (!inCollective(*peer->pod) || universe_.chance(30)) continue;
     const bool swallows = mayPassForDone && universe_.chance(40);
-    later(*peer, 1s, 2s, [this, peer, swallows] {
+    later(*peer, 1s, universe_.chance(20) ? 30s : 2s, [this, peer, swallows] {
       if (!peer->running) return;
       referee_.harmed(*peer->pod);
       swallows ? exit(*peer, 0) : exit(*peer, 1, kLostPeer);

@@ -22,6 +22,7 @@ class Nodes {
     bool toldToStop = false;
     bool evicted = false;  // by its kubelet
     bool nodeLost = false;
+    Time startedAt;
     int step = 0;
     int accepted = 0;  // the last step whose checkpoint was acknowledged
   };

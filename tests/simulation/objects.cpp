@@ -7,12 +7,15 @@
 namespace trainingjob::simulation {
 namespace {
 
+std::string stamp(Time time) { return formatTime(wholeSeconds(time)); }
+
 int numberIn(const Json& text) { return parseNumber<int>(asText(text)).value_or(0); }
 
 std::string containerState(const PodObject& pod) {
   if (!pod.termination) return R"({"running":{}})";
-  return fmt::format(R"({{"terminated":{{"exitCode":{},"message":{},"finishedAt":"{}"}}}})", pod.termination->code,
-                     dumpJson(pod.termination->message), formatTime(wholeSeconds(pod.termination->time)));
+  return fmt::format(R"({{"terminated":{{"exitCode":{},"message":{},"startedAt":"{}","finishedAt":"{}"}}}})",
+                     pod.termination->code, dumpJson(pod.termination->message), stamp(pod.termination->startedAt),
+                     stamp(pod.termination->time));
 }
 
 std::string conditions(const PodObject& pod) {
@@ -20,12 +23,12 @@ std::string conditions(const PodObject& pod) {
   if (pod.unreachableAt) {
     text += fmt::format(R"(,{{"type":"ContainersReady","status":"True"}},)"
                         R"({{"type":"Ready","status":"False","lastTransitionTime":"{}"}})",
-                        formatTime(wholeSeconds(*pod.unreachableAt)));
+                        stamp(*pod.unreachableAt));
   }
   if (pod.disruptedAt) {
-    text += fmt::format(R"(,{{"type":"DisruptionTarget","status":"True","reason":"{}","lastTransitionTime":"{}"}})",
-                        pod.evictedByKubelet ? "TerminationByKubelet" : "EvictionByEvictionAPI",
-                        formatTime(wholeSeconds(*pod.disruptedAt)));
+    text +=
+        fmt::format(R"(,{{"type":"DisruptionTarget","status":"True","reason":"{}","lastTransitionTime":"{}"}})",
+                    pod.evictedByKubelet ? "TerminationByKubelet" : "EvictionByEvictionAPI", stamp(*pod.disruptedAt));
   }
   return text.erase(0, 1);
 }
@@ -48,6 +51,7 @@ StatusView viewOf(const Json& status) {
   StatusView view{.phase = asText(child(status, "phase")),
                   .attempt = status.value("attempt", 0),
                   .restarts = status.value("restarts", 0),
+                  .launching = child(status, "attemptState", "stage") == "Launching",
                   .attemptFailed = child(status, "attemptState", "failed") == true,
                   .checkpointStep = asInteger(child(status, "checkpoint", "step")).value_or(0),
                   .rejectedStep = asInteger(child(status, "recovery", "rejectedCheckpoint", "step")).value_or(0)};
@@ -84,12 +88,11 @@ std::string toJson(const JobObject& job) {
 std::string toJson(const PodObject& pod) {
   const std::string deletion = pod.deletedAt
                                    ? fmt::format(R"(,"deletionTimestamp":"{}","deletionGracePeriodSeconds":{})",
-                                                 formatTime(wholeSeconds(*pod.deletedAt + kGrace)), kGrace.count())
+                                                 stamp(*pod.deletedAt + kGrace), kGrace.count())
                                    : "";
   return fmt::format(R"({{"metadata":{{{},"uid":"{}","resourceVersion":"{}","creationTimestamp":"{}"{}}},)"
                      R"("spec":{{"nodeName":"{}"{}}},"status":{}}})",
-                     pod.givenMetadata, pod.uid, pod.version, formatTime(wholeSeconds(pod.createdAt)), deletion,
-                     pod.bound ? "node" : "",
+                     pod.givenMetadata, pod.uid, pod.version, stamp(pod.createdAt), deletion, pod.bound ? "node" : "",
                      pod.supervised ? R"(,"initContainers":[{"name":"trainingjob-supervisor"}])" : "", status(pod));
 }
 

@@ -11,12 +11,14 @@
 namespace trainingjob::simulation {
 
 inline constexpr Seconds kGrace = 10s;
+inline constexpr Seconds kLostNodeTimeout = 20s;
 
 // The parts of a status that the referee looks at.
 struct StatusView {
   std::string phase;
   int attempt = 0;
   int restarts = 0;
+  bool launching = false;
   bool attemptFailed = false;
   std::int64_t checkpointStep = 0;
   std::int64_t rejectedStep = 0;
@@ -38,6 +40,7 @@ struct JobObject {
 struct Termination {
   int code = 0;
   std::string message;
+  Time startedAt;
   Time time;
 };
 

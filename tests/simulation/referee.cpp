@@ -3,13 +3,10 @@
 #include <algorithm>
 
 namespace trainingjob::simulation {
-namespace {
 
-void require(bool holds, const char* otherwise) {
-  if (!holds) throw Violation(otherwise);
+void Referee::require(bool holds, const char* otherwise) {
+  if (!holds) throw Violation{otherwise};  // NOLINT(bugprone-std-exception-baseclass)
 }
-
-}  // namespace
 
 void Referee::harmed(const PodObject& pod) {
   Record& record = jobs_[pod.jobUid];
@@ -20,6 +17,12 @@ void Referee::harmed(const PodObject& pod) {
 void Referee::jobEdited(const JobObject& job) {
   Record& record = jobs_[job.uid];
   if (job.suspend) record.suspendedAttempts.insert(job.view.attempt);
+}
+
+void Referee::chiefExitedCleanly(const PodObject& pod) {
+  Record& record = jobs_[pod.jobUid];
+  record.cleanExits.insert(pod.id.attempt);
+  if (record.status.launching) record.chiefsAhead.insert(pod.id.attempt);
 }
 
 void Referee::controllerCrashed() {
@@ -62,14 +65,15 @@ void Referee::checkCounts(Record& record, const StatusView& before) {
   // With no pod left to stop, one write can both count a failure and begin the next attempt.
   if (now.restarts > before.restarts) record.failedAttempts.insert(before.attempt);
   require(now.restarts == std::ssize(record.failedAttempts), "the restarts do not match the failures");
-  const bool inDoubt = record.inheritedAttempts.contains(before.attempt) && record.cleanExits.contains(before.attempt);
+  const bool inDoubt = record.inheritedAttempts.contains(before.attempt) &&
+                       record.cleanExits.contains(before.attempt) && record.chiefsAhead.contains(before.attempt);
   require(
       record.failedAttempts.contains(before.attempt) || record.suspendedAttempts.contains(before.attempt) || inDoubt,
       "a failure was not counted");
 }
 
 void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPointer>& others) {
-  const Record& record = jobs_[pod.jobUid];
+  Record& record = jobs_[pod.jobUid];
   require(!settled_, "a finished job runs again");
   require(pod.id.attempt <= record.status.attempt, "a pod was created before its attempt was stored");
   require(pod.id.replacement > 0 || pod.resumeStep >= record.acknowledgedBefore.at(pod.id.attempt),
@@ -78,12 +82,16 @@ void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPo
     if (other->jobUid != pod.jobUid || !other->holdsCompute()) continue;
     require(other->id.attempt == pod.id.attempt, "two attempts are live at once");
     require(other->id.replica != pod.id.replica, "two pods are live for one replica");
+    const bool late = other->id.replica.role == Role::Chief && pod.createdAt > other->createdAt + 1s;
+    if (late && pod.id.replacement == 0) record.chiefsAhead.insert(pod.id.attempt);
   }
 }
 
-void Referee::controllerDeletes(const PodObject& pod, bool atOnce) {
+void Referee::controllerDeletes(const PodObject& pod, bool atOnce, Time now) {
   if (!pod.holdsCompute()) return;
   require(!atOnce || onLostNode(pod), "a pod was given up, though its node was not lost");
+  require(!atOnce || (pod.deletedAt && now >= wholeSeconds(*pod.deletedAt) + kGrace + kLostNodeTimeout),
+          "a pod on a lost node was given up too soon");
   const Record& record = jobs_[pod.jobUid];
   const int attempt = pod.id.attempt;
   require(record.disturbedAttempts.contains(attempt) || record.suspendedAttempts.contains(attempt) ||

@@ -2,23 +2,25 @@
 
 #include <map>
 #include <set>
-#include <stdexcept>
 
 #include "objects.h"
 
 namespace trainingjob::simulation {
 
-struct Violation : std::runtime_error {
-  using std::runtime_error::runtime_error;
+// It is no std::exception, since the controller catches those.
+struct Violation {
+  const char* what;
 };
 
 // Knows what really happened, and throws Violation as soon as the controller breaks a promise.
 class Referee {
  public:
+  static void require(bool holds, const char* otherwise);
+
   // What the rest of the world does.
   void harmed(const PodObject& pod);
   void nodeLost(const PodObject& pod) { onLostNodes_.insert(pod.uid); }
-  void chiefExitedCleanly(const PodObject& pod) { jobs_[pod.jobUid].cleanExits.insert(pod.id.attempt); }
+  void chiefExitedCleanly(const PodObject& pod);
   void controllerCrashed();
   void metBug(const PodObject& pod) { jobs_[pod.jobUid].metBug = true; }
   void chiefFinished(const PodObject& pod) { jobs_[pod.jobUid].finishedAttempts.insert(pod.id.attempt); }
@@ -28,7 +30,7 @@ class Referee {
   // What the controller does.
   void statusStored(const JobObject& job, const StatusView& before);
   void podCreated(const PodObject& pod, const std::map<std::string, PodPointer>& others);
-  void controllerDeletes(const PodObject& pod, bool atOnce);
+  void controllerDeletes(const PodObject& pod, bool atOnce, Time now);
   void checkpointAcknowledged(const PodObject& pod, int step);
 
   bool onLostNode(const PodObject& pod) const { return onLostNodes_.contains(pod.uid); }
@@ -43,6 +45,7 @@ class Referee {
     std::set<int> finishedAttempts;
     std::set<int> cleanExits;
     std::set<int> inheritedAttempts;
+    std::set<int> chiefsAhead;     // the attempts in which a peer was created well after the chief, or never
     std::set<int> failedAttempts;  // by the status
     std::int64_t acknowledgedStep = 0;
     std::map<int, std::int64_t> acknowledgedBefore;  // each attempt

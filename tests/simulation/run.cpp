@@ -22,8 +22,9 @@ std::string randomSpec(Universe& universe) {
   return fmt::format(R"("roles":{{{}}},"template":{{"spec":{{"containers":[{{"name":"main","command":["t"]}}{}]}}}},)"
                      R"("supervise":{},"scheduling":{{"gang":"{}"}},"checkpoint":{{"dir":"/saves"}},)"
                      R"("completion":{{"workerGraceSeconds":{},"evaluatorGraceSeconds":8}},)"
-                     R"("recovery":{{"maxRestartsWithoutProgress":100,"lostNodeTimeoutSeconds":20}})",
-                     roles, sidecar ? R"(,{"name":"proxy"})" : "", supervised, gang ? "Volcano" : "None", grace);
+                     R"("recovery":{{"maxRestartsWithoutProgress":100,"lostNodeTimeoutSeconds":{}}})",
+                     roles, sidecar ? R"(,{"name":"proxy"})" : "", supervised, gang ? "Volcano" : "None", grace,
+                     kLostNodeTimeout.count());
 }
 
 class Story {
@@ -44,7 +45,7 @@ class Story {
     const Time deadline = universe_.loop.now() + kLongestSettling;
     // What was delayed can still unsettle it.
     for (int quiet = 0; quiet < 20; quiet = settled() ? quiet + 1 : 0) {
-      if (universe_.loop.now() > deadline) throw Violation("the job never settles, or still holds compute");
+      Referee::require(universe_.loop.now() < deadline, "the job never settles, or still holds compute");
       universe_.loop.run(1s);
     }
 

@@ -61,17 +61,19 @@ TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedFromAnotherLeadersLaun
     Duration exitAfter;
     bool believed;
   };
-  for (const Case& each :
-       {Case{true, std::nullopt, 1min, false}, Case{true, 58s, 1min, false}, Case{true, 20s, 1min, true},
-        Case{true, 1s, 2s, true}, Case{false, std::nullopt, 1min, true}, Case{false, 58s, 1min, true}}) {
+  for (const Case& each : {Case{true, std::nullopt, 1min, false}, Case{true, 58s, 1min, false},
+                           Case{true, 20s, 2min, true}, Case{true, 4s, 1min, true}, Case{true, 1s, 2s, true},
+                           Case{false, std::nullopt, 1min, true}, Case{false, 58s, 1min, true}}) {
     World world(R"({"roles": {"chief": {}}})");
-    world.startAll();
     world.inherited = each.inherited;
     world.job.status.attemptState.stage = Stage::Launching;
     world.pod("worker-0").createdAt += each.peerCreatedAfter.value_or(0s);
     if (!each.peerCreatedAfter) world.pods.erase(PodId(world.pod("worker-0").id));
+    Pod& chief = world.pod("chief-0");
     world.now += each.exitAfter;
-    world.exit("chief-0", 0);
+    world.markExited(chief, 0);
+    chief.exit->startedAt = chief.createdAt + std::min<Duration>(5s, each.exitAfter - 1s);
+    world.settle();
     world.finishDeletions();
     EXPECT_EQ(world.status().phase == Phase::Succeeded, each.believed);
     EXPECT_EQ(world.status().attempt, each.believed ? 1 : 2);

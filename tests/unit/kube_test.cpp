@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "kube/client.h"
+#include "kube/events.h"
 #include "kube/lease.h"
 #include "kube/watcher.h"
 #include "kube/work_queue.h"
@@ -132,6 +133,18 @@ TEST_F(Kube, ClientLetsNoLaneHoldUpAnother) {
   client.send("other", {.path = "/other"}, [](const Response&) {});
   EXPECT_EQ(server.calls.size(), Client::kMaxInFlightPerLane + 1);
   EXPECT_EQ(server.calls.back().request.path, "/other");
+}
+
+TEST_F(Kube, AnEventGivesWayToItsNamespacesBacklogButNotForEver) {
+  Client client(loop, server, {});
+  for (int request = 0; request <= Client::kMaxInFlightPerLane; ++request)
+    client.send("team", {}, [](const Response&) {});
+  EventRecorder events(loop, client, "test");
+  events.record({.ns = "team"}, false, "Started", "");
+  loop.run(4s);
+  EXPECT_EQ(server.calls.size(), Client::kMaxInFlightPerLane);
+  loop.run(2s);
+  EXPECT_THAT(server.calls.back().request.path, EndsWith("/team/events"));
 }
 
 TEST_F(Kube, ClientSendsNoWriteWithoutTheLease) {

@@ -63,6 +63,21 @@ TEST(Placement, HalfAGangGivesBackTheQuotaThatRefusesTheRest) {
   EXPECT_EQ(world.wanted(), "");
 }
 
+TEST(Placement, ARefusedEvaluatorStartsNoClock) {
+  World world(kPair);
+  world.job.status.attemptState.stage = Stage::Launching;
+  world.pods.erase(PodId(world.pod("evaluator-0").id));
+  world.createError = {"exceeded quota"};
+  world.pass(24h);
+  EXPECT_EQ(world.wanted(), "chief-0 worker-0");
+
+  // Nor does it hide that another replica has vanished.
+  world.startAll();
+  world.pods.erase(PodId(world.pod("worker-0").id));
+  world.settle();
+  EXPECT_EQ(world.status().failures.size(), 1);
+}
+
 TEST(Placement, JobsYieldAtDifferentTimes) {
   std::set<Duration> times;
   for (int job = 0; job < 20; ++job) {

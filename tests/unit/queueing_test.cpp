@@ -105,6 +105,12 @@ TEST(Kueue, AnEvaluatorQueuesByItselfOnceTheGroupIsAdmitted) {
   EXPECT_EQ(metadata(Role::Ps)["annotations"][kueue::kGroupSizeAnnotation], "2");
   EXPECT_EQ(metadata(Role::Evaluator)["labels"][kueue::kQueueLabel], "ml");
   EXPECT_FALSE(metadata(Role::Evaluator)["labels"].contains(kueue::kGroupLabel));
+
+  for (const Gang gang : {Gang::Volcano, Gang::Coscheduling}) {
+    world.job.status.attemptState.podGroup = gang;
+    EXPECT_EQ(parseJson(renderPodGroup(world.job, gang))["spec"]["minMember"], 2);
+    EXPECT_FALSE(contains(dumpJson(metadata(Role::Evaluator)), podGroupName(world.job, 2)));
+  }
 }
 
 TEST(Kueue, AReplacementWaitsUntilTheOldPodHasLeftTheGroup) {

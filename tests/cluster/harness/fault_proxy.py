@@ -12,7 +12,7 @@ import yaml
 
 # Of each request, or of each piece of a watch. The last two strike after the server has carried the request out.
 RATES = {"429": 0.02, "500": 0.02, "cut": 0.01, "stall": 0.01, "500 afterwards": 0.01, "cut afterwards": 0.01}
-WATCH_RATES = {"watch cut": 0.003, "watch stall": 0.001}
+WATCH_RATES = {"watch cut": 0.003, "watch stall": 0.002}
 # Longer than the controller waits for anything.
 DEAD_SECONDS = 40
 

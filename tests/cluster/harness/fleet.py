@@ -12,6 +12,7 @@ from .specs import busybox_job, busybox_template
 REPLICAS = 3
 BLIP = "BrokenPipeError: [Errno 32] Broken pipe\n"
 DEEDS = {"save": 4, "crash": 2, "delete a pod": 2, "finish": 3, "delete the job": 1, "nothing": 12}
+OUTCOMES = ("have a save acknowledged", "see a job through")
 MOST_FAILURES = 3
 
 
@@ -140,7 +141,7 @@ class Fleet:
         story.step += 1
         body = {"checkpoint": {"path": f"/saves/{story.step}", "step": story.step}}
         with contextlib.suppress(OSError):  # The controller may be down, or slower than the fleet can wait.
-            if self.controller.report(story.job, chief.request_token(), body, timeout=0.2).status == 200:
+            if self.controller.report(story.job, chief.request_token(), body, timeout=0.5).status == 200:
                 story.acknowledged = story.step
                 self.deeds["have a save acknowledged"] += 1
 
