@@ -67,7 +67,11 @@ class ApiServer:
         self.kubeconfig = state / "inside.kubeconfig"
         self.tls = ssl.create_default_context(cafile=state / "ca.crt")
         self.tls.load_cert_chain(state / "admin.crt", state / "admin.key")
+        self.reconnect()
+
+    def reconnect(self) -> None:
         self._connections = [Connection(self.tls) for _ in range(AT_A_TIME)]
+        self._connected_at = time.monotonic()
 
     def call(self, method: str, path: str, body: Manifest | None = None) -> Manifest:
         answer: Manifest = json.loads(
@@ -77,6 +81,8 @@ class ApiServer:
 
     def send_all(self, requests: list[Request]) -> list[bytes]:
         """Sends them 16 at a time, and returns the answers in order."""
+        if time.monotonic() - self._connected_at > 25:  # The server soon closes a connection that was never used.
+            self.reconnect()
         answers, numbered = [b""] * len(requests), enumerate(requests)
 
         def work(connection: Connection) -> None:

@@ -23,6 +23,7 @@ class Heat:
         self.watch = PodWatch(api, namespace)
 
     def _time(self, batches: list[list[Request]], change: str, job: str, count: int) -> float:
+        self.api.reconnect()
         started = time.monotonic()
         for batch in batches:
             self.api.send_all(batch)
@@ -42,9 +43,12 @@ class Heat:
     def start_small_beside(self, pods: int) -> float:
         """Of a 4-pod job that is applied when a third of a big one's pods are there."""
         small = self.contender.to_start(fleet(self.namespace, 1))
+        self.api.reconnect()
         self.api.send_all(self.contender.to_start([training_job(self.namespace, "big", pods)]))
         self.watch.time_of("ADDED", "big", pods // 3)
-        return self._time([small], "ADDED", "small", 4)
+        started = time.monotonic()
+        self.api.send_all(small)
+        return self.watch.time_of("ADDED", "small", 4) - started
 
     def run_all(self) -> list[Manifest]:
         """Does the kubelets' part, and returns the pods."""
