@@ -19,7 +19,8 @@ std::size_t endOfString(std::string_view json, std::size_t at) {
 // Of the bracket that closes the array which opens at `at`.
 std::size_t endOfArray(std::string_view json, std::size_t at) {
   for (int depth = 0; at < json.size(); ++at) {
-    if (json[at] == '"' && (at = endOfString(json, at)) == kNone) break;
+    if (json[at] == '"') at = endOfString(json, at);
+    if (at == kNone) break;
     if (json[at] == '[') ++depth;
     if (json[at] == ']' && --depth == 0) return at;
   }
@@ -33,10 +34,12 @@ std::string withEmptyArrays(std::string_view json, std::initializer_list<std::st
   std::size_t copied = 0;
   for (std::size_t at = json.find('"'); at != kNone; at = json.find('"', at + 1)) {
     const std::size_t start = at + 1;
-    if ((at = endOfString(json, at)) == kNone) break;
+    at = endOfString(json, at);
+    if (at == kNone) break;
     if (json.substr(at + 1, 2) != ":[" || std::ranges::count(keys, json.substr(start, at - start)) == 0) continue;
     const std::size_t open = at + 2;
-    if ((at = endOfArray(json, open)) == kNone) break;
+    at = endOfArray(json, open);
+    if (at == kNone) break;
     pruned += json.substr(copied, open + 1 - copied);
     copied = at;
   }

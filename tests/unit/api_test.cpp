@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <random>
 
 #include "api/pod.h"
@@ -72,6 +73,12 @@ TEST(Names, AreDnsLabelsForAnyJobName) {
     EXPECT_THAT(podName(name, "u", {99999, {Role::Evaluator, 9999}, 999}), MatchesRegex("[a-z0-9][a-z0-9-]{0,62}"));
     EXPECT_NE(podName(name, "u", {}), podName(name, "v", {}));
   }
+}
+
+// The file has every field that a release has stored, so it may only be added to.
+TEST(Job, KeepsAllOfAStatusThatAnEarlierReleaseStored) {
+  const Json stored = Json::parse(std::ifstream(TEST_DATA "/stored_status.json"));
+  EXPECT_EQ(statusToJson(jobFromJson({{"status", stored}}).status), stored);
 }
 
 TEST(Job, NamesTheFieldThatCannotBeRead) {
