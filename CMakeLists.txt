@@ -14,11 +14,16 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a file's time goes into the libraries' templates, which a batch shares. The files of one folder must
+# therefore not define the same name. -DCMAKE_UNITY_BUILD=OFF makes a small edit quicker to build.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile files in batches")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-# GCC 12 sees false restrict and maybe-uninitialized faults inside std::string and std::optional.
+# GCC 12 sees false restrict and maybe-uninitialized faults inside std::string and std::optional, and takes the
+# files of a batch for headers.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
-                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
 # Boost 1.74 uses std::exchange without including its header.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include utility>")
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
@@ -53,6 +58,9 @@ add_component(controller PUBLIC kube lifecycle render server PRIVATE CLI11::CLI1
 
 set_source_files_properties(controller/options.cpp src/cli/main.cpp
                             PROPERTIES COMPILE_DEFINITIONS TRAININGJOB_VERSION="${PROJECT_VERSION}")
+# The first defines macros, and the simulation links copies with bugs in place of the others.
+set_source_files_properties(src/kube/http_transport.cpp controller/job_runner.cpp src/api/pod.cpp
+                            src/lifecycle/group.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_program(trainingjob-controller controller)
 add_program(kubectl-trainingjob cli)

@@ -62,5 +62,5 @@ build_sanitized() { # address|thread target...
   [[ -e $root/build/$1/build.ninja ]] || cmake -S "$root" -B "$root/build/$1" -G Ninja \
     -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only" \
     -DCMAKE_CXX_FLAGS="-w -fsanitize=${sanitizers[$1]} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
-  cmake --build "$root/build/$1" --parallel "$(nproc)" --target "${@:2}"
+  cmake --build "$root/build/$1" --target "${@:2}"
 }

@@ -11,8 +11,8 @@ namespace {
 
 constexpr int kPageSize = 250;
 constexpr int kGone = 410;
-constexpr Duration kFirstRetryDelay = 100ms;
-constexpr Duration kLongestRetryDelay = 5s;
+constexpr Duration kFirstPause = 100ms;
+constexpr Duration kLongestPause = 5s;
 
 // The second is the answer of a server that was restored to an earlier state.
 bool needsNewList(std::int64_t status, std::string_view message) {
@@ -111,7 +111,7 @@ void Watcher::watchEnded(const Response& response) {
 }
 
 void Watcher::retry(const Response& response, Loop::Task task) {
-  const Duration delay = std::max<Duration>(exponentialDelay(kFirstRetryDelay, failures_++, kLongestRetryDelay),
+  const Duration delay = std::max<Duration>(exponentialDelay(kFirstPause, failures_++, kLongestPause),
                                             std::min<Seconds>(response.retryAfter.value_or(0s), 60s));
   spdlog::warn("watching {}: {}; trying again in {} ms", path_, response.message(), delay.count());
   loop_.after(delay, std::move(task));

@@ -11,8 +11,8 @@ namespace trainingjob {
 namespace {
 
 constexpr const char* kCondition = "TensorBoardReady";
-constexpr Duration kFirstBackoff = 10s;
-constexpr Duration kLongestBackoff = 5min;
+constexpr Duration kFirstRetry = 10s;
+constexpr Duration kLongestRetry = 5min;
 // A Service starts to route a moment after its pod is ready.
 constexpr Duration kRoutingDelay = 2s;
 constexpr Duration kSlowStart = 2min;
@@ -56,8 +56,7 @@ void keepRunning(Planning& p) {
   const Pod* pod = found != p.seen.boardPods.end() ? &found->second : nullptr;
   const bool lost = pod != nullptr ? pod->terminal || pod->deleted() : board.created;
   const bool outdated = board.fingerprint != p.spec.tensorboard->fingerprint;
-  if (outdated ||
-      (lost && p.reached(board.startTime + exponentialDelay(kFirstBackoff, board.losses, kLongestBackoff)))) {
+  if (outdated || (lost && p.reached(board.startTime + exponentialDelay(kFirstRetry, board.losses, kLongestRetry)))) {
     board = {.instance = board.instance + 1,
              .fingerprint = p.spec.tensorboard->fingerprint,
              .startTime = wholeSeconds(p.now),

@@ -7,7 +7,7 @@
 namespace trainingjob {
 namespace {
 
-const std::string kPair = R"({"roles": {"chief": {}, "evaluator": {}}, "recovery": {"maxRestarts": 0}})";
+const std::string kTrio = R"({"roles": {"chief": {}, "evaluator": {}}, "recovery": {"maxRestarts": 0}})";
 
 void placeChief(World& world, const std::string& workersReason = "Unschedulable") {
   world.pod("chief-0").node = "n1";
@@ -16,7 +16,7 @@ void placeChief(World& world, const std::string& workersReason = "Unschedulable"
 }
 
 TEST(Placement, AHalfPlacedAttemptGivesItsNodesBackAndSpendsNoLimit) {
-  World world(kPair);
+  World world(kTrio);
   for (int attempt = 1; attempt <= 8; ++attempt) {
     world.pass(1h);
     placeChief(world);
@@ -34,9 +34,9 @@ TEST(Placement, AHalfPlacedAttemptGivesItsNodesBackAndSpendsNoLimit) {
 }
 
 TEST(Placement, AQueueAnImagePullAndAnEvaluatorDoNotCount) {
-  World queued(kPair);
+  World queued(kTrio);
   placeChief(queued, "SchedulingGated");
-  World pulling(kPair);
+  World pulling(kTrio);
   pulling.pod("worker-0").node = "n2";
   placeChief(pulling, "ErrImagePull");
   for (World* world : {&queued, &pulling}) {
@@ -46,7 +46,7 @@ TEST(Placement, AQueueAnImagePullAndAnEvaluatorDoNotCount) {
 }
 
 TEST(Placement, PodsThatKueueAdmitsOneByOneCount) {
-  World world(kPair);
+  World world(kTrio);
   world.pod("worker-0").queued = true;
   placeChief(world, "SchedulingGated");
   world.sleep();
@@ -54,7 +54,7 @@ TEST(Placement, PodsThatKueueAdmitsOneByOneCount) {
 }
 
 TEST(Placement, HalfAGangGivesBackTheQuotaThatRefusesTheRest) {
-  World world(kPair);
+  World world(kTrio);
   world.job.status.attemptState.stage = Stage::Launching;
   world.pods.erase(PodId(world.pod("worker-0").id));
   world.createError = {"exceeded quota"};
@@ -64,7 +64,7 @@ TEST(Placement, HalfAGangGivesBackTheQuotaThatRefusesTheRest) {
 }
 
 TEST(Placement, ARefusedEvaluatorStartsNoClock) {
-  World world(kPair);
+  World world(kTrio);
   world.job.status.attemptState.stage = Stage::Launching;
   world.pods.erase(PodId(world.pod("evaluator-0").id));
   world.createError = {"exceeded quota"};
@@ -81,7 +81,7 @@ TEST(Placement, ARefusedEvaluatorStartsNoClock) {
 TEST(Placement, JobsYieldAtDifferentTimes) {
   std::set<Duration> times;
   for (int job = 0; job < 20; ++job) {
-    World world(kPair);
+    World world(kTrio);
     world.job.uid = "uid-" + std::to_string(job);
     placeChief(world);
     times.insert(world.sleep());

@@ -38,7 +38,7 @@ std::string containerWith(const std::string& fields) {
 }
 
 const std::string kService = serviceName(jobWith());
-const std::string kChief = "chief-0-a2." + kService;
+const std::string kChiefHost = "chief-0-a2." + kService;
 
 TEST(Render, EachFrameworkGetsItsVariables) {
   const std::map<std::string, Environment> expected{
@@ -47,27 +47,30 @@ TEST(Render, EachFrameworkGetsItsVariables) {
         {"TRAINING_INDEX", "1"},
         {"TRAINING_ATTEMPT", "2"},
         {"TRAINING_RESUME_FROM", ""},
-        {"TRAINING_CHIEF_HOST", kChief},
+        {"TRAINING_CHIEF_HOST", kChiefHost},
         {"TRAINING_REPORT_URL", "http://operator/v1/namespaces/team/trainingjobs/job/report"}}},
       {"PyTorch",
-       {{"MASTER_ADDR", kChief},
+       {{"MASTER_ADDR", kChiefHost},
         {"MASTER_PORT", "29500"},
         {"WORLD_SIZE", "3"},
         {"RANK", "2"},
-        {"PET_MASTER_ADDR", kChief},
+        {"PET_MASTER_ADDR", kChiefHost},
         {"PET_MASTER_PORT", "29500"},
         {"PET_NNODES", "3"},
         {"PET_NODE_RANK", "2"},
         {"PET_NPROC_PER_NODE", "4"}}},
-      {"JAX", {{"JAX_COORDINATOR_ADDRESS", kChief + ":1234"}, {"JAX_NUM_PROCESSES", "3"}, {"JAX_PROCESS_ID", "2"}}},
+      {"JAX", {{"JAX_COORDINATOR_ADDRESS", kChiefHost + ":1234"}, {"JAX_NUM_PROCESSES", "3"}, {"JAX_PROCESS_ID", "2"}}},
       {"MXNet",
        {{"DMLC_ROLE", "worker"},
-        {"DMLC_PS_ROOT_URI", kChief},
+        {"DMLC_PS_ROOT_URI", kChiefHost},
         {"DMLC_PS_ROOT_PORT", "9091"},
         {"DMLC_NUM_SERVER", "1"},
         {"DMLC_NUM_WORKER", "2"}}},
       {"XGBoost",
-       {{"DMLC_TRACKER_URI", kChief}, {"DMLC_TRACKER_PORT", "9091"}, {"DMLC_TASK_ID", "2"}, {"DMLC_NUM_WORKER", "3"}}}};
+       {{"DMLC_TRACKER_URI", kChiefHost},
+        {"DMLC_TRACKER_PORT", "9091"},
+        {"DMLC_TASK_ID", "2"},
+        {"DMLC_NUM_WORKER", "3"}}}};
   for (const auto& [framework, variables] : expected) {
     EXPECT_THAT(variablesOf(framework, {Role::Worker, 1}), IsSupersetOf(variables)) << framework;
   }

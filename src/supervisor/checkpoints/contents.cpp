@@ -5,7 +5,7 @@
 namespace trainingjob::checkpoints {
 namespace {
 
-constexpr int kMaxDepth = 6;
+constexpr int kMaxDepthInSave = 6;
 constexpr int kMaxEntries = 8192;
 
 std::uint64_t mix(std::uint64_t first, std::uint64_t second) {
@@ -27,7 +27,7 @@ void addFile(Contents& contents, const std::string& name) {
 
 void addFolder(Contents& contents, const std::string& below, int depth, int& entriesLeft) {
   const auto add = [&](std::string_view name, bool isFolder) {
-    if (--entriesLeft < 0 || (isFolder && depth == kMaxDepth)) return false;
+    if (--entriesLeft < 0 || (isFolder && depth == kMaxDepthInSave)) return false;
     if (isFolder) {
       addFolder(contents, below + std::string(name) + "/", depth + 1, entriesLeft);
     } else {
