@@ -61,7 +61,11 @@ void PodCache::markGone(const std::string& uid) {
   const auto entry = places_.extract(uid);
   if (!entry) return;
   const Place& place = entry.mapped();
-  pods_.at(place.owner).at(place.id).gone = true;
+  Pod& pod = pods_.at(place.owner).at(place.id);
+  pod.gone = true;
+  // It can no longer be asked whether its kubelet was evicting it.
+  if (auto& exit = pod.exit; exit && exit->code == 0 && !exit->lastWords && !exit->confirmed && !pod.terminal)
+    exit->unprompted = false;
   onChange_(place.owner);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "diagnosis/diagnosis.h"
+#include "lifecycle/attempts.h"
 #include "lifecycle/blame.h"
 
 namespace trainingjob {
@@ -88,10 +89,12 @@ void judgeChiefExit(Planning& p, const Group& group) {
   // A chief that is only remembered as succeeded was judged when it exited.
   const auto exitTime = chief.exitedUnprompted() ? chief.pod->exit->time : p.attempt.chiefFinishTime;
   if (!exitTime) return;
-  if (std::ranges::any_of(group, [&](const Member& peer) { return failedBefore(p, peer, *exitTime); })) {
-    p.attempt.chiefFinishTime.reset();
-  } else if (!p.attempt.chiefFinishTime) {
-    p.attempt.chiefFinishTime = std::min(*exitTime, wholeSeconds(p.now));
+  const auto failed = std::ranges::find_if(group, [&](const Member& peer) { return failedBefore(p, peer, *exitTime); });
+  if (failed == group.end()) {
+    if (!p.attempt.chiefFinishTime) p.attempt.chiefFinishTime = std::min(*exitTime, wholeSeconds(p.now));
+  } else if (std::exchange(p.attempt.chiefFinishTime, std::nullopt)) {
+    // Blamed here and now, or the pods that were stopped since the chief's exit would be suspects too.
+    stopAttemptFor(p, failureOf(p, *failed));
   }
 }
 

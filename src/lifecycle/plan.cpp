@@ -77,6 +77,7 @@ void followAttempt(Planning& p) {
   }
   judgeChiefExit(p, group);
   rememberSuccesses(p, group);
+  if (!p.attemptActive()) return;
   if (p.attempt.chiefFinishTime) return complete(p, group, replaced || p.spec.suspend || pastDeadline(p));
   if (p.spec.suspend) return stopAttempt(p);
   if (pastDeadline(p)) return failAtDeadline(p);

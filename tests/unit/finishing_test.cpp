@@ -126,6 +126,17 @@ TEST(Finishing, AnEarlierFailureThatIsSeenLateWithdrawsTheSuccess) {
   EXPECT_EQ(world.status().phase, Phase::Restarting);
 }
 
+TEST(Finishing, APodThatWasStoppedAfterAWithdrawnSuccessIsNotBlamed) {
+  World world(R"({"roles": {"chief": {}, "worker": {"replicas": 2}, "evaluator": {}}})");
+  world.startAll();
+  world.exit("chief-0", 0);
+  ASSERT_EQ(world.wanted(), "evaluator-0");
+  world.markExited(world.pod("worker-1"), 1);
+  world.pod("worker-1").exit->unprompted = true;
+  world.settle();
+  EXPECT_EQ(world.status().failures.at(0).replica.name(), "worker-1");
+}
+
 TEST(Finishing, AFailureInTheGraceIsNamedAndNotRestarted) {
   World world(kPyTorch);
   world.startAll();

@@ -55,6 +55,20 @@ TEST_F(PodCaching, APodThatARetryBroughtBackIsKnownBeforeTheWatchShowsIt) {
   EXPECT_FALSE(gone(0));
 }
 
+TEST_F(PodCaching, ABareExit0IsNotBelievedOfAPodThatWentBeforeItsPhaseWasSeen) {
+  for (const int index : {0, 1}) {
+    Json exited = pod(index, 1);
+    exited["status"] =
+        Json::parse(R"({"containerStatuses": [{"name": "main", "state": {"terminated": {"exitCode": 0}}}]})");
+    exited["status"]["phase"] = index == 0 ? "Running" : "Succeeded";
+    cache.apply(exited);
+  }
+  cache.beginList();
+  cache.endList(5);
+  EXPECT_FALSE(cache.podsOf(job).at(id(0)).exit->unprompted);
+  EXPECT_TRUE(cache.podsOf(job).at(id(1)).exit->unprompted);
+}
+
 TEST_F(PodCaching, AnOrphanedPodIsNoLongerOurs) {
   cache.apply(pod(0, 1));
   Json orphan = pod(0, 2);
