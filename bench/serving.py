@@ -59,7 +59,7 @@ def seconds_to_replace(leader: int, signal_number: int, follower_port: int) -> f
     wait_for(f"http://127.0.0.1:{follower_port}/readyz", "ok")
     started = time.monotonic()
     os.kill(leader, signal_number)
-    wait_for(f"http://127.0.0.1:{follower_port}/metrics", "trainingjob_controller_leader 1")
+    wait_for(f"http://127.0.0.1:{follower_port}/metrics", "\ntrainingjob_controller_leader 1")
     wait_for(f"http://127.0.0.1:{follower_port}/readyz", "ok")
     return time.monotonic() - started
 

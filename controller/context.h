@@ -12,6 +12,8 @@
 
 namespace trainingjob {
 
+inline constexpr int kLargestSmallJob = 100;
+
 // What the jobs of a Scope share.
 struct Context {
   kube::Loop& loop;
@@ -23,6 +25,8 @@ struct Context {
   const RenderSettings& render;
   // Since when a report could have arrived without a break.
   Time listeningSince;
+  // An uptime. Until then a new small job is starting, and big ones leave it room at the API server.
+  Duration newcomerUntil{};
 
   void record(const Job& job, const Event& event) const {
     events.record({kApiVersion, kKind, job.ns, job.name, job.uid}, event.warning, event.reason, event.message);

@@ -12,6 +12,7 @@ namespace trainingjob {
 namespace {
 
 constexpr Duration kLongestCheckpointWait = 10s;
+constexpr Duration kNewcomersTime = 250ms;
 // Timers run on the steady clock and deadlines on the wall's, which can be set.
 constexpr Duration kLongestSleep = 1min;
 // A plan reads every pod, so planning after each event of a burst would take quadratic time.
@@ -99,6 +100,8 @@ bool JobRunner::writeIsDue(const Status& planned) {
 
 void JobRunner::store(Plan plan) {
   givesWayUntil_.reset();
+  if (job_->status.attempt == 0 && job_->spec.totalReplicas() <= kLargestSmallJob)
+    context_.newcomerUntil = context_.loop.uptime() + kNewcomersTime;
   writing_ = true;
   kube::Request request{"PUT", jobPath(*job_) + "/status", statusUpdate(*job_, plan.status)};
   context_.client.send(job_->ns, std::move(request),

@@ -10,6 +10,7 @@ namespace trainingjob {
 namespace {
 
 constexpr Duration kServiceCheckInterval = 30s;
+constexpr int kInFlightBesideNewcomer = 3;
 
 // Quotas, webhooks and policies can change their minds, so only the server's own validation is final.
 CreateError classify(const kube::Response& refusal) {
@@ -43,7 +44,9 @@ void PodCreator::want(std::shared_ptr<const Job> job, const std::vector<PodId>& 
 }
 
 void PodCreator::sendMore() {
+  const bool leavesRoom = waiting_.size() > kLargestSmallJob && context_.loop.uptime() < context_.newcomerUntil;
   while (!waiting_.empty() && pace_.mayStart(context_.loop.uptime())) {
+    if (leavesRoom && pace_.inFlight() >= kInFlightBesideNewcomer) return;
     const bool needsService = serviceCheckedIn_ != roundOf(*job_);
     const bool needsPodGroup =
         kind_ == PodKind::Replica && job_->status.attemptState.podGroup && podGroupMadeIn_ != roundOf(*job_);
