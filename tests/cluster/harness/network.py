@@ -1,9 +1,11 @@
 """Plain HTTP to servers on loopback or inside a cluster's network."""
 
+import contextlib
 import ctypes
 import http.client
 import os
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -26,13 +28,29 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def _call(function, *arguments):
+    if getattr(ctypes.CDLL(None, use_errno=True), function)(*arguments) != 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+@contextlib.contextmanager
+def private_loopback():
+    """Gives this thread, and all that it starts, a network that carries nobody else's traffic."""
+    with open("/proc/thread-self/ns/net") as own:
+        _call("unshare", CLONE_NEWNET)
+        try:
+            subprocess.run(["/bin/ip", "link", "set", "lo", "up"], check=True)
+            yield
+        finally:
+            _call("setns", own.fileno(), CLONE_NEWNET)
+
+
 def connect_beside(pid, address, timeout):
     """Returns a socket in the network namespace of a process. Only a short-lived thread enters it."""
 
     def enter_and_connect():
         with open(f"/proc/{pid}/ns/net") as namespace:
-            if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), CLONE_NEWNET) != 0:
-                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+            _call("setns", namespace.fileno(), CLONE_NEWNET)
         return socket.create_connection(address, timeout)
 
     with ThreadPoolExecutor(1) as thread:
