@@ -12,9 +12,10 @@ FROM toolchain AS build
 # ccache hashes the paths and the locale. scripts/image passes the host's, to reuse what the host has compiled.
 ARG SOURCE_DIR=/source
 ARG LANG
-WORKDIR ${SOURCE_DIR}
-COPY . .
-RUN cmake -S . -B build -G Ninja -DBUILD_TESTING=OFF \
+# buildah's layer cache sees an argument's value only in RUN, so WORKDIR and COPY must not depend on one.
+COPY . /build-context
+RUN mkdir -p "$SOURCE_DIR" && cd "$SOURCE_DIR" && cp -a /build-context/. . \
+ && cmake -S . -B build -G Ninja -DBUILD_TESTING=OFF \
  && cmake --build build \
  && cmake --install build --strip --prefix /installed \
  && rm -rf build
