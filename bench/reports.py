@@ -1,10 +1,9 @@
 """Reports, as the supervisors of many pods would send them."""
 
 import json
-import selectors
+import select
 import socket
 import time
-from typing import cast
 
 from bench.api_server import ApiServer, Request
 from bench.cluster import Manifest
@@ -34,22 +33,24 @@ def send_reports(heads: list[str], rate: int, count: int, first_step: int) -> li
     Each has a connection of its own, as a supervisor's has.
     """
     latencies: list[float] = []
-    started, sent = time.monotonic(), 0
-    with selectors.DefaultSelector() as selector:
+    waiting: dict[int, tuple[socket.socket, float]] = {}
+    started, sent, vitals = time.monotonic(), 0, json.dumps(VITALS)
+    with select.epoll() as poller:
         while len(latencies) < count:
             require(time.monotonic() < started + count / rate + 30, "some reports were never answered")
             while sent < count and (due := started + sent / rate) <= time.monotonic():
                 step = first_step + sent // len(heads)
-                body = json.dumps({"step": step, "metrics": {"loss": 1 / step}, "supervisor": VITALS})
+                body = f'{{"step": {step}, "metrics": {{"loss": {1 / step}}}, "supervisor": {vitals}}}'
                 connection = socket.socket()
                 connection.connect(("127.0.0.1", 8081))
                 connection.sendall(f"{heads[sent % len(heads)]}Content-Length: {len(body)}\r\n\r\n{body}".encode())
-                selector.register(connection, selectors.EVENT_READ, due)
+                waiting[connection.fileno()] = connection, due
+                poller.register(connection, select.EPOLLIN)
                 sent += 1
-            for key, _ in selector.select(1 / rate):
-                selector.unregister(key.fileobj)
-                with cast(socket.socket, key.fileobj) as connection:
+            for descriptor, _ in poller.poll(1 / rate):
+                connection, due = waiting.pop(descriptor)
+                with connection:
                     answer = connection.recv(4096)
                 require(answer.startswith(b"HTTP/1.1 200"), f"a report was answered with {answer!r}")
-                latencies.append(time.monotonic() - key.data)
+                latencies.append(time.monotonic() - due)
     return latencies

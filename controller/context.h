@@ -1,7 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
-
+#include "controller/api_paths.h"
 #include "controller/pod_cache.h"
 #include "controller/pod_reader.h"
 #include "kube/client.h"
@@ -27,18 +26,12 @@ struct Context {
   Time listeningSince;
   // An uptime. Until then a new small job is starting, and big ones leave it room at the API server.
   Duration newcomerUntil{};
+  // An uptime. The earliest that no job has yet taken for a write of its progress alone.
+  Duration nextProgressTurn{};
 
   void record(const Job& job, const Event& event) const {
     events.record({kApiVersion, kKind, job.ns, job.name, job.uid}, event.warning, event.reason, event.message);
   }
 };
-
-inline std::string corePath(const Job& job, std::string_view resource) {
-  return fmt::format("/api/v1/namespaces/{}/{}", job.ns, resource);
-}
-
-inline std::string jobPath(const Job& job) {
-  return fmt::format("/apis/{}/namespaces/{}/trainingjobs/{}", kApiVersion, job.ns, job.name);
-}
 
 }  // namespace trainingjob

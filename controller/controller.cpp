@@ -50,7 +50,7 @@ void Controller::route(const HttpRequest& report, const Respond& respond) {
   if (report.path != reportPath(ns, name)) return respond(refusal(404, "post reports to $TRAINING_REPORT_URL"));
   const auto scope = scopes_.find(scopes_.contains("") ? "" : ns);
   if (scope == scopes_.end()) return respond(refusal(404, "the controller does not watch this namespace"));
-  scope->second.receive(ns + "/" + name, report, respond);
+  scope->second.receive(jobKey(ns, name), report, respond);
 }
 
 std::string Controller::metrics(bool leading) {

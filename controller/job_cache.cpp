@@ -6,7 +6,7 @@ namespace trainingjob {
 namespace {
 
 std::string keyOf(const Json& job) {
-  return asText(child(job, "metadata", "namespace")) + "/" + asText(child(job, "metadata", "name"));
+  return jobKey(asText(child(job, "metadata", "namespace")), asText(child(job, "metadata", "name")));
 }
 
 }  // namespace

@@ -84,11 +84,11 @@ bool JobRunner::writeIsDue(const Status& planned) {
   const Duration now = context_.loop.uptime();
   Duration wait{};
   switch (urgencyOf(job_->status, planned)) {
-    case Urgency::None: return false;
+    case Urgency::None: givesWayUntil_.reset(); return false;
     case Urgency::Now: return true;
     case Urgency::Soon: break;
     case Urgency::Counts: wait = wroteAt_ + kCountsWriteInterval - now; break;
-    case Urgency::Progress: wait = progressDueAt_ - now; break;
+    case Urgency::Progress: wait = turnToWriteProgress() - now; break;
   }
   if (wait <= 0s && context_.client.backlogged(job_->ns)) {
     if (!givesWayUntil_) givesWayUntil_ = now + kLongestGivingWay;
@@ -98,8 +98,18 @@ bool JobRunner::writeIsDue(const Status& planned) {
   return wait <= 0s;
 }
 
+Duration JobRunner::turnToWriteProgress() {
+  const Duration now = context_.loop.uptime();
+  if (now >= progressDueAt_ && !std::exchange(hasTurn_, true)) {
+    progressDueAt_ = std::max(now, context_.nextProgressTurn);
+    context_.nextProgressTurn = progressDueAt_ + kProgressWriteSpacing;
+  }
+  return progressDueAt_;
+}
+
 void JobRunner::store(Plan plan) {
   givesWayUntil_.reset();
+  hasTurn_ = false;
   if (job_->status.attempt == 0 && job_->spec.totalReplicas() <= kLargestSmallJob)
     context_.newcomerUntil = context_.loop.uptime() + kNewcomersTime;
   writing_ = true;

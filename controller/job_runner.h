@@ -43,6 +43,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
 
   void reportUnreadable();
   bool writeIsDue(const Status& planned);
+  Duration turnToWriteProgress();
   void store(Plan plan);
   void actOnceStored(const Job& planned, const Plan& plan, const kube::Response& response);
   void act(const std::shared_ptr<const Job>& job, const Plan& plan);
@@ -67,6 +68,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   Duration plannedAt_{};
   Duration wroteAt_{};
   Duration progressDueAt_{};
+  bool hasTurn_ = false;  // at progressDueAt_
   std::optional<Duration> givesWayUntil_;
   // A flood of checkpoints must not become a flood of writes.
   TokenBucket writes_{10, 50};

@@ -64,7 +64,7 @@ void PodCache::markGone(const std::string& uid) {
   Pod& pod = pods_.at(place.owner).at(place.id);
   pod.gone = true;
   // It can no longer be asked whether its kubelet was evicting it.
-  if (auto& exit = pod.exit; exit && exit->code == 0 && !exit->lastWords && !exit->confirmed && !pod.terminal)
+  if (auto& exit = pod.exit; exit && exit->mayBeEviction() && !exit->confirmed && !pod.terminal)
     exit->unprompted = false;
   onChange_(place.owner);
 }

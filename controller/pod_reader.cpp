@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "controller/api_paths.h"
 #include "diagnosis/exit_diagnosis.h"
 
 namespace trainingjob {
@@ -21,9 +22,8 @@ constexpr int kLimitBytes = 32 << 20;
 
 void PodReader::readLog(const Job& job, const Pod& pod) {
   if (!pod.exit || pod.exit->log || !asked_.insert(pod.uid).second) return;
-  const std::string path =
-      fmt::format("/api/v1/namespaces/{}/pods/{}/log?container={}&tailLines={}&limitBytes={}", job.ns, pod.name,
-                  kube::encodeQuery(pod.exit->container), kTailLines, kLimitBytes);
+  const std::string path = corePath(job, fmt::format("pods/{}/log?container={}&tailLines={}&limitBytes={}", pod.name,
+                                                     kube::encodeQuery(pod.exit->container), kTailLines, kLimitBytes));
   const auto tail = std::make_shared<std::string>();
   client_.stream(
       job.key(), {.path = path, .silenceTimeout = 4s},
@@ -40,7 +40,7 @@ void PodReader::readLog(const Job& job, const Pod& pod) {
 
 void PodReader::confirmExit(const Job& job, const Pod& pod) {
   if (!asked_.insert(pod.uid).second) return;
-  client_.send(job.key(), {.path = fmt::format("/api/v1/namespaces/{}/pods/{}", job.ns, pod.name)},
+  client_.send(job.key(), {.path = corePath(job, "pods/" + pod.name)},
                [this, uid = pod.uid](const kube::Response& response) {
                  asked_.erase(uid);
                  const auto fresh = podFromJson(parsePods(response.body), Time());

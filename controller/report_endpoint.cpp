@@ -45,13 +45,22 @@ void accept(JobRunner& runner, const PodId& source, const std::string& body, Tim
                 [respond, answer](JobRunner::Stored stored) { respond(answerTo(answer, stored)); });
 }
 
-void remember(JobRunner& runner, const PodId& source, const std::string& digest, Time expiry) {
+void remember(JobRunner& runner, const PodId& source, const std::string& digest, const kube::TokenClaims& claims) {
   Reporters& reporters = runner.reporters();
   Reporter& reporter = reporters.ofReplica[source.replica];
-  if (digest == reporter.reviewedToken || expiry > reporter.tokenExpiry) reporters.reviews.refund();
+  if (digest == reporter.reviewedToken || claims.expiry > reporter.tokenExpiry) reporters.reviews.refund();
   if (source != currentPodOf(runner.job().status, source.replica)) return;
-  reporter.reviewedToken = digest;
-  reporter.tokenExpiry = std::max(reporter.tokenExpiry, expiry);
+  reporters.claims.erase(std::exchange(reporter.reviewedToken, digest));
+  reporters.claims.emplace(digest, claims);
+  reporter.tokenExpiry = std::max(reporter.tokenExpiry, claims.expiry);
+}
+
+std::optional<kube::TokenClaims> claimsOf(const std::string& token, const std::string& digest, JobRunner* runner) {
+  if (runner != nullptr) {
+    const auto& known = runner->reporters().claims;
+    if (const auto found = known.find(digest); found != known.end()) return found->second;
+  }
+  return kube::readClaims(token, kReportAudience);
 }
 
 }  // namespace
@@ -59,7 +68,8 @@ void remember(JobRunner& runner, const PodId& source, const std::string& digest,
 void receiveReport(Context& context, const std::shared_ptr<JobRunner>& runner, const HttpRequest& request,
                    const Respond& respond) {
   if (request.method != "POST") return respond(refusal(405, "a report is a POST"));
-  const auto claims = kube::readClaims(request.bearerToken, kReportAudience);
+  const std::string digest = kube::sha256(request.bearerToken);
+  const auto claims = claimsOf(request.bearerToken, digest, runner.get());
   if (!claims || claims->expiry < context.loop.now()) return respond(kUnauthenticated);
 
   const PodCache::Place* place = context.pods.findByUid(claims->podUid);
@@ -67,7 +77,6 @@ void receiveReport(Context& context, const std::shared_ptr<JobRunner>& runner, c
     return respond(refusal(403, "the token is not that of a pod of this job"));
   }
   const PodId source = place->id;
-  const std::string digest = kube::sha256(request.bearerToken);
   Reporter& reporter = runner->reporters().ofReplica[source.replica];
   if (digest == reporter.reviewedToken) return accept(*runner, source, request.body, context.loop.now(), respond);
   if (source != currentPodOf(runner->job().status, source.replica)) return respond(kAttemptOver);
@@ -85,7 +94,7 @@ void receiveReport(Context& context, const std::shared_ptr<JobRunner>& runner, c
                         return respond(refusal(503, "the token could not be checked"));
                       }
                       if (review.podUid != claims.podUid) return respond(kUnauthenticated);
-                      remember(*runner, source, digest, claims.expiry);
+                      remember(*runner, source, digest, claims);
                       accept(*runner, source, body, context.loop.now(), respond);
                     });
 }

@@ -5,6 +5,7 @@
 
 #include "api/replica.h"
 #include "base/token_bucket.h"
+#include "kube/token_review.h"
 
 namespace trainingjob {
 
@@ -21,6 +22,8 @@ struct Reporter {
 // And of one job.
 struct Reporters {
   std::map<Replica, Reporter> ofReplica;
+  // By each one's reviewedToken. Reading the claims again would cost more than reading the report.
+  std::map<std::string, kube::TokenClaims> claims;
   // Spent on each review, and given back only for a token that proves valid and new. However many pods a job has, this
   // bounds both its reviews in flight and the rate of its useless ones.
   TokenBucket reviews{1, 100};

@@ -12,6 +12,8 @@ namespace trainingjob {
 inline constexpr const char* kApiVersion = "trainingjob.dev/v1";
 inline constexpr const char* kKind = "TrainingJob";
 
+inline std::string jobKey(const std::string& ns, const std::string& name) { return ns + "/" + name; }
+
 struct Job {
   std::string ns;
   std::string name;
@@ -27,7 +29,7 @@ struct Job {
   // Why the object could not be read. When set, spec and status are not to be acted on.
   std::string unreadable;
 
-  std::string key() const { return ns + "/" + name; }
+  std::string key() const { return jobKey(ns, name); }
 };
 
 // Parses a text that holds jobs, without the large part that jobFromJson never reads.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/job.h"
 #include "api/kueue.h"
 #include "base/json.h"
 #include "base/json_pruning.h"
@@ -163,7 +164,7 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
   pod.supervised = std::ranges::any_of(asArray(child(object, "spec", "initContainers")), [](const Json& container) {
     return asText(child(container, "name")) == kSupervisorContainer;
   });
-  return OwnedPod{asText(child(metadata, "namespace")) + "/" + jobName, jobUid, std::move(pod)};
+  return OwnedPod{jobKey(asText(child(metadata, "namespace")), jobName), jobUid, std::move(pod)};
 }
 
 void carryHistory(const Pod& earlier, Pod& later) {

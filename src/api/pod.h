@@ -35,6 +35,9 @@ struct Exit {
   // The end of it, once it has been asked for. Empty when it could not be read.
   std::optional<std::string> log;
   std::optional<LastWords> lastWords;
+
+  // A kubelet that evicts a pod says so only after the exit, and no supervisor has spoken for this one.
+  bool mayBeEviction() const { return unprompted && code == 0 && !lastWords; }
 };
 
 // The little that the operator keeps of one of its pods.

@@ -72,8 +72,7 @@ bool settled(Planning& p, const Pod& pod) {
   const Exit& exit = *pod.exit;
   // The supervisor has already said whether the kubelet had a hand in the failure.
   if (exit.lastWords && (pod.deleted() || (exit.unprompted && exit.code != 0))) return true;
-  const bool mayBeEviction = exit.unprompted && exit.code == 0 && !exit.lastWords;
-  if (!mayBeEviction) return pod.sidecarsRunning || p.reached(exit.seenAt + kSettleTime);
+  if (!exit.mayBeEviction()) return pod.sidecarsRunning || p.reached(exit.seenAt + kSettleTime);
   // Taking that for success cannot be undone, and a silent watch may only be a stale one.
   if (p.reached(exit.seenAt + kSettleTime) && !exit.confirmed) {
     p.result.confirmExit.push_back(pod.id);

@@ -14,9 +14,11 @@ enum class Urgency {
 };
 
 inline constexpr Duration kProgressWriteInterval = 10s;
+// Between those of different jobs, so that what a fleet costs the API server is even, and has a limit.
+inline constexpr Duration kProgressWriteSpacing = 40ms;
 inline constexpr Duration kCountsWriteInterval = 1s;
 // For so much longer, any of them gives way to requests on which something does depend.
-inline constexpr Duration kLongestGivingWay = 10s;
+inline constexpr Duration kLongestGivingWay = 1min;
 
 Urgency urgencyOf(const Status& stored, const Status& planned);
 
