@@ -17,7 +17,7 @@ namespace {
 
 constexpr Duration kReadInterval = 100ms;
 // How long the relay may hold output before it is in a ring.
-constexpr Duration kRelayDelay = 50ms;
+constexpr Duration kRelayDelay = 75ms;
 constexpr Duration kScanInterval = 1s;
 constexpr Duration kLongestLastScan = 1s;
 constexpr Duration kLongestLastProgress = 500ms;

@@ -15,7 +15,7 @@ constexpr Duration kLingerTime = 100ms;
 // A pipe holds at most this many blocks, so nothing that was written before the end is lost.
 constexpr int kRoundsAfterEnd = 8;
 // Waking for each line of a trickle would cost more than all else that the supervisor does.
-constexpr Duration kNap = 25ms;
+constexpr Duration kNap = 50ms;
 constexpr Duration kRateWindow = 100ms;
 constexpr std::size_t kTrickleBytesPerWindow = std::size_t{48} * 1024;
 
