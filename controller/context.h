@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "controller/api_paths.h"
 #include "controller/pod_cache.h"
 #include "controller/pod_reader.h"
@@ -28,6 +30,8 @@ struct Context {
   Duration newcomerUntil{};
   // An uptime. The earliest that no job has yet taken for a write of its progress alone.
   Duration nextProgressTurn{};
+  // The job's key, for each create of a pod that is in flight. One can outlast its job.
+  std::multiset<std::string> creating;
 
   void record(const Job& job, const Event& event) const {
     events.record({kApiVersion, kKind, job.ns, job.name, job.uid}, event.warning, event.reason, event.message);

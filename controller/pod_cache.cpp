@@ -75,6 +75,15 @@ const Pods& PodCache::podsOf(const Owner& owner) const {
   return found != pods_.end() ? found->second : none;
 }
 
+std::vector<const Pods*> PodCache::podsOfNamesakes(const Job& job) const {
+  std::vector<const Pods*> found;
+  const std::string key = job.key();
+  for (auto next = pods_.lower_bound({key}); next != pods_.end() && next->first.jobKey == key; ++next) {
+    if (next->first.jobUid != job.uid && next->first.kind == PodKind::Replica) found.push_back(&next->second);
+  }
+  return found;
+}
+
 const PodCache::Place* PodCache::findByUid(const std::string& uid) const {
   const auto found = places_.find(uid);
   return found != places_.end() ? &found->second : nullptr;

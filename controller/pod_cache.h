@@ -42,6 +42,8 @@ class PodCache final : public kube::Store {
   const Pods& podsOf(const Job& job, PodKind kind = PodKind::Replica) const {
     return podsOf(Owner{job.key(), job.uid, kind});
   }
+  // The replicas of each other job that has had its name.
+  std::vector<const Pods*> podsOfNamesakes(const Job& job) const;
   // Null for a pod that is not ours or is gone.
   const Place* findByUid(const std::string& uid) const;
 

@@ -109,10 +109,12 @@ void PodCreator::createPod(const PodId& id) {
     return finish(round, CreateError{error.what(), /*permanent=*/true});
   }
   sent_.insert(id);
+  const auto creating = context_.creating.insert(job_->key());
   create(
       corePath(*job_, "pods"), podName(job_->name, job_->uid, id), std::move(body),
-      [this, id, round](const Json* object, const kube::Response& refusal) {
+      [this, id, round, creating](const Json* object, const kube::Response& refusal) {
         sent_.erase(id);
+        context_.creating.erase(creating);
         if (object == nullptr) return finish(round, classify(refusal));
         auto owned = podFromJson(*object, context_.loop.now());
         if (!owned || owned->jobUid != job_->uid) return finish(round, nameTaken(*object));

@@ -64,11 +64,9 @@ void Scope::reconcileAll() {
 }
 
 void Scope::podsChanged(const PodCache::Owner& owner) {
-  if (const auto runner = jobs_.find(owner.jobKey); runner && runner->job().uid == owner.jobUid) {
-    runner->podsChanged();
-  } else if (jobWatcher_.synced()) {
-    pods_.forgetAllGone(owner);
-  }
+  const auto runner = jobs_.find(owner.jobKey);
+  if (runner) runner->podsChanged();
+  if ((!runner || runner->job().uid != owner.jobUid) && jobWatcher_.synced()) pods_.forgetAllGone(owner);
 }
 
 void Scope::receive(const std::string& jobKey, const HttpRequest& report, const Respond& respond) {

@@ -66,6 +66,14 @@ void dropMovedCheckpoints(Planning& p) {
   p.status.progress.highestStep.reset();
 }
 
+// A job that was deleted and applied again shares its checkpoints, which the old pods may still be writing.
+bool awaitsPredecessor(Planning& p) {
+  const auto runs = [&](const auto& entry) { return entry.second.holdsCompute() && !overdue(p, entry.second); };
+  return p.seen.predecessors.createsInFlight || std::ranges::any_of(p.seen.predecessors.pods, [&](const Pods* pods) {
+           return std::ranges::any_of(*pods, runs);
+         });
+}
+
 }  // namespace
 
 void startAttemptWhenDue(Planning& p) {
@@ -74,6 +82,7 @@ void startAttemptWhenDue(Planning& p) {
     return;
   }
   if (p.attempt.nextStartTime && !p.reached(*p.attempt.nextStartTime)) return;
+  if (p.status.attempt == 0 && awaitsPredecessor(p)) return;
   dropMovedCheckpoints(p);
   p.clearCondition("Stalled", "Restarted", "A new attempt has started");
   ++p.status.attempt;

@@ -17,6 +17,12 @@ struct CreateError {
   std::string reason = "CreateRefused";
 };
 
+// What is left of deleted jobs of the same name.
+struct Predecessors {
+  std::vector<const Pods*> pods;
+  bool createsInFlight = false;
+};
+
 struct Observation {
   const Pods& pods;
   const Progress& progress;
@@ -32,6 +38,7 @@ struct Observation {
   bool podGroupDeleted = false;
   // Another leader began that attempt, and may have created pods that this one never saw.
   bool inherited = false;
+  Predecessors predecessors;
 };
 
 struct Deletion {

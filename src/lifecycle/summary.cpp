@@ -83,6 +83,8 @@ Explanation whyNotRunning(const Planning& p) {
   if (p.status.finished()) return {nameOf(p.status.phase), "The job has finished"};
   if (p.attempt.chiefFinishTime) return {"Completing", "The chief finished; the others have their grace"};
   if (p.spec.suspend) return {"Suspended", "spec.suspend is true"};
+  if (p.status.attempt == 0)
+    return {"AwaitingPredecessor", "Waiting for the pods of a deleted job of this name to stop"};
   const bool failed = p.attempt.failed && !p.status.failures.empty();
   const std::string cause = failed ? ". " + describe(p.status.failures.back()) : "";
   if (p.attempt.nextStartTime && !p.attempt.unplaced.empty()) {

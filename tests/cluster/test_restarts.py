@@ -64,6 +64,20 @@ def test_no_new_pod_starts_while_an_old_one_runs(namespace):
     assert job.wait_pod("chief", attempt=2).environment()["TRAINING_RESUME_FROM"] == "/saved-while-stopping"
 
 
+def test_a_job_that_is_deleted_and_applied_again_waits_for_the_old_pods(namespace):
+    stubborn = busybox_template("trap 'echo asked' TERM; echo ready; await_exit", terminationGracePeriodSeconds=300)
+    job = namespace.run(name="same", template=stubborn)
+    old = job.wait_pod()
+    old.wait_log("ready")
+    namespace.kubectl("delete", "tj", "same")
+    job = namespace.run(name="same")
+    old.wait_log("asked")
+    job.wait_condition("Running", "False", "AwaitingPredecessor")
+    assert len(job.pods()) == 1
+    old.exit(0)
+    job.wait_phase("Running")
+
+
 def test_a_failed_job_frees_its_pods(namespace):
     job = namespace.run(roles=GROUP, recovery={"maxRestarts": 0})
     job.wait_pods(3)["worker-0"].exit(9)

@@ -89,6 +89,26 @@ def test_floods_of_reports_and_of_bad_tokens_stay_with_their_job(api_namespace, 
     assert sent(controller, "PUT") - before < 50 + 10 * (time.monotonic() - began) + 10
 
 
+def test_the_progress_of_many_jobs_is_stored_in_turns(api_namespace, local_controller):
+    jobs = [started(api_namespace, f"job-{number}") for number in range(40)]
+    for job, (token,) in jobs:
+        assert local_controller.report(job, token, {}).status == 200
+    for job, _ in jobs:
+        job.wait_status(lambda status: status["attemptState"]["stage"] == "Launched")
+    before, began = sent(local_controller, "PUT"), time.monotonic()
+    for job, (token,) in jobs:
+        assert local_controller.report(job, token, {"step": 7}).status == 200
+
+    def all_written():
+        written = sent(local_controller, "PUT") - before
+        assert written <= 1 + 25 * (time.monotonic() - began)
+        return written >= len(jobs)
+
+    wait_until(all_written, "a write for each job")
+    for job, _ in jobs:
+        job.wait_status(lambda status: status.get("progress", {}).get("step") == 7)
+
+
 def test_slow_connections_crowd_out_only_their_own_client(api_namespace, local_controller):
     job, (token,) = started(api_namespace, "job")
     address = ("127.0.0.1", local_controller.report_port)

@@ -79,7 +79,11 @@ void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPo
   require(pod.id.replacement > 0 || pod.resumeStep >= record.acknowledgedBefore.at(pod.id.attempt),
           "an attempt resumed from too early a checkpoint");
   for (const auto& [name, other] : others) {
-    if (other->jobUid != pod.jobUid || !other->holdsCompute()) continue;
+    if (!other->holdsCompute()) continue;
+    if (other->jobUid != pod.jobUid) {
+      require(other->deletedAt && onLostNode(*other), "a job started beside a deleted one of its name");
+      continue;
+    }
     require(other->id.attempt == pod.id.attempt, "two attempts are live at once");
     require(other->id.replica != pod.id.replica, "two pods are live for one replica");
     const bool late = other->id.replica.role == Role::Chief && pod.createdAt > other->createdAt + 1s;

@@ -23,6 +23,28 @@ TEST(Restarts, BackOffAndEndWithoutProgress) {
   EXPECT_EQ(world.status().restarts, 3);
 }
 
+TEST(Restarts, AJobThatIsAppliedAgainWaitsForTheOldPodsUnlessTheirNodeIsLost) {
+  for (const bool lost : {false, true}) {
+    World old;
+    old.startAll();
+    for (auto& [id, pod] : old.pods) old.markDeleted(pod);
+    World world(R"({"suspend": true})");
+    world.predecessors = {.pods = {&old.pods}};
+    world.edit(R"({"suspend": false})");
+    EXPECT_EQ(world.status().phase, Phase::Pending);
+    EXPECT_EQ(world.condition("Running").reason, "AwaitingPredecessor");
+    EXPECT_EQ(world.wanted(), "");
+    if (lost) {
+      world.sleep();
+      EXPECT_EQ(world.now, *old.pod("worker-0").graceEnd + 300s);
+    } else {
+      for (auto& [id, pod] : old.pods) old.markExited(pod, 143);
+      world.settle();
+    }
+    EXPECT_EQ(world.status().attempt, 1);
+  }
+}
+
 TEST(Restarts, GoOnAtOnceForAsLongAsCheckpointsAdvance) {
   World world(R"({"recovery": {"maxRestartsWithoutProgress": 0}})");
   for (int step = 1; step <= 30; ++step) {

@@ -15,9 +15,17 @@ std::string checkpointAt(int step) {
 World::World(const std::string& specPatch) : job(jobWith(specPatch)) { settle(); }
 
 bool World::step() {
-  const Plan next = plan(
-      job,
-      {pods, progress, now, createsInFlight, createError, listeningSince, boardPods, {}, podGroupDeleted, inherited});
+  const Plan next = plan(job, {pods,
+                               progress,
+                               now,
+                               createsInFlight,
+                               createError,
+                               listeningSince,
+                               boardPods,
+                               {},
+                               podGroupDeleted,
+                               inherited,
+                               predecessors});
   const Status stored = jobFromJson({{"status", statusToJson(next.status)}}).status;
   if (stored != next.status) throw std::logic_error("the status does not survive being stored");
   const bool changed = std::exchange(job.status, stored) != stored;

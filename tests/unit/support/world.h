@@ -51,6 +51,7 @@ class World {
   std::map<std::string, std::string> logs;  // by replica, where there is more than the termination message
   bool podGroupDeleted = false;
   bool inherited = false;
+  Predecessors predecessors;
   bool createsInFlight = false;
   std::optional<CreateError> createError;
   Time listeningSince;
