@@ -1,9 +1,11 @@
 #include "supervisor/relay.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include <memory>
+#include <utility>
 
 #include "supervisor/system.h"
 
@@ -18,6 +20,11 @@ constexpr int kRoundsAfterEnd = 8;
 constexpr Duration kNap = 50ms;
 constexpr Duration kRateWindow = 100ms;
 constexpr std::size_t kTrickleBytesPerWindow = std::size_t{48} * 1024;
+
+// Linux hands out small pipes to a user who has many. A flood through one would look like a trickle, and be slowed.
+bool holdsATrickle(const pollfd& pipe) {
+  return pipe.fd < 0 || std::cmp_greater(fcntl(pipe.fd, F_GETPIPE_SZ), kTrickleBytesPerWindow);
+}
 
 class Pacer {
  public:
@@ -66,7 +73,8 @@ void relayOutput(std::array<int, 2> pipes, int commandEnded, SharedState& shared
       inputs[2].fd = -1;
       endedAt = steadyNow();
     }
-    if (!ended && bytes > 0) pacer.napUnlessBusy(bytes, commandEnded);
+    if (!ended && bytes > 0 && holdsATrickle(inputs[0]) && holdsATrickle(inputs[1]))
+      pacer.napUnlessBusy(bytes, commandEnded);
   }
 }
 

@@ -69,6 +69,12 @@ def test_it_is_static_and_installs_itself(tmp_path):
     assert subprocess.check_output([tmp_path / "copy", "run", "--", "echo", "--help", "[a,b]"]) == b"--help [a,b]\n"
 
 
+def test_a_flood_through_a_small_pipe_is_not_taken_for_a_trickle():
+    # At one pipeful for each of the relay's naps, it would take ten minutes.
+    script = "import fcntl, sys; fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, 4096); sys.stdout.write('x' * 50_000_000)"
+    assert len(run(sys.executable, "-c", script).stdout) == 50_000_000
+
+
 def test_input_and_both_outputs_pass_byte_for_byte():
     data = random.Random(1).randbytes(20_000_000)
     result = run("tee", "/dev/stderr", input=data)
