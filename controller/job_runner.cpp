@@ -102,16 +102,18 @@ bool JobRunner::writeIsDue(const Status& planned) {
 
 Duration JobRunner::turnToWriteProgress() {
   const Duration now = context_.loop.uptime();
-  if (now >= progressDueAt_ && !std::exchange(hasTurn_, true)) {
-    progressDueAt_ = std::max(now, context_.nextProgressTurn);
-    context_.nextProgressTurn = progressDueAt_ + kProgressWriteSpacing;
+  if (now < progressDueAt_) return progressDueAt_;
+  if (!progressTurn_) {
+    progressTurn_ = std::max(now, context_.nextProgressTurn);
+    context_.nextProgressTurn = *progressTurn_ + kProgressWriteSpacing;
   }
-  return progressDueAt_;
+  return *progressTurn_;
 }
 
 void JobRunner::store(Plan plan) {
   givesWayUntil_.reset();
-  hasTurn_ = false;
+  // A turn that is yet to come is kept, or turns would be taken faster than they pass.
+  if (progressTurn_ <= context_.loop.uptime()) progressTurn_.reset();
   if (job_->status.attempt == 0 && job_->spec.totalReplicas() <= kLargestSmallJob)
     context_.newcomerUntil = context_.loop.uptime() + kNewcomersTime;
   writing_ = true;

@@ -68,7 +68,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   Duration plannedAt_{};
   Duration wroteAt_{};
   Duration progressDueAt_{};
-  bool hasTurn_ = false;  // at progressDueAt_
+  std::optional<Duration> progressTurn_;
   std::optional<Duration> givesWayUntil_;
   // A flood of checkpoints must not become a flood of writes.
   TokenBucket writes_{10, 50};

@@ -3,6 +3,7 @@
 #include "api/kueue.h"
 #include "base/json.h"
 #include "controller/deletion.h"
+#include "lifecycle/group.h"
 
 namespace trainingjob {
 namespace {
@@ -11,13 +12,6 @@ kube::Request releaseFromKueue(const std::string& path, const std::string& uid) 
   const Json patch{
       {"metadata", {{"uid", uid}, {"$deleteFromPrimitiveList/finalizers", Json::array({kueue::kFinalizer})}}}};
   return {"PATCH", path, dumpJson(patch), {{"Content-Type", "application/strategic-merge-patch+json"}}};
-}
-
-Event givenUp(const std::string& pod, const std::string& node) {
-  return {true, "PodGivenUp",
-          fmt::format("Node {} never confirmed that pod {} stopped; the job goes on without waiting, though the pod "
-                      "may still run there",
-                      node, pod)};
 }
 
 bool outOfTheWay(const kube::Response& response) {

@@ -68,10 +68,17 @@ void dropMovedCheckpoints(Planning& p) {
 
 // A job that was deleted and applied again shares its checkpoints, which the old pods may still be writing.
 bool awaitsPredecessor(Planning& p) {
-  const auto runs = [&](const auto& entry) { return entry.second.holdsCompute() && !overdue(p, entry.second); };
-  return p.seen.predecessors.createsInFlight || std::ranges::any_of(p.seen.predecessors.pods, [&](const Pods* pods) {
-           return std::ranges::any_of(*pods, runs);
-         });
+  if (p.seen.predecessors.createsInFlight) return true;
+  const Pod* lost = nullptr;
+  for (const Pods* pods : p.seen.predecessors.pods) {
+    for (const auto& [id, pod] : *pods) {
+      if (!pod.holdsCompute()) continue;
+      if (!overdue(p, pod)) return true;
+      lost = &pod;
+    }
+  }
+  if (lost != nullptr) p.result.events.push_back(givenUp(lost->name, lost->node));
+  return false;
 }
 
 }  // namespace

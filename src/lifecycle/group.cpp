@@ -1,5 +1,7 @@
 #include "lifecycle/group.h"
 
+#include <fmt/core.h>
+
 namespace trainingjob {
 namespace {
 
@@ -84,6 +86,13 @@ bool settled(Planning& p, const Pod& pod) {
 bool overdue(Planning& p, const Pod& pod) {
   const Seconds timeout = p.spec.recovery.lostNodeTimeout;
   return (pod.holdsCompute() || pod.holdsQuota()) && pod.graceEnd && timeout > 0s && p.reached(*pod.graceEnd + timeout);
+}
+
+Event givenUp(const std::string& pod, const std::string& node) {
+  return {true, "PodGivenUp",
+          fmt::format("Node {} never confirmed that pod {} stopped; the job goes on without waiting, though the pod "
+                      "may still run there",
+                      node, pod)};
 }
 
 bool live(Planning& p, const Pod& pod) {

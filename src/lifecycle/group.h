@@ -40,6 +40,7 @@ PodId currentPodOf(const Status& status, Replica replica);
 bool settled(Planning& p, const Pod& pod);
 // Whether its node should have confirmed its deletion long ago.
 bool overdue(Planning& p, const Pod& pod);
+Event givenUp(const std::string& pod, const std::string& node);
 // Whether the pod's successor must wait for it.
 bool live(Planning& p, const Pod& pod);
 

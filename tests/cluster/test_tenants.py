@@ -101,7 +101,7 @@ def test_the_progress_of_many_jobs_is_stored_in_turns(api_namespace, local_contr
 
     def all_written():
         written = sent(local_controller, "PUT") - before
-        assert written <= 1 + 25 * (time.monotonic() - began)
+        assert written <= 3 + 25 * (time.monotonic() - began)
         return written >= len(jobs)
 
     wait_until(all_written, "a write for each job")

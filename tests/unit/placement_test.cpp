@@ -15,6 +15,12 @@ void placeChief(World& world, const std::string& workersReason = "Unschedulable"
   world.settle();
 }
 
+void refuseByQuota(World& world, const std::string& replica) {
+  world.job.status.attemptState.stage = Stage::Launching;
+  world.pods.erase(PodId(world.pod(replica).id));
+  world.createError = {"exceeded quota"};
+}
+
 TEST(Placement, AHalfPlacedAttemptGivesItsNodesBackAndSpendsNoLimit) {
   World world(kTrio);
   for (int attempt = 1; attempt <= 8; ++attempt) {
@@ -55,9 +61,7 @@ TEST(Placement, PodsThatKueueAdmitsOneByOneCount) {
 
 TEST(Placement, HalfAGangGivesBackTheQuotaThatRefusesTheRest) {
   World world(kTrio);
-  world.job.status.attemptState.stage = Stage::Launching;
-  world.pods.erase(PodId(world.pod("worker-0").id));
-  world.createError = {"exceeded quota"};
+  refuseByQuota(world, "worker-0");
   world.settle();
   EXPECT_GE(world.sleep(), 600s);
   EXPECT_EQ(world.wanted(), "");
@@ -65,9 +69,7 @@ TEST(Placement, HalfAGangGivesBackTheQuotaThatRefusesTheRest) {
 
 TEST(Placement, ARefusedEvaluatorStartsNoClock) {
   World world(kTrio);
-  world.job.status.attemptState.stage = Stage::Launching;
-  world.pods.erase(PodId(world.pod("evaluator-0").id));
-  world.createError = {"exceeded quota"};
+  refuseByQuota(world, "evaluator-0");
   world.pass(24h);
   EXPECT_EQ(world.wanted(), "chief-0 worker-0");
 

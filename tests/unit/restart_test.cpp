@@ -42,6 +42,7 @@ TEST(Restarts, AJobThatIsAppliedAgainWaitsForTheOldPodsUnlessTheirNodeIsLost) {
       world.settle();
     }
     EXPECT_EQ(world.status().attempt, 1);
+    EXPECT_EQ(std::ranges::count(world.eventReasons, "PodGivenUp"), lost ? 1 : 0);
   }
 }
 

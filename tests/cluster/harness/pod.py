@@ -94,9 +94,10 @@ class Pod:
         path = f"/api/v1/namespaces/{self.metadata['namespace']}/serviceaccounts/default/token"
         return self.cluster.api.create(path, request)["status"]["token"]
 
-    def bind(self, node="nowhere"):
+    def bind(self):
         """Does a scheduler's part, where there is none."""
-        self.cluster.api.create(f"{self.path}/binding", {"metadata": {"name": self.name}, "target": {"name": node}})
+        binding = {"metadata": {"name": self.name}, "target": {"name": "nowhere"}}
+        self.cluster.api.create(f"{self.path}/binding", binding)
 
     def set_status(self, exit_code=None, message="", **more):
         """Does a kubelet's part, where there is none: the pod runs, or has exited. Returns it as it is then."""

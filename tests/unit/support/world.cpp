@@ -32,6 +32,7 @@ bool World::step() {
   if (progress.attempt() != stored.attempt) progress = Progress(stored.attempt);
   podGroupDeleted &= next.status.attemptState.stage == Stage::Stopping;
   wakeAt = next.wakeAt;
+  for (const Event& event : next.events) eventReasons.push_back(event.reason);
   jobDeleted |= next.deleteJob;
   for (const Deletion& deletion : next.replicas.remove) {
     Pod& deleted = pods.at(deletion.pod);

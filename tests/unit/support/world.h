@@ -57,6 +57,7 @@ class World {
   Time listeningSince;
   std::optional<Time> wakeAt;
   bool jobDeleted = false;
+  std::vector<std::string> eventReasons;
 
  private:
   bool step();
