@@ -38,6 +38,9 @@ void PodCache::endList(std::uint64_t resourceVersion) {
 void PodCache::applyAnswer(OwnedPod owned) {
   const Pods& known = podsOf(Owner{owned.jobKey, owned.jobUid, kindOf(owned.pod.id)});
   if (const auto same = known.find(owned.pod.id); same != known.end() && same->second.uid == owned.pod.uid) return;
+  // Only the watch tells whether a chief's exit came before or after its peer's.
+  owned.pod = asCreated(owned.pod);
+  owned.pod.awaitsWatch = true;
   // The watch has been past this pod without leaving it here, so it has come and gone.
   owned.pod.gone = owned.pod.resourceVersion <= watchedUpTo_;
   store(std::move(owned));
@@ -46,7 +49,8 @@ void PodCache::applyAnswer(OwnedPod owned) {
 void PodCache::store(OwnedPod owned) {
   const Owner owner{std::move(owned.jobKey), std::move(owned.jobUid), kindOf(owned.pod.id)};
   Pod& pod = pods_[owner][owned.pod.id];
-  if (pod.resourceVersion >= owned.pod.resourceVersion) return;
+  const bool firstSight = pod.awaitsWatch && pod.uid == owned.pod.uid;
+  if (!firstSight && pod.resourceVersion >= owned.pod.resourceVersion) return;
   if (pod.uid == owned.pod.uid) {
     carryHistory(pod, owned.pod);
   } else {

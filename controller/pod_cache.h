@@ -35,7 +35,7 @@ class PodCache final : public kube::Store {
   void beginList() override;
   void endList(std::uint64_t resourceVersion) override;
 
-  // Takes a pod from the answer to our own request, which can be ahead of the watch or behind it.
+  // Learns that a pod exists from the answer to our own request, which can be ahead of the watch or behind it.
   void applyAnswer(OwnedPod owned);
 
   const Pods& podsOf(const Owner& owner) const;

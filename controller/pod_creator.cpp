@@ -10,6 +10,7 @@ namespace trainingjob {
 namespace {
 
 constexpr Duration kServiceCheckInterval = 30s;
+constexpr Duration kTimeToLand = 1s;
 constexpr int kInFlightBesideNewcomer = 3;
 
 // Quotas, webhooks and policies can change their minds, so only the server's own validation is final.
@@ -115,18 +116,22 @@ void PodCreator::createPod(const PodId& id) {
       [this, id, round, creating](const Json* object, const kube::Response& refusal) {
         sent_.erase(id);
         context_.creating.erase(creating);
+        if (refusal.unclear()) unclearIn_ = round;
         if (object == nullptr) return finish(round, classify(refusal));
         auto owned = podFromJson(*object, context_.loop.now());
         if (!owned || owned->jobUid != job_->uid) return finish(round, nameTaken(*object));
         context_.pods.applyAnswer(std::move(*owned));
         finish(round, std::nullopt);
       },
-      // If the pod has come and gone since, another try would bring it back under the same name.
-      [this, id] { return !context_.pods.podsOf(*job_, kind_).contains(id); });
+      [this, id, round](const kube::Response& response) {
+        if (response.unclear()) unclearIn_ = round;
+        // If the pod has come and gone since, another try would bring it back under the same name.
+        return !context_.pods.podsOf(*job_, kind_).contains(id);
+      });
 }
 
 void PodCreator::create(const std::string& collection, const std::string& name, std::string body, const Found& found,
-                        std::function<bool()> worthRetrying) {
+                        kube::Client::WorthRetrying worthRetrying) {
   // Without strict validation, a misspelt field would be dropped in silence.
   context_.client.send(
       job_->ns, {"POST", collection + "?fieldValidation=Strict", std::move(body)},
@@ -135,8 +140,8 @@ void PodCreator::create(const std::string& collection, const std::string& name, 
           const Json object = parsePods(response.body);
           return found(&object, response);
         }
-        // Whatever the last try was told, an earlier one may have gone through.
-        self->lookUp(path, response, found);
+        // Whatever the last try was told, an earlier one may have gone through, and this one may be about to.
+        self->context_.loop.after(response.unclear() ? kTimeToLand : 0s, [=] { self->lookUp(path, response, found); });
       },
       std::move(worthRetrying));
 }

@@ -23,6 +23,8 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
 
   bool busy() const { return !waiting_.empty() || pace_.inFlight() > 0; }
   bool isSending(const PodId& id) const { return sent_.contains(id); }
+  // A create of that attempt got no clear answer, so its pod may have come and gone before it was made again.
+  bool leftUnclear(const Job& job) const { return unclearIn_ == roundOf(job); }
   // Empty once the job has moved on from what was refused.
   std::optional<CreateError> errorOf(const Job& job) const {
     return job_ && roundOf(*job_) == roundOf(job) ? error_ : std::nullopt;
@@ -39,7 +41,7 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   void noteIfOwned(const Job& job, const nlohmann::json& object, int& madeIn);
   void createPod(const PodId& id);
   void create(const std::string& collection, const std::string& name, std::string body, const Found& found,
-              std::function<bool()> worthRetrying = {});
+              kube::Client::WorthRetrying worthRetrying = {});
   void lookUp(const std::string& path, const kube::Response& refusal, const Found& found);
   void finish(int round, std::optional<CreateError> error);
 
@@ -51,6 +53,7 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   kube::SlowStart pace_;
   int serviceCheckedIn_ = 0;  // a round
   int podGroupMadeIn_ = 0;    // a round
+  int unclearIn_ = 0;         // a round
   Duration nextServiceCheck_{};
   std::optional<CreateError> error_;
 };

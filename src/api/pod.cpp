@@ -167,6 +167,19 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
   return OwnedPod{jobKey(asText(child(metadata, "namespace")), jobName), jobUid, std::move(pod)};
 }
 
+Pod asCreated(const Pod& pod) {
+  return {.name = pod.name,
+          .uid = pod.uid,
+          .resourceVersion = pod.resourceVersion,
+          .id = pod.id,
+          .createdAt = pod.createdAt,
+          .container = pod.container,
+          .supervised = pod.supervised,
+          .sharedMemory = pod.sharedMemory,
+          .queued = pod.queued,
+          .heldByKueue = pod.heldByKueue};
+}
+
 void carryHistory(const Pod& earlier, Pod& later) {
   if (earlier.graceEnd && later.disturbedAt) later.disturbedAt = std::min(later.disturbedAt, earlier.disturbedAt);
   // Shortening a grace that is over moves its end to the present.

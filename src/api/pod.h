@@ -67,6 +67,7 @@ struct Pod {
   bool queued = false;          // Kueue has yet to admit it
   bool evictedByKueue = false;  // which takes the whole group
   bool heldByKueue = false;     // through a finalizer
+  bool awaitsWatch = false;     // known only from an answer, so nothing is known of its state
   bool gone = false;            // no longer in the API; this is its last known state
 
   // A pod that is being deleted can no longer be given a node.
@@ -88,6 +89,9 @@ struct OwnedPod {
 nlohmann::json parsePods(std::string_view text);
 // Empty unless a TrainingJob owns the pod, and it has the name that the operator would have given it.
 std::optional<OwnedPod> podFromJson(const nlohmann::json& object, Time now);
+
+// The pod without what has happened to it since.
+Pod asCreated(const Pod& pod);
 
 // Keeps what only the order of observations can tell, such as whether the exit or the deletion came first.
 void carryHistory(const Pod& earlier, Pod& later);

@@ -11,7 +11,7 @@ constexpr Duration kLongestRetryDelay = 60s;
 
 }  // namespace
 
-void Client::send(const std::string& lane, Request request, Transport::Done done, std::function<bool()> worthRetrying) {
+void Client::send(const std::string& lane, Request request, Transport::Done done, WorthRetrying worthRetrying) {
   enqueue(lane, {.request = std::move(request), .done = std::move(done), .worthRetrying = std::move(worthRetrying)});
 }
 
@@ -70,7 +70,7 @@ void Client::finish(const std::string& lane, Call call, const Response& response
     const Duration asked = std::min<Duration>(response.retryAfter.value_or(0s), kLongestRetryDelay);
     const Duration delay = std::max(asked, exponentialDelay(kFirstRetryDelay, call.tries - 1, kLongestRetryDelay));
     loop_.after(delay, [this, lane, response, call = std::move(call)]() mutable {
-      !call.worthRetrying || call.worthRetrying() ? enqueue(lane, std::move(call)) : call.done(response);
+      !call.worthRetrying || call.worthRetrying(response) ? enqueue(lane, std::move(call)) : call.done(response);
     });
   } else {
     call.done(response);

@@ -27,8 +27,10 @@ class Client {
   Client(Loop& loop, Transport& transport, Hooks hooks)
       : loop_(loop), transport_(transport), hooks_(std::move(hooks)) {}
 
-  // `worthRetrying` is asked before each retry.
-  void send(const std::string& lane, Request request, Transport::Done done, std::function<bool()> worthRetrying = {});
+  // Asked before each retry, with the last answer.
+  using WorthRetrying = std::function<bool(const Response&)>;
+
+  void send(const std::string& lane, Request request, Transport::Done done, WorthRetrying worthRetrying = {});
   // Tries once, since some of the body may have been passed on.
   void stream(const std::string& lane, Request request, Transport::OnData onData, Transport::Done done);
 
@@ -42,7 +44,7 @@ class Client {
     Transport::Done done;
     Transport::OnData onData;
     int tries = 0;
-    std::function<bool()> worthRetrying;
+    WorthRetrying worthRetrying;
   };
   struct Lane {
     std::deque<Call> waiting;

@@ -27,6 +27,8 @@ struct Response {
   bool ok() const { return status >= 200 && status < 300; }
   // Worth sending again, and for a write perhaps carried out all the same.
   bool transient() const { return status == 0 || status == 429 || status >= 500; }
+  // The request may have been carried out all the same.
+  bool unclear() const { return transient() && status != 429; }
   // In the API server's words.
   std::string message() const;
 };

@@ -69,7 +69,7 @@ bool chiefExitUnclear(const Planning& p, const Group& group) {
 
 bool chiefMayHaveLostAPeer(const Planning& p, const Group& group) {
   const Member& chief = group.front();
-  if (!p.seen.inherited || p.attempt.chiefFinishTime || !chief.exitedUnprompted()) return false;
+  if (!p.seen.mayHaveMissedAPod || p.attempt.chiefFinishTime || !chief.exitedUnprompted()) return false;
   const Exit& exit = *chief.pod->exit;
   const auto failed = [&](const Member& peer) { return failedBefore(p, peer, exit.time); };
   const auto late = [&](const Member& peer) {

@@ -70,9 +70,7 @@ void followAttempt(Planning& p) {
   // Whether the chief has finished comes before all else, and is known within seconds.
   if (chiefExitUnclear(p, group)) return;
   if (chiefMayHaveLostAPeer(p, group)) {
-    p.warn("ExitInDoubt",
-           "The chief exited 0, but a replica may have vanished while no controller watched, so all "
-           "start again");
+    p.warn("ExitInDoubt", "The chief exited 0, but a replica may have vanished unseen, so all start again");
     return stopAttempt(p);
   }
   judgeChiefExit(p, group);

@@ -36,8 +36,8 @@ struct Observation {
   std::optional<CreateError> boardCreateError;
   // That of the stored status's attempt.
   bool podGroupDeleted = false;
-  // Another leader began that attempt, and may have created pods that this one never saw.
-  bool inherited = false;
+  // Another leader began that attempt, or a create got no clear answer. So a pod may have come and gone unseen.
+  bool mayHaveMissedAPod = false;
   Predecessors predecessors;
 };
 

@@ -8,6 +8,10 @@ set(CMAKE_UNITY_BUILD OFF)
 add_executable(simulation)
 target_link_libraries(simulation PRIVATE simulated)
 add_test(NAME Simulation.KeepsEveryPromise COMMAND simulation 1 4000)
+# Too rare for that run: a pod made twice, answers ahead of the watch, and a create that lands after its error.
+foreach(seed 460516 483374 630376 495732)
+  add_test(NAME Simulation.KeepsEveryPromiseWithSeed${seed} COMMAND simulation ${seed} 1)
+endforeach()
 
 # Shows that the simulation has teeth. A copy of the file, with the bug, takes the original's place in the link.
 function(put_back bug file right wrong violation)

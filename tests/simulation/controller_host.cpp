@@ -60,6 +60,8 @@ class ControllerHost::Process final : public kube::Loop, public kube::Transport 
   Duration latency() { return universe_.between(1ms, universe_.chance(10) ? kLongestFlight : 10ms); }
 
   void answer(const kube::Request& request, const kube::Response& response, const Done& done) {
+    if (response.unclear() && request.method == "POST" && contains(request.path, "/pods"))
+      host_.referee_.controllerMayMissAPod();
     const bool slow = universe_.fault(host_.rates_.staleness);
     after(slow ? universe_.between(0s, 8s) : latency(),
           [this, done, response, request = request.method + " " + request.path] {
@@ -144,7 +146,7 @@ void ControllerHost::crash() {
   if (!process_) return;
   universe_.tell("the controller crashes");
   *process_->alive = false;
-  referee_.controllerCrashed();
+  referee_.controllerMayMissAPod();
   // It is in the middle of a call, so it is destroyed only later.
   universe_.loop.after(universe_.between(2 * kLongestFlight, universe_.chance(30) ? 20s : 1s),
                        [this, dead = std::exchange(process_, nullptr)] { start(); });

@@ -25,9 +25,9 @@ void Referee::chiefExitedCleanly(const PodObject& pod) {
   if (record.status.launching) record.chiefsAhead.insert(pod.id.attempt);
 }
 
-void Referee::controllerCrashed() {
+void Referee::controllerMayMissAPod() {
   // A write may still be on its way.
-  for (auto& [uid, record] : jobs_) record.inheritedAttempts.insert({record.status.attempt, record.status.attempt + 1});
+  for (auto& [uid, record] : jobs_) record.unsureAttempts.insert({record.status.attempt, record.status.attempt + 1});
 }
 
 void Referee::statusStored(const JobObject& job, const StatusView& before) {
@@ -65,8 +65,8 @@ void Referee::checkCounts(Record& record, const StatusView& before) {
   // With no pod left to stop, one write can both count a failure and begin the next attempt.
   if (now.restarts > before.restarts) record.failedAttempts.insert(before.attempt);
   require(now.restarts == std::ssize(record.failedAttempts), "the restarts do not match the failures");
-  const bool inDoubt = record.inheritedAttempts.contains(before.attempt) &&
-                       record.cleanExits.contains(before.attempt) && record.chiefsAhead.contains(before.attempt);
+  const bool inDoubt = record.unsureAttempts.contains(before.attempt) && record.cleanExits.contains(before.attempt) &&
+                       record.chiefsAhead.contains(before.attempt);
   require(
       record.failedAttempts.contains(before.attempt) || record.suspendedAttempts.contains(before.attempt) || inDoubt,
       "a failure was not counted");

@@ -21,7 +21,7 @@ class Referee {
   void harmed(const PodObject& pod);
   void nodeLost(const PodObject& pod) { onLostNodes_.insert(pod.uid); }
   void chiefExitedCleanly(const PodObject& pod);
-  void controllerCrashed();
+  void controllerMayMissAPod();
   void metBug(const PodObject& pod) { jobs_[pod.jobUid].metBug = true; }
   void chiefFinished(const PodObject& pod) { jobs_[pod.jobUid].finishedAttempts.insert(pod.id.attempt); }
   void jobEdited(const JobObject& job);
@@ -44,7 +44,7 @@ class Referee {
     std::set<int> suspendedAttempts;
     std::set<int> finishedAttempts;
     std::set<int> cleanExits;
-    std::set<int> inheritedAttempts;
+    std::set<int> unsureAttempts;
     std::set<int> chiefsAhead;     // the attempts in which a peer was created well after the chief, or never
     std::set<int> failedAttempts;  // by the status
     std::int64_t acknowledgedStep = 0;

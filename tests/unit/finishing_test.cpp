@@ -56,7 +56,7 @@ TEST(Finishing, ABareExit0BesideASidecarWaitsForTheKubelet) {
 
 TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedFromAnotherLeadersLaunch) {
   struct Case {
-    bool inherited;
+    bool mayHaveMissedAPod;
     std::optional<Duration> peerCreatedAfter;
     Duration exitAfter;
     bool believed;
@@ -65,7 +65,7 @@ TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedFromAnotherLeadersLaun
                            Case{true, 20s, 2min, true}, Case{true, 4s, 1min, true}, Case{true, 1s, 2s, true},
                            Case{false, std::nullopt, 1min, true}, Case{false, 58s, 1min, true}}) {
     World world(R"({"roles": {"chief": {}}})");
-    world.inherited = each.inherited;
+    world.mayHaveMissedAPod = each.mayHaveMissedAPod;
     world.job.status.attemptState.stage = Stage::Launching;
     world.pod("worker-0").createdAt += each.peerCreatedAfter.value_or(0s);
     if (!each.peerCreatedAfter) world.pods.erase(PodId(world.pod("worker-0").id));

@@ -119,7 +119,8 @@ TEST_F(Kube, ClientAsksJustBeforeARetryWhetherItIsStillWanted) {
   bool wanted = true;
   int status = 0;
   client.send(
-      "lane", {"POST", "/pods"}, [&](const Response& response) { status = response.status; }, [&] { return wanted; });
+      "lane", {"POST", "/pods"}, [&](const Response& response) { status = response.status; },
+      [&](const Response&) { return wanted; });
   server.answer({500});
   wanted = false;
   loop.run(1min);

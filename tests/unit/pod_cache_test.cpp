@@ -47,6 +47,21 @@ TEST_F(PodCaching, ALateAnswerDoesNotBringAPodBack) {
   EXPECT_EQ(cache.findByUid("0"), nullptr);
 }
 
+TEST_F(PodCaching, AnAnswerLeavesThePodsStateToTheWatch) {
+  Json ended = pod(0, 9);
+  ended["status"]["phase"] = "Succeeded";
+  cache.applyAnswer(*podFromJson(ended, {}));
+  const Pod& known = cache.podsOf(job).at(id(0));
+  EXPECT_TRUE(known.holdsCompute());
+
+  Json earlier = pod(0, 5);
+  earlier["spec"]["nodeName"] = "node";
+  cache.apply(earlier);
+  EXPECT_EQ(known.node, "node");
+  cache.apply(ended);
+  EXPECT_TRUE(known.terminal);
+}
+
 TEST_F(PodCaching, APodThatARetryBroughtBackIsKnownBeforeTheWatchShowsIt) {
   cache.remove(pod(0, 5));
   Json again = pod(0, 6);

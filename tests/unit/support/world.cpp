@@ -24,7 +24,7 @@ bool World::step() {
                                boardPods,
                                {},
                                podGroupDeleted,
-                               inherited,
+                               mayHaveMissedAPod,
                                predecessors});
   const Status stored = jobFromJson({{"status", statusToJson(next.status)}}).status;
   if (stored != next.status) throw std::logic_error("the status does not survive being stored");

@@ -50,7 +50,7 @@ class World {
   Time now{Seconds(1'800'000'000)};
   std::map<std::string, std::string> logs;  // by replica, where there is more than the termination message
   bool podGroupDeleted = false;
-  bool inherited = false;
+  bool mayHaveMissedAPod = false;
   Predecessors predecessors;
   bool createsInFlight = false;
   std::optional<CreateError> createError;
