@@ -16,7 +16,7 @@ class Controller {
   void start();
   // Whether it has begun to run jobs.
   bool ready() const;
-  bool idle() const { return client_.inFlight() == 0; }
+  bool writesHaveLanded() const { return client_.writesHaveLanded(); }
 
   void receive(const HttpRequest& report, const Respond& respond);
   std::string metrics(bool leading);

@@ -56,17 +56,18 @@ void JobRunner::reconcile() {
   if (!job_->unreadable.empty()) return reportUnreadable();
   plannedAt_ = context_.loop.uptime();
   Plan next = plan(
-      *job_, {.pods = context_.pods.podsOf(*job_),
-              .progress = progress_,
-              .now = context_.loop.now(),
-              .createsInFlight = replicas_.creator().busy(),
-              .createError = replicas_.creator().errorOf(*job_),
-              .listeningSince = std::max(context_.listeningSince, refusedAt_),
-              .boardPods = context_.pods.podsOf(*job_, PodKind::TensorBoard),
-              .boardCreateError = board_.creator().errorOf(*job_),
-              .podGroupDeleted = podGroupDeletedIn_ == job_->status.attempt,
-              .mayHaveMissedAPod = inheritedAttempt_ == job_->status.attempt || replicas_.creator().leftUnclear(*job_),
-              .predecessors = {context_.pods.podsOfNamesakes(*job_), context_.creating.contains(job_->key())}});
+      *job_,
+      {.pods = context_.pods.podsOf(*job_),
+       .progress = progress_,
+       .now = context_.loop.now(),
+       .createsInFlight = replicas_.creator().busy(),
+       .createError = replicas_.creator().errorOf(*job_),
+       .listeningSince = std::max(context_.listeningSince, refusedAt_),
+       .boardPods = context_.pods.podsOf(*job_, PodKind::TensorBoard),
+       .boardCreateError = board_.creator().errorOf(*job_),
+       .podGroupDeleted = podGroupDeletedIn_ == job_->status.attempt,
+       .mayHaveMissedAPod = inheritedAttempt_ == job_->status.attempt || replicas_.creator().mayHaveMissedAPod(*job_),
+       .predecessors = {context_.pods.podsOfNamesakes(*job_), context_.creating.contains(job_->key())}});
   if (writeIsDue(next.status)) {
     return writes_.take(context_.loop.now()) ? store(std::move(next)) : context_.queue.addAfter(job_->key(), 100ms);
   }

@@ -31,6 +31,7 @@ void PodCache::endList(std::uint64_t resourceVersion) {
   }
   for (const std::string& uid : missing) markGone(uid);
   listed_.reset();
+  lostTrackAt_ = loop_.uptime();
   watchedUpTo_ = resourceVersion;
   onListed_();
 }
@@ -49,6 +50,7 @@ void PodCache::applyAnswer(OwnedPod owned) {
 void PodCache::store(OwnedPod owned) {
   const Owner owner{std::move(owned.jobKey), std::move(owned.jobUid), kindOf(owned.pod.id)};
   Pod& pod = pods_[owner][owned.pod.id];
+  if (!pod.uid.empty() && pod.uid != owned.pod.uid) lostTrackAt_ = loop_.uptime();
   const bool firstSight = pod.awaitsWatch && pod.uid == owned.pod.uid;
   if (!firstSight && pod.resourceVersion >= owned.pod.resourceVersion) return;
   if (pod.uid == owned.pod.uid) {

@@ -44,6 +44,8 @@ class PodCache final : public kube::Store {
   }
   // The replicas of each other job that has had its name.
   std::vector<const Pods*> podsOfNamesakes(const Job& job) const;
+  // Whether a pod can have come and gone without a trace here: a list skips events, and a namesake takes its place.
+  bool lostTrackSince(Duration uptime) const { return listed_ || lostTrackAt_ >= uptime; }
   // Null for a pod that is not ours or is gone.
   const Place* findByUid(const std::string& uid) const;
 
@@ -63,6 +65,7 @@ class PodCache final : public kube::Store {
   std::unordered_map<std::string, Place> places_;  // by UID
   std::optional<std::unordered_set<std::string>> listed_;
   std::uint64_t watchedUpTo_ = 0;
+  Duration lostTrackAt_{};
 };
 
 }  // namespace trainingjob

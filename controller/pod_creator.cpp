@@ -10,7 +10,7 @@ namespace trainingjob {
 namespace {
 
 constexpr Duration kServiceCheckInterval = 30s;
-constexpr Duration kTimeToLand = 1s;
+constexpr Duration kWaitBeforeLookUp = 5 * kube::Client::kTimeToLand;
 constexpr int kInFlightBesideNewcomer = 3;
 
 // Quotas, webhooks and policies can change their minds, so only the server's own validation is final.
@@ -110,24 +110,30 @@ void PodCreator::createPod(const PodId& id) {
     return finish(round, CreateError{error.what(), /*permanent=*/true});
   }
   sent_.insert(id);
+  const Duration sentAt = context_.loop.uptime();
   const auto creating = context_.creating.insert(job_->key());
   create(
       corePath(*job_, "pods"), podName(job_->name, job_->uid, id), std::move(body),
-      [this, id, round, creating](const Json* object, const kube::Response& refusal) {
+      [this, id, round, sentAt, creating](const Json* object, const kube::Response& refusal) {
         sent_.erase(id);
         context_.creating.erase(creating);
-        if (refusal.unclear()) unclearIn_ = round;
+        noteIfUnclear(refusal, round, sentAt);
         if (object == nullptr) return finish(round, classify(refusal));
         auto owned = podFromJson(*object, context_.loop.now());
         if (!owned || owned->jobUid != job_->uid) return finish(round, nameTaken(*object));
         context_.pods.applyAnswer(std::move(*owned));
         finish(round, std::nullopt);
       },
-      [this, id, round](const kube::Response& response) {
-        if (response.unclear()) unclearIn_ = round;
+      [this, id, round, sentAt](const kube::Response& response) {
+        noteIfUnclear(response, round, sentAt);
         // If the pod has come and gone since, another try would bring it back under the same name.
         return !context_.pods.podsOf(*job_, kind_).contains(id);
       });
+}
+
+void PodCreator::noteIfUnclear(const kube::Response& response, int round, Duration sentAt) {
+  if (!response.unclear()) return;
+  unclearSince_ = std::exchange(unclearIn_, round) == round ? std::min(unclearSince_, sentAt) : sentAt;
 }
 
 void PodCreator::create(const std::string& collection, const std::string& name, std::string body, const Found& found,
@@ -141,7 +147,8 @@ void PodCreator::create(const std::string& collection, const std::string& name, 
           return found(&object, response);
         }
         // Whatever the last try was told, an earlier one may have gone through, and this one may be about to.
-        self->context_.loop.after(response.unclear() ? kTimeToLand : 0s, [=] { self->lookUp(path, response, found); });
+        const bool mayYetLand = response.unclear() && response.status != 409;
+        self->context_.loop.after(mayYetLand ? kWaitBeforeLookUp : 0s, [=] { self->lookUp(path, response, found); });
       },
       std::move(worthRetrying));
 }

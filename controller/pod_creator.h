@@ -23,8 +23,10 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
 
   bool busy() const { return !waiting_.empty() || pace_.inFlight() > 0; }
   bool isSending(const PodId& id) const { return sent_.contains(id); }
-  // A create of that attempt got no clear answer, so its pod may have come and gone before it was made again.
-  bool leftUnclear(const Job& job) const { return unclearIn_ == roundOf(job); }
+  // A create of that attempt got no clear answer, and the watch cannot say that its pod did not come and go.
+  bool mayHaveMissedAPod(const Job& job) const {
+    return unclearIn_ == roundOf(job) && context_.pods.lostTrackSince(unclearSince_);
+  }
   // Empty once the job has moved on from what was refused.
   std::optional<CreateError> errorOf(const Job& job) const {
     return job_ && roundOf(*job_) == roundOf(job) ? error_ : std::nullopt;
@@ -40,6 +42,7 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   void createPodGroup();
   void noteIfOwned(const Job& job, const nlohmann::json& object, int& madeIn);
   void createPod(const PodId& id);
+  void noteIfUnclear(const kube::Response& response, int round, Duration sentAt);
   void create(const std::string& collection, const std::string& name, std::string body, const Found& found,
               kube::Client::WorthRetrying worthRetrying = {});
   void lookUp(const std::string& path, const kube::Response& refusal, const Found& found);
@@ -54,6 +57,7 @@ class PodCreator : public std::enable_shared_from_this<PodCreator> {
   int serviceCheckedIn_ = 0;  // a round
   int podGroupMadeIn_ = 0;    // a round
   int unclearIn_ = 0;         // a round
+  Duration unclearSince_{};
   Duration nextServiceCheck_{};
   std::optional<CreateError> error_;
 };

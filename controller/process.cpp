@@ -91,7 +91,7 @@ class Process {
 
   // The next leader must not list before our last writes have landed.
   void resignOnceIdle(Duration deadline) {
-    if (controller_.idle()) return election_.resign([this] { loop_.stop(); });
+    if (controller_.writesHaveLanded()) return election_.resign([this] { loop_.stop(); });
     if (loop_.uptime() >= deadline) return loop_.stop();
     loop_.after(10ms, [this, deadline] { resignOnceIdle(deadline); });
   }

@@ -6,8 +6,10 @@
 namespace trainingjob::kube {
 namespace {
 
-constexpr Duration kFirstRetryDelay = 200ms;
+constexpr Duration kFirstRetryDelay = Client::kTimeToLand;
 constexpr Duration kLongestRetryDelay = 60s;
+
+bool writes(const Request& request) { return request.method != "GET"; }
 
 }  // namespace
 
@@ -53,18 +55,25 @@ void Client::dispatch() {
     offerTurn(name);
 
     auto done = [this, name, call](const Response& response) { finish(name, std::move(*call), response); };
-    if (call->request.method == "GET" || hooks_.mayWrite()) {
+    if (writes(call->request)) ++writesInFlight_;
+    if (!writes(call->request) || hooks_.mayWrite()) {
       transport_.stream(call->request, call->onData, std::move(done));
     } else {
-      loop_.post([done] { done({.body = "not sent: this controller does not hold the lease"}); });
+      loop_.post([done] { done({.body = "not sent: this controller does not hold the lease", .unsent = true}); });
     }
   }
 }
 
-void Client::finish(const std::string& lane, Call call, const Response& response) {
+void Client::finish(const std::string& lane, Call call, Response response) {
   --lanes_.at(lane).inFlight;
   --inFlight_;
   offerTurn(lane);
+  if (writes(call.request)) {
+    --writesInFlight_;
+    if (response.unclear()) landingUntil_ = loop_.uptime() + kTimeToLand;
+    response.followsUnclearTry = call.wasUnclear;
+    call.wasUnclear = response.unclear();
+  }
   hooks_.observe(call.request, response);
   if (response.transient() && ++call.tries < kMaxTries) {
     const Duration asked = std::min<Duration>(response.retryAfter.value_or(0s), kLongestRetryDelay);

@@ -17,6 +17,8 @@ class Client {
   static constexpr int kMaxInFlight = 64;
   static constexpr int kMaxInFlightPerLane = 24;
   static constexpr int kMaxTries = 4;
+  // How long a write is taken to be on its way after an unclear answer.
+  static constexpr Duration kTimeToLand = 200ms;
 
   struct Hooks {
     // Asked just before each write is sent. While it says no, writes fail as if the server were down.
@@ -34,7 +36,7 @@ class Client {
   // Tries once, since some of the body may have been passed on.
   void stream(const std::string& lane, Request request, Transport::OnData onData, Transport::Done done);
 
-  int inFlight() const { return inFlight_; }
+  bool writesHaveLanded() const { return writesInFlight_ == 0 && loop_.uptime() >= landingUntil_; }
   // Whether a request in that lane would have to wait behind others.
   bool backlogged(const std::string& lane) const;
 
@@ -45,6 +47,7 @@ class Client {
     Transport::OnData onData;
     int tries = 0;
     WorthRetrying worthRetrying;
+    bool wasUnclear = false;
   };
   struct Lane {
     std::deque<Call> waiting;
@@ -55,7 +58,7 @@ class Client {
   void enqueue(const std::string& lane, Call call);
   void offerTurn(const std::string& name);
   void dispatch();
-  void finish(const std::string& lane, Call call, const Response& response);
+  void finish(const std::string& lane, Call call, Response response);
 
   Loop& loop_;
   Transport& transport_;
@@ -63,6 +66,8 @@ class Client {
   std::map<std::string, Lane> lanes_;
   std::deque<std::string> turns_;  // the lanes that could send now
   int inFlight_ = 0;
+  int writesInFlight_ = 0;
+  Duration landingUntil_{};
 };
 
 }  // namespace trainingjob::kube

@@ -22,13 +22,14 @@ struct Response {
   int status = 0;  // 0 when no whole answer came, and the body then says why
   std::string body;
   std::optional<Seconds> retryAfter;
-  bool unsent = false;  // a 401 of our own, for credentials that could not be had; the body says why
+  bool unsent = false;  // a refusal of our own, such as for want of credentials; the body says why
+  bool followsUnclearTry = false;
 
   bool ok() const { return status >= 200 && status < 300; }
   // Worth sending again, and for a write perhaps carried out all the same.
   bool transient() const { return status == 0 || status == 429 || status >= 500; }
-  // The request may have been carried out all the same.
-  bool unclear() const { return transient() && status != 429; }
+  // This try or an earlier one may have been carried out without its answer saying so.
+  bool unclear() const { return followsUnclearTry || (transient() && status != 429 && !unsent); }
   // In the API server's words.
   std::string message() const;
 };

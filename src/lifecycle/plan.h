@@ -36,7 +36,7 @@ struct Observation {
   std::optional<CreateError> boardCreateError;
   // That of the stored status's attempt.
   bool podGroupDeleted = false;
-  // Another leader began that attempt, or a create got no clear answer. So a pod may have come and gone unseen.
+  // A pod of that attempt may have come and gone unseen: under another leader, or after an unclear create.
   bool mayHaveMissedAPod = false;
   Predecessors predecessors;
 };

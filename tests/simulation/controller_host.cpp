@@ -61,7 +61,7 @@ class ControllerHost::Process final : public kube::Loop, public kube::Transport 
 
   void answer(const kube::Request& request, const kube::Response& response, const Done& done) {
     if (response.unclear() && request.method == "POST" && contains(request.path, "/pods"))
-      host_.referee_.controllerMayMissAPod();
+      host_.referee_.createLeftUnclear();
     const bool slow = universe_.fault(host_.rates_.staleness);
     after(slow ? universe_.between(0s, 8s) : latency(),
           [this, done, response, request = request.method + " " + request.path] {
@@ -98,6 +98,7 @@ class ControllerHost::Process final : public kube::Loop, public kube::Transport 
       const bool cut = universe_.fault(host_.rates_.cut);
       // After this the controller has to list, and never sees what happened in between.
       const bool compacted = cut && universe_.chance(60);
+      if (compacted) host_.referee_.watchSkipped();
       std::string data = compacted ? "{\"type\":\"ERROR\",\"object\":{\"code\":410}}\n"
                          : cut     ? change.event.substr(0, change.event.size() / 2)
                                    : change.event;
@@ -146,7 +147,7 @@ void ControllerHost::crash() {
   if (!process_) return;
   universe_.tell("the controller crashes");
   *process_->alive = false;
-  referee_.controllerMayMissAPod();
+  referee_.controllerCrashed();
   // It is in the middle of a call, so it is destroyed only later.
   universe_.loop.after(universe_.between(2 * kLongestFlight, universe_.chance(30) ? 20s : 1s),
                        [this, dead = std::exchange(process_, nullptr)] { start(); });

@@ -25,9 +25,13 @@ void Referee::chiefExitedCleanly(const PodObject& pod) {
   if (record.status.launching) record.chiefsAhead.insert(pod.id.attempt);
 }
 
-void Referee::controllerMayMissAPod() {
+void Referee::controllerCrashed() {
   // A write may still be on its way.
-  for (auto& [uid, record] : jobs_) record.unsureAttempts.insert({record.status.attempt, record.status.attempt + 1});
+  for (auto& [uid, record] : jobs_) record.inheritedAttempts.insert({record.status.attempt, record.status.attempt + 1});
+}
+
+void Referee::createLeftUnclear() {
+  for (auto& [uid, record] : jobs_) record.unclearAttempts.insert(record.status.attempt);
 }
 
 void Referee::statusStored(const JobObject& job, const StatusView& before) {
@@ -51,7 +55,7 @@ void Referee::checkEnding(const Record& record, const StatusView& before) {
   require(now.phase != "Failed" || record.metBug, "a job failed, though a restart would have helped");
 }
 
-void Referee::checkCounts(Record& record, const StatusView& before) {
+void Referee::checkCounts(Record& record, const StatusView& before) const {
   const StatusView& now = record.status;
   for (const std::string& pod : now.failedPods) {
     require(std::ranges::count(now.failedPods, pod) == 1, "a failure was counted twice");
@@ -65,8 +69,10 @@ void Referee::checkCounts(Record& record, const StatusView& before) {
   // With no pod left to stop, one write can both count a failure and begin the next attempt.
   if (now.restarts > before.restarts) record.failedAttempts.insert(before.attempt);
   require(now.restarts == std::ssize(record.failedAttempts), "the restarts do not match the failures");
-  const bool inDoubt = record.unsureAttempts.contains(before.attempt) && record.cleanExits.contains(before.attempt) &&
-                       record.chiefsAhead.contains(before.attempt);
+  const bool unsure = record.inheritedAttempts.contains(before.attempt) ||
+                      (trackLost_ && record.unclearAttempts.contains(before.attempt));
+  const bool inDoubt =
+      unsure && record.cleanExits.contains(before.attempt) && record.chiefsAhead.contains(before.attempt);
   require(
       record.failedAttempts.contains(before.attempt) || record.suspendedAttempts.contains(before.attempt) || inDoubt,
       "a failure was not counted");
@@ -74,6 +80,7 @@ void Referee::checkCounts(Record& record, const StatusView& before) {
 
 void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPointer>& others) {
   Record& record = jobs_[pod.jobUid];
+  trackLost_ |= !podNames_.insert(pod.name).second;
   require(!settled_, "a finished job runs again");
   require(pod.id.attempt <= record.status.attempt, "a pod was created before its attempt was stored");
   require(pod.id.replacement > 0 || pod.resumeStep >= record.acknowledgedBefore.at(pod.id.attempt),

@@ -21,7 +21,9 @@ class Referee {
   void harmed(const PodObject& pod);
   void nodeLost(const PodObject& pod) { onLostNodes_.insert(pod.uid); }
   void chiefExitedCleanly(const PodObject& pod);
-  void controllerMayMissAPod();
+  void controllerCrashed();
+  void createLeftUnclear();
+  void watchSkipped() { trackLost_ = true; }
   void metBug(const PodObject& pod) { jobs_[pod.jobUid].metBug = true; }
   void chiefFinished(const PodObject& pod) { jobs_[pod.jobUid].finishedAttempts.insert(pod.id.attempt); }
   void jobEdited(const JobObject& job);
@@ -44,7 +46,8 @@ class Referee {
     std::set<int> suspendedAttempts;
     std::set<int> finishedAttempts;
     std::set<int> cleanExits;
-    std::set<int> unsureAttempts;
+    std::set<int> inheritedAttempts;
+    std::set<int> unclearAttempts;
     std::set<int> chiefsAhead;     // the attempts in which a peer was created well after the chief, or never
     std::set<int> failedAttempts;  // by the status
     std::int64_t acknowledgedStep = 0;
@@ -53,10 +56,12 @@ class Referee {
   };
 
   static void checkEnding(const Record& record, const StatusView& before);
-  static void checkCounts(Record& record, const StatusView& before);
+  void checkCounts(Record& record, const StatusView& before) const;
 
   std::map<std::string, Record> jobs_;  // by UID
   std::set<std::string> onLostNodes_;   // pods' UIDs
+  std::set<std::string> podNames_;
+  bool trackLost_ = false;  // a watch has skipped events, or a pod was made twice
   bool settled_ = false;
 };
 

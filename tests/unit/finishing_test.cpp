@@ -54,7 +54,7 @@ TEST(Finishing, ABareExit0BesideASidecarWaitsForTheKubelet) {
   EXPECT_EQ(world.status().phase, Phase::Succeeded);
 }
 
-TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedFromAnotherLeadersLaunch) {
+TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedUnseen) {
   struct Case {
     bool mayHaveMissedAPod;
     std::optional<Duration> peerCreatedAfter;
@@ -77,6 +77,7 @@ TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedFromAnotherLeadersLaun
     world.finishDeletions();
     EXPECT_EQ(world.status().phase == Phase::Succeeded, each.believed);
     EXPECT_EQ(world.status().attempt, each.believed ? 1 : 2);
+    EXPECT_EQ(std::ranges::count(world.eventReasons, "ExitInDoubt"), each.believed ? 0 : 1);
     EXPECT_EQ(world.status().restarts, 0);
   }
 }

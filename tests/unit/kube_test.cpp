@@ -128,6 +128,34 @@ TEST_F(Kube, ClientAsksJustBeforeARetryWhetherItIsStillWanted) {
   EXPECT_EQ(status, 500);
 }
 
+TEST_F(Kube, AWriteIsUnclearIfAnyOfItsTriesWas) {
+  for (const auto& [first, unclear] : {std::pair{0, true}, {500, true}, {429, false}}) {
+    Client client(loop, server, {});
+    Response last;
+    client.send("lane", {"POST", "/pods"}, [&](const Response& response) { last = response; });
+    for (const int status : {first, 429, 403}) {
+      server.answer({status});
+      loop.run(1s);
+    }
+    EXPECT_EQ(last.status, 403);
+    EXPECT_EQ(last.unclear(), unclear) << first;
+  }
+}
+
+TEST_F(Kube, WritesHaveLandedOnceAnsweredOrGivenTimeWhateverIsBeingRead) {
+  bool leading = true;
+  Client client(loop, server, {.mayWrite = [&] { return leading; }});
+  client.send("lane", {"POST", "/pods"}, [](const Response&) {});
+  client.send("lane", {"GET", "/slow"}, [](const Response&) {});
+  EXPECT_FALSE(client.writesHaveLanded());
+  leading = false;
+  server.answer({500});
+  EXPECT_FALSE(client.writesHaveLanded());
+  loop.run(Client::kTimeToLand + 1ms);
+  EXPECT_TRUE(client.writesHaveLanded());
+  EXPECT_EQ(server.calls.size(), 1);
+}
+
 TEST_F(Kube, ClientLetsNoLaneHoldUpAnother) {
   Client client(loop, server, {});
   for (int i = 0; i < 1000; ++i) client.send("flood", {}, [](const Response&) {});
@@ -151,7 +179,7 @@ TEST_F(Kube, AnEventGivesWayToItsNamespacesBacklogButNotForEver) {
 TEST_F(Kube, ClientSendsNoWriteWithoutTheLease) {
   Client client(loop, server, {.mayWrite = [] { return false; }});
   bool failed = false;
-  client.send("a", {"POST"}, [&](const Response& response) { failed = !response.ok(); });
+  client.send("a", {"POST"}, [&](const Response& response) { failed = !response.ok() && !response.unclear(); });
   loop.run(1min);
   EXPECT_TRUE(failed && server.calls.empty());
 }

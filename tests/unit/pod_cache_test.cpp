@@ -84,6 +84,29 @@ TEST_F(PodCaching, ABareExit0IsNotBelievedOfAPodThatWentBeforeItsPhaseWasSeen) {
   EXPECT_TRUE(cache.podsOf(job).at(id(1)).exit->unprompted);
 }
 
+TEST_F(PodCaching, OnlyAListOrANamesakeMakesItLoseTrack) {
+  loop.run(1s);
+  const Duration start = loop.uptime();
+  answer(0, 1);
+  cache.apply(pod(0, 1));
+  cache.remove(pod(0, 2));
+  answer(1, 9);
+  EXPECT_FALSE(cache.lostTrackSince(start));
+
+  Json earlier = pod(1, 3);
+  earlier["metadata"]["uid"] = "earlier";
+  cache.apply(earlier);
+  EXPECT_TRUE(cache.lostTrackSince(start));
+
+  loop.run(1s);
+  const Duration later = loop.uptime();
+  EXPECT_FALSE(cache.lostTrackSince(later));
+  cache.beginList();
+  EXPECT_TRUE(cache.lostTrackSince(later));
+  cache.endList(10);
+  EXPECT_TRUE(cache.lostTrackSince(later));
+}
+
 TEST_F(PodCaching, AnOrphanedPodIsNoLongerOurs) {
   cache.apply(pod(0, 1));
   Json orphan = pod(0, 2);
