@@ -91,6 +91,21 @@ def test_the_image_can_be_chosen(setting, suffix):
     assert {"name": "IMAGE", "value": container["image"]} in container["env"]
 
 
+def test_the_controllers_pods_take_the_platforms_settings():
+    pod = rendered(
+        "imagePullSecrets[0].name=registry",
+        "resources.limits.memory=1Gi",
+        "nodeSelector.pool=system",
+        "tolerations[0].operator=Exists",
+        "priorityClassName=high",
+    )["Deployment"]["spec"]["template"]["spec"]
+
+    assert pod["imagePullSecrets"] == [{"name": "registry"}]
+    assert pod["containers"][0]["resources"]["limits"] == {"memory": "1Gi"}
+    assert pod["nodeSelector"]["pool"] == "system"
+    assert (pod["tolerations"], pod["priorityClassName"]) == ([{"operator": "Exists"}], "high")
+
+
 def test_the_log_format_is_passed_only_for_json():
     assert set(controller("logFormat=json")["args"]) ^ set(controller()["args"]) == {"--log-format=json"}
 

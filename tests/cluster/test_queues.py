@@ -130,6 +130,34 @@ def test_a_job_waits_for_kueue_as_one_group_and_queues_anew_when_preempted(api_n
     holds_for(2, lambda: job.status()["attemptState"]["stage"] == "Launched", "an admitted attempt running on")
 
 
+@pytest.mark.parametrize(
+    ("phase", "end"),
+    [
+        ("Succeeded", lambda job, chief: chief.set_status(exit_code=0)),
+        ("Failed", lambda job, chief: chief.set_status(exit_code=1)),
+        ("Failed", lambda job, chief: job.patch(activeDeadlineSeconds=1)),
+        ("Suspended", lambda job, chief: job.patch(suspend=True)),
+    ],
+    ids=["success", "failure", "deadline", "suspension"],
+)
+def test_every_ending_leaves_kueue_a_group_that_it_will_release(api_namespace, phase, end):
+    job = queued_job(api_namespace, roles=ROLES, recovery={"maxRestarts": 0})
+    pods = job.wait_pods(3, "Pending")
+    admit(pods.values())
+    job.wait_phase("Running")
+
+    end(job, pods["chief-0"])
+
+    def every_pod_is_over():
+        for pod in job.pods():
+            if pod.live and pod.deleting:
+                pod.set_status(exit_code=143)
+        return not any(pod.live for pod in job.pods())
+
+    wait_until(every_pod_is_over, "no pod to hold quota")
+    job.wait_phase(phase)
+
+
 def test_a_pod_on_a_lost_node_does_not_keep_its_quota(api_namespace):
     job = queued_job(api_namespace, recovery={"lostNodeTimeoutSeconds": 1})
     pod = job.wait_pod(phase="Pending")
