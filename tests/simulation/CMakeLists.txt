@@ -8,7 +8,7 @@ set(CMAKE_UNITY_BUILD OFF)
 add_executable(simulation)
 target_link_libraries(simulation PRIVATE simulated)
 add_test(NAME Simulation.KeepsEveryPromise COMMAND simulation 1 4000)
-# Too rare for that run: a pod made twice, answers ahead of the watch, and a create that lands after its error.
+# Seeds that once broke a promise. A change of timing gives a seed another story, so it is no lasting guard.
 foreach(seed 460516 483374 630376 495732)
   add_test(NAME Simulation.KeepsEveryPromiseWithSeed${seed} COMMAND simulation ${seed} 1)
 endforeach()
