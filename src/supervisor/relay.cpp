@@ -26,15 +26,15 @@ bool holdsATrickle(const pollfd& pipe) {
   return pipe.fd < 0 || std::cmp_greater(fcntl(pipe.fd, F_GETPIPE_SZ), kTrickleBytesPerWindow);
 }
 
-class Pacer {
+class RateMeter {
  public:
-  void napUnlessBusy(std::size_t bytes, int wakeUp) {
+  bool isTrickleWith(std::size_t bytes) {
     if (since(windowStart_) > kRateWindow) {
       windowStart_ = steadyNow();
       lastWindow_ = std::exchange(thisWindow_, 0);
     }
     thisWindow_ += bytes;
-    if (std::max(lastWindow_, thisWindow_) < kTrickleBytesPerWindow) awaitReadable(wakeUp, kNap);
+    return std::max(lastWindow_, thisWindow_) < kTrickleBytesPerWindow;
   }
 
  private:
@@ -58,7 +58,7 @@ std::size_t copyBlock(pollfd& from, int to, Ring& ring, char* block) {
 void relayOutput(std::array<int, 2> pipes, int commandEnded, SharedState& shared) {
   const auto block = std::make_unique_for_overwrite<char[]>(kBlockBytes);
   std::array<pollfd, 3> inputs{{{pipes[0], POLLIN, 0}, {pipes[1], POLLIN, 0}, {commandEnded, POLLIN, 0}}};
-  Pacer pacer;
+  RateMeter rate;
   SteadyTime endedAt;
   int roundsAfterEnd = 0;
   while (inputs[0].fd >= 0 || inputs[1].fd >= 0) {
@@ -73,8 +73,8 @@ void relayOutput(std::array<int, 2> pipes, int commandEnded, SharedState& shared
       inputs[2].fd = -1;
       endedAt = steadyNow();
     }
-    if (!ended && bytes > 0 && holdsATrickle(inputs[0]) && holdsATrickle(inputs[1]))
-      pacer.napUnlessBusy(bytes, commandEnded);
+    if (!ended && bytes > 0 && rate.isTrickleWith(bytes) && holdsATrickle(inputs[0]) && holdsATrickle(inputs[1]))
+      awaitReadable(commandEnded, kNap);
   }
 }
 
