@@ -86,14 +86,14 @@ class Process {
     spdlog::info("stopping");
     stopping_ = true;
     loop_.after(kLongestStop, [this] { loop_.stop(); });
-    resignOnceIdle(loop_.uptime() + kLongestDrain);
+    resignOnceWritesLand(loop_.uptime() + kLongestDrain);
   }
 
   // The next leader must not list before our last writes have landed.
-  void resignOnceIdle(Duration deadline) {
+  void resignOnceWritesLand(Duration deadline) {
     if (controller_.writesHaveLanded()) return election_.resign([this] { loop_.stop(); });
     if (loop_.uptime() >= deadline) return loop_.stop();
-    loop_.after(10ms, [this, deadline] { resignOnceIdle(deadline); });
+    loop_.after(10ms, [this, deadline] { resignOnceWritesLand(deadline); });
   }
 
   HttpResponse answerProbe(const HttpRequest& request) {
