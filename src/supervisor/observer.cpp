@@ -10,6 +10,7 @@
 #include "api/last_words.h"
 #include "diagnosis/exit_diagnosis.h"
 #include "supervisor/output_reader.h"
+#include "supervisor/relay.h"
 #include "supervisor/report_sender.h"
 
 namespace trainingjob {
@@ -17,7 +18,7 @@ namespace {
 
 constexpr Duration kReadInterval = 100ms;
 // How long the relay may hold output before it is in a ring.
-constexpr Duration kRelayDelay = 75ms;
+constexpr Duration kRelayDelay = kRelayNap + 25ms;
 constexpr Duration kScanInterval = 1s;
 constexpr Duration kLongestLastScan = 1s;
 constexpr Duration kLongestLastProgress = 500ms;

@@ -16,8 +16,6 @@ constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
 constexpr Duration kLingerTime = 100ms;
 // A pipe holds at most this many blocks, so nothing that was written before the end is lost.
 constexpr int kRoundsAfterEnd = 8;
-// Waking for each line of a trickle would cost more than all else that the supervisor does.
-constexpr Duration kNap = 50ms;
 constexpr Duration kRateWindow = 100ms;
 constexpr std::size_t kTrickleBytesPerWindow = std::size_t{48} * 1024;
 
@@ -74,7 +72,7 @@ void relayOutput(std::array<int, 2> pipes, int commandEnded, SharedState& shared
       endedAt = steadyNow();
     }
     if (!ended && bytes > 0 && rate.isTrickleWith(bytes) && holdsATrickle(inputs[0]) && holdsATrickle(inputs[1]))
-      awaitReadable(commandEnded, kNap);
+      awaitReadable(commandEnded, kRelayNap);
   }
 }
 
