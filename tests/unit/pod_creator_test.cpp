@@ -53,5 +53,26 @@ TEST_F(PodCreating, AThrottledCreateCastsNoDoubt) {
   EXPECT_FALSE(creator->mayHaveMissedAPod(job));
 }
 
+TEST_F(PodCreating, AnUnclearCreateIsInFlightUntilItHasHadTimeToLandAndHasBeenLookedUp) {
+  for (int tries = 1; tries < kube::Client::kMaxTries; ++tries) {
+    server.answer({500});
+    loop.run(10s);
+  }
+  server.answer({500});
+  loop.run(kube::Client::kTimeToLand);
+  EXPECT_TRUE(server.calls.empty());
+  loop.run(10s);
+  EXPECT_EQ(server.next().method, "GET");
+  EXPECT_TRUE(creator->busy());
+  server.answer({404});
+  EXPECT_FALSE(creator->busy());
+}
+
+TEST_F(PodCreating, APodThatIsSaidToExistIsLookedUpAtOnce) {
+  server.answer({409});
+  loop.run();
+  EXPECT_EQ(server.next().method, "GET");
+}
+
 }  // namespace
 }  // namespace trainingjob
