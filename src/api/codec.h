@@ -13,7 +13,6 @@
 #include "api/quantity.h"
 #include "api/replica.h"
 #include "base/json.h"
-#include "base/pattern.h"
 
 // Turns structs to and from JSON by one list of their fields: a specialisation of Fields<T> with
 // `static void list(auto& value, auto&& field)`, which calls field(name, member) for each.
@@ -84,10 +83,6 @@ void decode(const Json& json, T& value) {
     value.count = required(asQuantity(json), "a quantity such as 8Gi");
   } else if constexpr (std::same_as<T, Replica>) {
     value = required(parseReplica(asText(json)), "a replica such as worker-0");
-  } else if constexpr (std::same_as<T, Pattern>) {
-    std::string text;
-    decode(json, text);
-    value = Pattern(std::move(text));
   } else if constexpr (std::same_as<T, IndexSet>) {
     value = parseIndexes(asText(json));
   } else if constexpr (kIs<T, std::optional>) {

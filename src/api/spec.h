@@ -10,7 +10,6 @@
 #include "api/gang.h"
 #include "api/quantity.h"
 #include "api/replica.h"
-#include "base/pattern.h"
 #include "base/times.h"
 
 namespace trainingjob {
@@ -48,12 +47,12 @@ struct CheckpointSpec {
 };
 
 struct ProgressSpec {
-  std::optional<Pattern> pattern;
+  std::optional<std::string> pattern;
 };
 
 struct Rule {
   std::vector<int> exitCodes;
-  std::optional<Pattern> logPattern;
+  std::optional<std::string> logPattern;  // as text, since compiled it can take half a megabyte
   Action action = Action::Restart;
 };
 

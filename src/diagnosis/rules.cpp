@@ -4,15 +4,17 @@
 
 #include <algorithm>
 
+#include "base/pattern.h"
 #include "base/text.h"
 
 namespace trainingjob {
 namespace {
 
-bool matches(const Rule& rule, std::optional<int> exitCode, const std::string& log) {
-  if (!rule.exitCodes.empty() && std::ranges::find(rule.exitCodes, exitCode) == rule.exitCodes.end()) return false;
-  if (!rule.logPattern) return true;
-  return rule.logPattern->compiled() != nullptr && RE2::PartialMatch(log, *rule.logPattern->compiled());
+// At worst, matching takes a step for each instruction and byte. This lets 1,000 instructions read a whole log.
+constexpr std::size_t kMaxMatchSteps = 70'000'000;
+
+bool allowsExitCode(const Rule& rule, std::optional<int> exitCode) {
+  return rule.exitCodes.empty() || std::ranges::find(rule.exitCodes, exitCode) != rule.exitCodes.end();
 }
 
 }  // namespace
@@ -20,26 +22,43 @@ bool matches(const Rule& rule, std::optional<int> exitCode, const std::string& l
 std::optional<MatchedRule> matchRule(const std::vector<Rule>& rules, Cause cause, std::optional<int> exitCode,
                                      std::string_view log) {
   if (rules.empty() || cause == Cause::Preempted) return std::nullopt;
+  std::vector<Pattern> patterns;
+  std::size_t instructions = 1;
+  for (const Rule& rule : rules) {
+    const bool needed = rule.logPattern && allowsExitCode(rule, exitCode);
+    patterns.push_back(needed ? Pattern(*rule.logPattern) : Pattern());
+    if (const RE2* compiled = patterns.back().compiled()) instructions += compiled->ProgramSize();
+  }
   // As the user saw it on a terminal.
   std::string plain = withoutEscapes(log);
   std::ranges::replace(plain, '\r', '\n');
+  const std::size_t start = plain.size() - std::min(plain.size(), kMaxMatchSteps / instructions);
   for (std::size_t index = 0; index < rules.size(); ++index) {
-    if (matches(rules[index], exitCode, plain)) return MatchedRule{static_cast<int>(index), rules[index].action};
+    const Rule& rule = rules[index];
+    const RE2* compiled = patterns[index].compiled();
+    const bool found = compiled != nullptr && compiled->Match(plain, start, plain.size(), RE2::UNANCHORED, nullptr, 0);
+    if (rule.logPattern ? found : allowsExitCode(rule, exitCode)) return MatchedRule{static_cast<int>(index), rule.action};
   }
   return std::nullopt;
 }
 
+bool anyReadsLog(const std::vector<Rule>& rules) {
+  return std::ranges::any_of(rules, [](const Rule& rule) { return rule.logPattern.has_value(); });
+}
+
 std::string invalidPattern(const Spec& spec) {
-  if (const auto& pattern = spec.progress.pattern; pattern) {
-    if (pattern->compiled() == nullptr) return "spec.progress.pattern is invalid: " + pattern->error();
-    if (pattern->compiled()->NamedCapturingGroups().empty())
+  if (spec.progress.pattern) {
+    const Pattern pattern(*spec.progress.pattern);
+    if (pattern.compiled() == nullptr) return "spec.progress.pattern is invalid: " + pattern.error();
+    if (pattern.compiled()->NamedCapturingGroups().empty())
       return R"(spec.progress.pattern needs a named group, such as (?P<step>\d+))";
   }
   const std::vector<Rule>& rules = spec.recovery.rules;
   for (std::size_t index = 0; index < rules.size(); ++index) {
-    const auto& pattern = rules[index].logPattern;
-    if (!pattern || pattern->compiled() != nullptr) continue;
-    return "spec.recovery.rules[" + std::to_string(index) + "].logPattern is invalid: " + pattern->error();
+    if (!rules[index].logPattern) continue;
+    const Pattern pattern(*rules[index].logPattern);
+    if (pattern.compiled() == nullptr)
+      return "spec.recovery.rules[" + std::to_string(index) + "].logPattern is invalid: " + pattern.error();
   }
   return "";
 }

@@ -5,6 +5,9 @@ namespace {
 
 constexpr Duration kFirstBackoff = 100ms;
 constexpr Duration kLongestBackoff = 10s;
+constexpr Duration kLongWork = 50ms;
+constexpr int kRestPerWork = 4;
+constexpr Duration kLongestRest = 4s;
 
 }  // namespace
 
@@ -33,7 +36,20 @@ void WorkQueue::runNext() {
   queued_.erase(key);
   if (const auto wakeup = wakeups_.extract(key)) loop_.cancel(wakeup.mapped().timer);
   if (!ready_.empty()) loop_.post([this] { runNext(); });
+  if (const auto resting = resting_.find(key); resting != resting_.end()) {
+    resting->second = true;
+    return;
+  }
+  const Duration began = loop_.uptime();
   work_(key);
+  if (const Duration took = loop_.uptime() - began; took > kLongWork) rest(key, std::min(kRestPerWork * took, kLongestRest));
+}
+
+void WorkQueue::rest(const std::string& key, Duration time) {
+  resting_[key] = false;
+  loop_.after(time, [this, key] {
+    if (resting_.extract(key).mapped()) add(key);
+  });
 }
 
 }  // namespace trainingjob::kube

@@ -11,7 +11,7 @@
 namespace trainingjob::kube {
 
 // Runs `work` for each key that was added, once however often it was added meanwhile, in the order of arrival.
-// The loop gets a turn between any two keys.
+// The loop gets a turn between any two keys, and a key that kept it long then rests for longer, up to 4 s.
 class WorkQueue {
  public:
   using Work = std::function<void(const std::string& key)>;
@@ -34,6 +34,7 @@ class WorkQueue {
   };
 
   void runNext();
+  void rest(const std::string& key, Duration time);
 
   Loop& loop_;
   Work work_;
@@ -41,6 +42,7 @@ class WorkQueue {
   std::unordered_set<std::string> queued_;
   std::unordered_map<std::string, Wakeup> wakeups_;
   std::unordered_map<std::string, int> failures_;
+  std::unordered_map<std::string, bool> resting_;  // whether it has come up meanwhile
 };
 
 }  // namespace trainingjob::kube

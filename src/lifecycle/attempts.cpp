@@ -32,6 +32,13 @@ bool reviseFailure(Planning& p) {
   return true;
 }
 
+// An evaluator stops an attempt only to restart it, though the limits or the evidence may have changed since.
+Verdict judgeAttempt(const Planning& p, const Failure& failure) {
+  Verdict verdict = judgeJob(p.spec, p.status, failure);
+  if (verdict.restart || failure.replica.role != Role::Evaluator) return verdict;
+  return judgeJob(p.spec, p.status, {.replica = failure.replica, .cause = Cause::Preempted, .time = failure.time});
+}
+
 // A replica that saves as it is stopped can turn the end of the job into a restart.
 bool mayStillSave(Planning& p) {
   if (p.spec.checkpoint.dir.empty() && !p.status.checkpoint) return false;
@@ -146,7 +153,7 @@ void concludeAttempt(Planning& p) {
   if (p.attempt.failed && !p.status.failures.empty()) {
     const bool certain = reviseFailure(p);
     const Failure& failure = p.status.failures.back();
-    const Verdict verdict = judgeJob(p.spec, p.status, failure);
+    const Verdict verdict = judgeAttempt(p, failure);
     if (!verdict.restart) {
       if (!certain || mayStillSave(p)) return;
       chooseCheckpointAfter(p, failure, /*restarting=*/false);

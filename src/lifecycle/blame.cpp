@@ -22,6 +22,9 @@ std::vector<const Member*> failedInOrder(const Planning& p, const Group& group) 
   for (const Member& member : group) {
     if (stopsAttempt(p, member)) failed.push_back(&member);
   }
+  // No trainer waits for an evaluator, so none fails over one.
+  const auto isEvaluator = [](const Member* member) { return member->role() == Role::Evaluator; };
+  if (!std::ranges::all_of(failed, isEvaluator)) std::erase_if(failed, isEvaluator);
   // Times are whole seconds. Within one, a pod that was taken away explains its peers' exits.
   std::ranges::sort(failed, {}, [](const Member* member) {
     return std::tuple(failureTime(*member), member->exitedUnprompted(), member->pod ? member->pod->resourceVersion : 0,
@@ -81,9 +84,7 @@ bool stopsAttempt(const Planning& p, const Member& member) {
 
 bool evidenceComplete(Planning& p, const Member& member) {
   if (!member.exitedUnprompted() || member.pod->exit->log || member.pod->gone) return true;
-  const bool rulesReadLog =
-      std::ranges::any_of(p.spec.recovery.rules, [](const Rule& rule) { return rule.logPattern.has_value(); });
-  if (member.pod->exit->lastWords && !rulesReadLog) return true;
+  if (member.pod->exit->lastWords && !anyReadsLog(p.spec.recovery.rules)) return true;
   if (p.reached(member.pod->exit->seenAt + kLongestLogWait)) return true;
   p.result.readLog.push_back(member.id);
   return false;

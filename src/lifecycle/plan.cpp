@@ -86,6 +86,7 @@ void followAttempt(Planning& p) {
   if (!groupFailed) replaceFailedReplicas(p, group);
   if (p.status.finished()) return;
   const Blame blame = assignBlame(p, group);
+  if (blame.culprit != nullptr && blame.culprit->role() == Role::Evaluator) return restartOrAbandon(p, *blame.culprit);
   if (blame.culprit != nullptr) return stopAttemptFor(p, failureOf(p, *blame.culprit));
   if (blame.pending) return;
   if (auto stall = checkForStall(p, group)) return stopAttemptFor(p, std::move(*stall));
@@ -101,7 +102,7 @@ void followAttempt(Planning& p) {
 }
 
 void advance(Planning& p) {
-  checkPatterns(p);
+  if (p.job.generation != p.job.status.observedGeneration) checkPatterns(p);
   followSuspension(p);
   if (p.attemptActive()) followAttempt(p);
   if (p.attemptActive() || p.status.finished()) return;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "diagnosis/rules.h"
+#include "lifecycle/attempts.h"
 #include "lifecycle/blame.h"
 #include "lifecycle/remedies.h"
 #include "lifecycle/restart_policy.h"
@@ -27,14 +29,12 @@ void moveToNextPod(Planning& p, Member& member, bool preempted, Duration delay) 
   member = {currentPodOf(p.status, member.id.replica), ReplicaState::Uncreated, nullptr};
 }
 
-void abandon(Planning& p, Member& evaluator) {
+void abandon(Planning& p, const Member& evaluator) {
   p.attempt.replacements[evaluator.name()].abandoned = true;
-  evaluator.state = ReplicaState::Abandoned;
   p.warn("EvaluatorAbandoned", fmt::format("{} is not restarted again; training goes on without it", evaluator.name()));
 }
 
-void replace(Planning& p, Member& member) {
-  const Failure failure = failureOf(p, member);
+void replace(Planning& p, Member& member, const Failure& failure) {
   recordFailure(p, failure);
   Replacement& replacement = p.attempt.replacements[member.name()];
   // Another replica's failure has grown it since this pod was made.
@@ -45,8 +45,9 @@ void replace(Planning& p, Member& member) {
                                 {advanceSince(p, member, replacement), replacement.streak,
                                  replacement.count - replacement.preempted, alreadyGrown});
   if (!verdict.restart) {
-    member.role() == Role::Evaluator ? abandon(p, member) : p.finish(Phase::Failed, verdict.reason, verdict.message);
-    return;
+    if (member.role() != Role::Evaluator) return p.finish(Phase::Failed, verdict.reason, verdict.message);
+    member.state = ReplicaState::Abandoned;
+    return abandon(p, member);
   }
   if (!alreadyGrown) applyRemedy(p, failure);
   replacement.streak = verdict.streak;
@@ -63,17 +64,23 @@ void remakeUnplacedReplacements(Planning& p, Group& group) {
 }
 
 void replaceFailedReplicas(Planning& p, Group& group) {
+  // Patterns can be slow, so the other jobs get a turn between two logs.
+  bool ranPatterns = false;
   for (Member& member : group) {
-    if (member.state != ReplicaState::Failed || p.status.finished()) continue;
-    if (!stopsAttempt(p, member)) {
-      if (evidenceComplete(p, member) && (member.pod == nullptr || settled(p, *member.pod))) replace(p, member);
-    } else if (member.role() == Role::Evaluator && evidenceComplete(p, member)) {
-      const Failure failure = failureOf(p, member);
-      if (judgeJob(p.spec, p.status, failure).restart) continue;
-      recordFailure(p, failure);
-      abandon(p, member);
-    }
+    if (member.state != ReplicaState::Failed || p.status.finished() || stopsAttempt(p, member)) continue;
+    if (!evidenceComplete(p, member) || (member.pod != nullptr && !settled(p, *member.pod)) || ranPatterns) continue;
+    const Failure failure = failureOf(p, member);
+    ranPatterns = failure.cause != Cause::Preempted && anyReadsLog(p.spec.recovery.rules);
+    replace(p, member, failure);
   }
+}
+
+void restartOrAbandon(Planning& p, const Member& evaluator) {
+  if (evaluator.pod != nullptr && !settled(p, *evaluator.pod)) return;
+  Failure failure = failureOf(p, evaluator);
+  if (judgeJob(p.spec, p.status, failure).restart) return stopAttemptFor(p, std::move(failure));
+  recordFailure(p, std::move(failure));
+  abandon(p, evaluator);
 }
 
 }  // namespace trainingjob

@@ -30,7 +30,7 @@ Json supervisedCommand(const Job& job, const PodId& id, const Json& container) {
   const Spec& spec = job.spec;
   const std::string& logPath = asText(child(container, "terminationMessagePath"));
   Json command{kInPod, "run", "--termination-log=" + (logPath.empty() ? "/dev/termination-log" : literal(logPath))};
-  if (spec.progress.pattern) command.push_back("--pattern=" + literal(spec.progress.pattern->text()));
+  if (spec.progress.pattern) command.push_back("--pattern=" + literal(*spec.progress.pattern));
   // One watcher is enough for a shared directory, however many replicas write to it.
   if (id.replica == spec.chief() && spec.checkpoint.dir.starts_with('/'))
     command.push_back("--watch=" + literal(spec.checkpoint.dir));

@@ -197,6 +197,23 @@ TEST_F(Kube, WorkQueueRunsAKeyOnceAndAtItsEarliestTimer) {
   EXPECT_THAT(runs, ElementsAre("a", "b", "c"));
 }
 
+TEST_F(Kube, WorkQueueRestsAKeyThatKeptTheLoopLong) {
+  std::vector<std::string> runs;
+  WorkQueue queue(loop, [&](const std::string& key) {
+    runs.push_back(key);
+    if (key == "slow") loop.spend(500ms);
+  });
+  queue.add("slow");
+  loop.run();
+  for (const char* key : {"slow", "quick"}) queue.add(key);
+  loop.run(1999ms);
+  EXPECT_THAT(runs, ElementsAre("slow", "quick"));
+  loop.run(1ms);
+  EXPECT_EQ(runs.size(), 3);
+  loop.run(1min);
+  EXPECT_THAT(runs, ElementsAre("slow", "quick", "slow"));
+}
+
 struct Electing : Kube {
   static Response heldBy(const std::string& holder, int version) {
     return {200, dumpJson({{"metadata", {{"resourceVersion", std::to_string(version)}}},

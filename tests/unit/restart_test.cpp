@@ -137,6 +137,45 @@ TEST(Restarts, AnEvaluatorNeverFailsTheJob) {
   }
 }
 
+const std::string kEvaluatorRestartsJob = R"("roles": {"chief": {}, "evaluator": {"onFailure": "RestartJob"}})";
+
+TEST(Restarts, AnEvaluatorIsJudgedOnceItsKubeletHasSaidAll) {
+  World world("{" + kEvaluatorRestartsJob + "}");
+  world.startAll();
+  Pod& evaluator = world.pod("evaluator-0");
+  world.markExited(evaluator, 137);
+  evaluator.terminal = false;
+  world.pass(1s);
+  evaluator.terminal = true;
+  evaluator.exit->unprompted = false;
+  evaluator.rejection = {"Evicted", R"(Usage of EmptyDir volume "scratch" exceeds the limit "1Gi".)"};
+  world.settle();
+  EXPECT_EQ(world.status().phase, Phase::Running);
+  EXPECT_EQ(world.wanted(), "chief-0 worker-0");
+}
+
+TEST(Restarts, AnEvaluatorIsNotBlamedBesideATrainer) {
+  World world("{" + kEvaluatorRestartsJob + "}");
+  world.startAll();
+  world.markExited(world.pod("evaluator-0"), 137);
+  world.pod("evaluator-0").exit->reason = "OOMKilled";
+  world.now += 1s;
+  world.exit("worker-0", 1);
+  world.finishDeletions();
+  EXPECT_EQ(world.status().attempt, 2);
+  EXPECT_EQ(world.status().failures.back().replica.name(), "worker-0");
+}
+
+TEST(Restarts, AnAttemptStoppedForAnEvaluatorRestartsThoughTheLimitsChange) {
+  World world("{" + kEvaluatorRestartsJob + "}");
+  world.startAll();
+  world.exit("evaluator-0", 1);
+  ASSERT_EQ(world.status().phase, Phase::Restarting);
+  world.edit("{" + kEvaluatorRestartsJob + R"(, "recovery": {"maxRestarts": 0}})");
+  world.finishDeletions();
+  EXPECT_EQ(world.wanted(), "chief-0 worker-0 evaluator-0");
+}
+
 TEST(Restarts, ProgressBeforeASuspensionResetsTheCount) {
   const std::string limit = R"("recovery": {"maxRestartsWithoutProgress": 1})";
   World world("{" + limit + "}");

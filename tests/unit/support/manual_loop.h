@@ -27,8 +27,10 @@ class ManualLoop final : public Loop {
       uptime_ = std::max(uptime_, next.key().first);
       next.mapped()();
     }
-    uptime_ = end;
+    uptime_ = std::max(uptime_, end);
   }
+  // For a task that keeps the loop busy.
+  void spend(Duration time) { uptime_ += time; }
 
  private:
   std::map<std::pair<Duration, TimerId>, Task> tasks_;
