@@ -13,6 +13,7 @@
 #include "kube/http_transport.h"
 #include "kube/lease.h"
 #include "server/http_server.h"
+#include "server/scrape_cache.h"
 
 namespace trainingjob {
 namespace {
@@ -97,9 +98,7 @@ class Process {
   }
 
   HttpResponse answerProbe(const HttpRequest& request) {
-    if (request.path == "/metrics") {
-      return {200, controller_.metrics(election_.leading()), "text/plain; version=0.0.4; charset=utf-8"};
-    }
+    if (request.path == "/metrics") return {200, "", "text/plain; version=0.0.4; charset=utf-8", scrapes_.text()};
     if (request.path != "/healthz" && request.path != "/readyz")
       return refusal(404, "try /metrics, /healthz or /readyz");
     const bool ready = !stopping_ && (election_.leading() ? controller_.ready() : election_.informed());
@@ -119,6 +118,7 @@ class Process {
   Controller controller_;
   kube::LeaderElection election_;
   ReportForwarder forwarder_{loop_, reports_.trust()};
+  ScrapeCache scrapes_{[this] { return loop_.uptime(); }, [this] { return controller_.metrics(election_.leading()); }};
   bool stopping_ = false;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 namespace trainingjob {
@@ -18,6 +19,7 @@ struct HttpResponse {
   int status = 200;
   std::string body;
   std::string contentType = "application/json";
+  std::shared_ptr<const std::string> sharedBody;  // follows `body`, and is not copied
 };
 
 // Must be called once, on the server's thread, at once or later.

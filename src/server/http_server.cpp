@@ -44,13 +44,17 @@ HttpRequest toRequest(http::request<http::string_body> message, std::string clie
           .client = std::move(client)};
 }
 
+asio::const_buffer sharedBodyOf(const HttpResponse& response) {
+  return response.sharedBody ? asio::buffer(*response.sharedBody) : asio::const_buffer();
+}
+
 std::string toText(const HttpResponse& response, bool keepAlive) {
   const char* hint = response.status == 429 || response.status == 503 ? "Retry-After: 1\r\n"
                      : response.status == 401                         ? "WWW-Authenticate: Bearer\r\n"
                                                                       : "";
   return fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}\r\n{}",
                      response.status, std::string(http::obsolete_reason(http::int_to_status(response.status))),
-                     response.contentType, response.body.size(), keepAlive ? "keep-alive" : "close", hint,
+                     response.contentType, response.body.size() + sharedBodyOf(response).size(), keepAlive ? "keep-alive" : "close", hint,
                      response.body);
 }
 
@@ -149,8 +153,8 @@ class HttpServer::Session : public std::enable_shared_from_this<Session> {
 
   void write(const HttpResponse& response, bool keepAlive) {
     output_ = toText(response, keepAlive);
-    asio::async_write(stream_, asio::buffer(output_),
-                      [self = shared_from_this(), keepAlive](const ErrorCode& error, std::size_t) {
+    asio::async_write(stream_, std::array<asio::const_buffer, 2>{asio::buffer(output_), sharedBodyOf(response)},
+                      [self = shared_from_this(), keepAlive, kept = response.sharedBody](const ErrorCode& error, std::size_t) {
                         std::string().swap(self->output_);
                         if (error || !self->stream_.socket.is_open()) return self->close();
                         if (keepAlive) return self->read();

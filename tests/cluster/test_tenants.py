@@ -121,6 +121,28 @@ def test_slow_connections_crowd_out_only_their_own_client(api_namespace, local_c
         assert local_controller.report(job, token, {"step": 1}, connect=lambda *_: oldest).status == 200
 
 
+def test_costly_log_patterns_hold_up_no_other_job(api_namespace, local_controller):
+    rules = [{"logPattern": "[a-z]{1000}" * 25 + "!", "action": "Fail"}] * 32
+    roles = {"chief": {}, "worker": {"replicas": 20, "onFailure": "RestartReplica"}}
+    job = api_namespace.run(name="costly", roles=roles, recovery={"rules": rules})
+    for pod in job.wait_pods(21, "Pending").values():
+        if "worker" in pod.name:
+            pod.set_status(exit_code=1, message="x" * 4000)
+    wait_until(job.causes, "the first failure to be judged")
+    assert_served(local_controller, api_namespace, "other")
+    assert len(job.status()["attemptState"]["replacements"]) < 20
+
+
+def test_a_flood_of_scrapes_holds_up_neither_a_job_nor_its_metrics(api_namespace, local_controller):
+    started(api_namespace, "job")
+    with contextlib.ExitStack() as held:
+        for _ in range(60):
+            slow = held.enter_context(from_address("127.0.0.2")(("127.0.0.1", local_controller.metrics_port)))
+            slow.sendall(b"GET /metrics HTTP/1.1\r\n\r\n" * 1000)
+        assert_served(local_controller, api_namespace, "other")
+        wait_until(lambda: len(local_controller.metrics().series("trainingjob_gpus")) == 2, "both jobs' series")
+
+
 def test_a_job_of_ten_thousand_holds_up_no_other(api_namespace, local_controller):
     big = api_namespace.run(name="big", roles={"worker": {"replicas": 10000}})
     wait_until(lambda: sent(local_controller, "POST") > 100, "its creates to be under way")
