@@ -3,6 +3,11 @@
 #include "base/json.h"
 
 namespace trainingjob {
+namespace {
+
+PodCache::Owner ownerOf(const OwnedPod& owned) { return {owned.jobKey, owned.jobUid, kindOf(owned.pod.id)}; }
+
+}  // namespace
 
 Json PodCache::parse(std::string_view text) const { return parsePods(text); }
 
@@ -13,6 +18,8 @@ void PodCache::apply(const Json& object) {
   // A pod that was orphaned or relabelled is no longer ours to delete.
   if (!owned) return markGone(uid);
   if (listed_) listed_->insert(uid);
+  const Place* known = findByUid(uid);
+  if (known != nullptr && (known->id != owned->pod.id || known->owner != ownerOf(*owned))) markGone(uid);
   store(std::move(*owned));
 }
 
@@ -37,7 +44,7 @@ void PodCache::endList(std::uint64_t resourceVersion) {
 }
 
 void PodCache::applyAnswer(OwnedPod owned) {
-  const Pods& known = podsOf(Owner{owned.jobKey, owned.jobUid, kindOf(owned.pod.id)});
+  const Pods& known = podsOf(ownerOf(owned));
   if (const auto same = known.find(owned.pod.id); same != known.end() && same->second.uid == owned.pod.uid) return;
   // Only the watch tells whether a chief's exit came before or after its peer's.
   owned.pod = asCreated(owned.pod);
@@ -48,7 +55,7 @@ void PodCache::applyAnswer(OwnedPod owned) {
 }
 
 void PodCache::store(OwnedPod owned) {
-  const Owner owner{std::move(owned.jobKey), std::move(owned.jobUid), kindOf(owned.pod.id)};
+  const Owner owner = ownerOf(owned);
   Pod& pod = pods_[owner][owned.pod.id];
   if (!pod.uid.empty() && pod.uid != owned.pod.uid) lostTrackAt_ = loop_.uptime();
   const bool firstSight = pod.awaitsWatch && pod.uid == owned.pod.uid;

@@ -66,7 +66,9 @@ void Scope::reconcileAll() {
 void Scope::podsChanged(const PodCache::Owner& owner) {
   const auto runner = jobs_.find(owner.jobKey);
   if (runner) runner->podsChanged();
-  if ((!runner || runner->job().uid != owner.jobUid) && jobWatcher_.synced()) pods_.forgetAllGone(owner);
+  const bool planned =
+      runner && runner->job().uid == owner.jobUid && !runner->job().deleting && runner->job().unreadable.empty();
+  if (!planned && jobWatcher_.synced()) pods_.forgetAllGone(owner);
 }
 
 void Scope::receive(const std::string& jobKey, const HttpRequest& report, const Respond& respond) {

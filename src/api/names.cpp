@@ -8,7 +8,6 @@
 namespace trainingjob {
 namespace {
 
-constexpr std::size_t kMaxLabelLength = 63;
 
 // Shortens the stem until the whole is a DNS label.
 std::string joinAsLabel(std::string stem, const std::string& suffix) {

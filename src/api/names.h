@@ -18,6 +18,7 @@ inline constexpr const char* kContainerAnnotation = "trainingjob.dev/container";
 
 inline constexpr const char* kSupervisorContainer = "trainingjob-supervisor";
 inline constexpr const char* kSharedMemoryVolume = "trainingjob-shm";
+inline constexpr std::size_t kMaxLabelLength = 63;
 inline constexpr int kTensorBoardPort = 6006;
 inline constexpr const char* kReportAudience = "trainingjob.dev/report";
 

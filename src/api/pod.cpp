@@ -118,7 +118,7 @@ std::optional<PodId> idIn(const Json& metadata) {
   const auto attempt = parseNumber<int>(asText(child(labels, kAttemptLabel)));
   if (!role || !index || !attempt) return std::nullopt;
   const auto replacement = parseNumber<int>(asText(child(metadata, "annotations", kReplacementAnnotation)));
-  return PodId{*attempt, {*role, *index}, replacement.value_or(0)};
+  return PodId{*attempt, {*role, *index}, std::max(0, replacement.value_or(0))};
 }
 
 }  // namespace
@@ -138,6 +138,8 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
 
   const std::string& jobName = asText(child(*owner, "name"));
   const std::string& jobUid = asText(child(*owner, "uid"));
+  // The API server puts no bound on these, and they are kept for as long as the pod.
+  if (std::max(jobName.size(), jobUid.size()) > kMaxLabelLength) return std::nullopt;
   const Json& status = child(object, "status");
   const std::string& phase = asText(child(status, "phase"));
   Pod pod{.name = asText(child(metadata, "name")),
@@ -145,7 +147,7 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
           .resourceVersion = resourceVersionOf(object),
           .id = *id,
           .createdAt = asTime(child(metadata, "creationTimestamp")).value_or(now),
-          .container = asText(child(metadata, "annotations", kContainerAnnotation)),
+          .container = asText(child(metadata, "annotations", kContainerAnnotation)).substr(0, kMaxLabelLength),
           .node = asText(child(object, "spec", "nodeName")),
           .terminal = phase == "Succeeded" || phase == "Failed"};
   if (pod.name != podName(jobName, jobUid, *id)) return std::nullopt;

@@ -20,12 +20,24 @@ bool abandoned(const AttemptState& attempt, Replica replica) {
   return replacement != attempt.replacements.end() && replacement->second.abandoned;
 }
 
+// A forgery, unless the cached job is behind its pods or its roles were edited.
+bool unaccountedFor(const Planning& p, const PodId& id) {
+  if (id.attempt != p.status.attempt) return id.attempt > p.status.attempt;
+  return id.replica.index >= p.spec.replicasOf(id.replica.role) ||
+         id.replacement > currentPodOf(p.status, id.replica).replacement;
+}
+
 }  // namespace
 
 void tearDown(Planning& p) {
   const std::string blamed = lastBlamedOfEarlierAttempts(p.status);
   const bool training = p.attemptActive() && !p.status.finished();
+  int roomForStrays = p.spec.totalReplicas();
   for (const auto& [id, pod] : p.seen.pods) {
+    if (pod.gone && unaccountedFor(p, id) && --roomForStrays < 0) {
+      p.result.replicas.forget.push_back(id);
+      continue;
+    }
     // Only a cached job that is behind its pods can show this.
     if (id.attempt > p.status.attempt) continue;
     const bool earlier = id.attempt < p.status.attempt;

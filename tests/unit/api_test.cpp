@@ -126,6 +126,13 @@ TEST(Pod, IsOursOnlyByOwnerAndName) {
   EXPECT_FALSE(podWith(R"({"metadata": {"name": "copy"}})"));
 }
 
+TEST(Pod, TakesNoMoreFromItsAnnotationsThanCanBeMeant) {
+  const Json annotations{{kContainerAnnotation, std::string(100'000, 'x')}, {kReplacementAnnotation, "-5"}};
+  const Pod pod = podWith(dumpJson({{"metadata", {{"annotations", annotations}}}}))->pod;
+  EXPECT_EQ(pod.container.size(), 63);
+  EXPECT_EQ(pod.id.replacement, 0);
+}
+
 TEST(Pod, AnExit0ThatTheKubeletAskedForIsNotThePodsOwn) {
   for (const bool toldToStop : {false, true}) {
     Json status = Json::parse("{" + kExited + "}");

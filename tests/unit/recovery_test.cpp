@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "base/json.h"
 #include "diagnosis/diagnosis.h"
+#include "diagnosis/rules.h"
+#include "support/jobs.h"
 #include "support/world.h"
 
 namespace trainingjob {
@@ -128,6 +131,56 @@ TEST(Recovery, TheFirstRuleWhoseTestsAllMatchDecides) {
     world.exit("worker-0", code, log);
     EXPECT_EQ(world.status().phase, phase) << log;
   }
+}
+
+TEST(Recovery, OnlyLargePatternsSeeLessOfTheLog) {
+  const std::string log = "bad batch\n" + std::string(std::size_t{64} * 1024, '.') + "\nlast words";
+  const auto matches = [&](const std::string& beside, std::size_t count, const std::string& pattern) {
+    Json rules(count, {{"logPattern", beside}, {"action", "Restart"}});
+    rules.push_back({{"logPattern", pattern}, {"action", "Fail"}});
+    const Job job = jobWith(dumpJson({{"recovery", {{"rules", rules}}}}));
+    return matchRule(job.spec.recovery.rules, Cause::Unknown, 1, log).has_value();
+  };
+  const std::string large = "[a-z]{1000}[a-z]{1000}!";
+  EXPECT_TRUE(matches(R"(shard \d+ is not ready)", 31, "^bad batch$"));
+  EXPECT_FALSE(matches(large, 1, "^bad batch$"));
+  EXPECT_TRUE(matches(large, 31, "^last words$"));
+  EXPECT_FALSE(matches(large, 1, R"(\A\.)")) << "the cut is not the start of the log";
+}
+
+TEST(Recovery, APlanRunsThePatternsOverOneReplicasLog) {
+  World world(R"({"roles": {"chief": {}, "worker": {"replicas": 3, "onFailure": "RestartReplica"}},
+                  "recovery": {"rules": [{"logPattern": "bad batch", "action": "Fail"}]}})");
+  world.startAll();
+  for (const char* worker : {"worker-0", "worker-1", "worker-2"}) {
+    world.markExited(world.pod(worker), 1);
+    world.pod(worker).exit->log = "";
+  }
+  const Observation seen{.pods = world.pods, .progress = world.progress, .now = world.now, .boardPods = world.boardPods};
+  EXPECT_EQ(plan(world.job, seen).status.failures.size(), 1);
+  world.settle();
+  EXPECT_EQ(world.wanted(), "chief-0 worker-0 worker-1 worker-2");
+}
+
+TEST(Recovery, AnEditedPatternIsCheckedAnew) {
+  World world;
+  for (const auto& [pattern, reason] : {std::pair("(", "InvalidPattern"), {"a", "Fixed"}}) {
+    world.edit(dumpJson({{"recovery", {{"rules", {{{"logPattern", pattern}, {"action", "Fail"}}}}}}}));
+    world.pass(1s);
+    EXPECT_EQ(world.condition("InvalidPattern").reason, reason);
+  }
+}
+
+TEST(Recovery, GonePodsThatTheJobNeverMadeAreKeptInNoGreaterNumberThanItsOwn) {
+  World world(kThree);
+  for (int number = 3; number < 100; ++number) {
+    for (const PodId& id : {PodId{number, {Role::Worker, 0}}, PodId{1, {Role::Worker, number}},
+                            PodId{1, {Role::Worker, 0}, number}, PodId{1, {Role::Ps, number}}})
+      world.pods[id] = {.id = id, .gone = true};
+  }
+  world.settle();
+  EXPECT_EQ(world.pods.size(), 6);
+  EXPECT_EQ(world.wanted(), "worker-0 worker-1 worker-2");
 }
 
 TEST(Recovery, ReplicasThatOverflowTogetherGrowSharedMemoryOnce) {
