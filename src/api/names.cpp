@@ -8,7 +8,6 @@
 namespace trainingjob {
 namespace {
 
-
 // Shortens the stem until the whole is a DNS label.
 std::string joinAsLabel(std::string stem, const std::string& suffix) {
   std::ranges::replace(stem, '.', '-');

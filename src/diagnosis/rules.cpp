@@ -37,7 +37,8 @@ std::optional<MatchedRule> matchRule(const std::vector<Rule>& rules, Cause cause
     const Rule& rule = rules[index];
     const RE2* compiled = patterns[index].compiled();
     const bool found = compiled != nullptr && compiled->Match(plain, start, plain.size(), RE2::UNANCHORED, nullptr, 0);
-    if (rule.logPattern ? found : allowsExitCode(rule, exitCode)) return MatchedRule{static_cast<int>(index), rule.action};
+    if (rule.logPattern ? found : allowsExitCode(rule, exitCode))
+      return MatchedRule{static_cast<int>(index), rule.action};
   }
   return std::nullopt;
 }

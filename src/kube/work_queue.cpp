@@ -42,7 +42,8 @@ void WorkQueue::runNext() {
   }
   const Duration began = loop_.uptime();
   work_(key);
-  if (const Duration took = loop_.uptime() - began; took > kLongWork) rest(key, std::min(kRestPerWork * took, kLongestRest));
+  if (const Duration took = loop_.uptime() - began; took > kLongWork)
+    rest(key, std::min(kRestPerWork * took, kLongestRest));
 }
 
 void WorkQueue::rest(const std::string& key, Duration time) {

@@ -54,8 +54,8 @@ std::string toText(const HttpResponse& response, bool keepAlive) {
                                                                       : "";
   return fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n{}\r\n{}",
                      response.status, std::string(http::obsolete_reason(http::int_to_status(response.status))),
-                     response.contentType, response.body.size() + sharedBodyOf(response).size(), keepAlive ? "keep-alive" : "close", hint,
-                     response.body);
+                     response.contentType, response.body.size() + sharedBodyOf(response).size(),
+                     keepAlive ? "keep-alive" : "close", hint, response.body);
 }
 
 }  // namespace
@@ -153,16 +153,17 @@ class HttpServer::Session : public std::enable_shared_from_this<Session> {
 
   void write(const HttpResponse& response, bool keepAlive) {
     output_ = toText(response, keepAlive);
-    asio::async_write(stream_, std::array<asio::const_buffer, 2>{asio::buffer(output_), sharedBodyOf(response)},
-                      [self = shared_from_this(), keepAlive, kept = response.sharedBody](const ErrorCode& error, std::size_t) {
-                        std::string().swap(self->output_);
-                        if (error || !self->stream_.socket.is_open()) return self->close();
-                        if (keepAlive) return self->read();
-                        ErrorCode ignored;
-                        std::ignore = self->stream_.socket.shutdown(tcp::socket::shutdown_send, ignored);
-                        self->closeAfter(kDrainTimeout);
-                        self->drain();
-                      });
+    asio::async_write(
+        stream_, std::array<asio::const_buffer, 2>{asio::buffer(output_), sharedBodyOf(response)},
+        [self = shared_from_this(), keepAlive, kept = response.sharedBody](const ErrorCode& error, std::size_t) {
+          std::string().swap(self->output_);
+          if (error || !self->stream_.socket.is_open()) return self->close();
+          if (keepAlive) return self->read();
+          ErrorCode ignored;
+          std::ignore = self->stream_.socket.shutdown(tcp::socket::shutdown_send, ignored);
+          self->closeAfter(kDrainTimeout);
+          self->drain();
+        });
   }
 
   // Closing with input unread would reset the connection before the client had read why it was refused.

@@ -156,7 +156,8 @@ TEST(Recovery, APlanRunsThePatternsOverOneReplicasLog) {
     world.markExited(world.pod(worker), 1);
     world.pod(worker).exit->log = "";
   }
-  const Observation seen{.pods = world.pods, .progress = world.progress, .now = world.now, .boardPods = world.boardPods};
+  const Observation seen{
+      .pods = world.pods, .progress = world.progress, .now = world.now, .boardPods = world.boardPods};
   EXPECT_EQ(plan(world.job, seen).status.failures.size(), 1);
   world.settle();
   EXPECT_EQ(world.wanted(), "chief-0 worker-0 worker-1 worker-2");
