@@ -8,6 +8,7 @@ namespace trainingjob {
 namespace {
 
 constexpr Duration kListeningCheckInterval = 1s;
+constexpr std::size_t kMostPodsUnplanned = std::size_t{2} * kMaxReplicas;
 
 std::string pathWithin(const std::string& ns) { return ns.empty() ? "" : "/namespaces/" + ns; }
 
@@ -66,9 +67,10 @@ void Scope::reconcileAll() {
 void Scope::podsChanged(const PodCache::Owner& owner) {
   const auto runner = jobs_.find(owner.jobKey);
   if (runner) runner->podsChanged();
-  const bool planned =
-      runner && runner->job().uid == owner.jobUid && !runner->job().deleting && runner->job().unreadable.empty();
-  if (!planned && jobWatcher_.synced()) pods_.forgetAllGone(owner);
+  const bool over = !runner || runner->job().uid != owner.jobUid || runner->job().deleting;
+  // No plan forgets the pods of an unreadable job, which will need them once it is mended.
+  const bool piledUp = !over && !runner->job().unreadable.empty() && pods_.podsOf(owner).size() > kMostPodsUnplanned;
+  if ((over || piledUp) && jobWatcher_.synced()) pods_.forgetAllGone(owner);
 }
 
 void Scope::receive(const std::string& jobKey, const HttpRequest& report, const Respond& respond) {

@@ -10,8 +10,12 @@
 namespace trainingjob {
 namespace {
 
-// At worst, matching takes a step for each instruction and byte. This lets 1,000 instructions read a whole log.
-constexpr std::size_t kMaxMatchSteps = 70'000'000;
+std::size_t instructionsOf(const Pattern& pattern) {
+  // One that is too large took as long to refuse as the largest takes to compile.
+  constexpr std::size_t kOfTheLargest = 30'000;
+  if (pattern.compiled() != nullptr) return pattern.compiled()->ProgramSize();
+  return pattern.error().starts_with("pattern too large") ? kOfTheLargest : 0;
+}
 
 bool allowsExitCode(const Rule& rule, std::optional<int> exitCode) {
   return rule.exitCodes.empty() || std::ranges::find(rule.exitCodes, exitCode) != rule.exitCodes.end();
@@ -27,7 +31,7 @@ std::optional<MatchedRule> matchRule(const std::vector<Rule>& rules, Cause cause
   for (const Rule& rule : rules) {
     const bool needed = rule.logPattern && allowsExitCode(rule, exitCode);
     patterns.push_back(needed ? Pattern(*rule.logPattern) : Pattern());
-    if (const RE2* compiled = patterns.back().compiled()) instructions += compiled->ProgramSize();
+    if (patterns.back().compiled() != nullptr) instructions += instructionsOf(patterns.back());
   }
   // As the user saw it on a terminal.
   std::string plain = withoutEscapes(log);
@@ -43,8 +47,10 @@ std::optional<MatchedRule> matchRule(const std::vector<Rule>& rules, Cause cause
   return std::nullopt;
 }
 
-bool anyReadsLog(const std::vector<Rule>& rules) {
-  return std::ranges::any_of(rules, [](const Rule& rule) { return rule.logPattern.has_value(); });
+std::size_t instructionsOf(const std::vector<Rule>& rules) {
+  std::size_t instructions = 0;
+  for (const Rule& rule : rules) instructions += rule.logPattern ? instructionsOf(Pattern(*rule.logPattern)) : 0;
+  return instructions;
 }
 
 std::string invalidPattern(const Spec& spec) {

@@ -36,7 +36,10 @@ bool reviseFailure(Planning& p) {
 Verdict judgeAttempt(const Planning& p, const Failure& failure) {
   Verdict verdict = judgeJob(p.spec, p.status, failure);
   if (verdict.restart || failure.replica.role != Role::Evaluator) return verdict;
-  return judgeJob(p.spec, p.status, {.replica = failure.replica, .cause = Cause::Preempted, .time = failure.time});
+  verdict = judgeJob(p.spec, p.status, {.replica = failure.replica, .cause = Cause::Preempted, .time = failure.time});
+  // Counted all the same, so that it is abandoned in the end.
+  if (advanceOf(p.status, failure.time) == Advance::None) ++verdict.streak.withoutProgress;
+  return verdict;
 }
 
 // A replica that saves as it is stopped can turn the end of the job into a restart.

@@ -84,7 +84,9 @@ bool stopsAttempt(const Planning& p, const Member& member) {
 
 bool evidenceComplete(Planning& p, const Member& member) {
   if (!member.exitedUnprompted() || member.pod->exit->log || member.pod->gone) return true;
-  if (member.pod->exit->lastWords && !anyReadsLog(p.spec.recovery.rules)) return true;
+  const bool rulesReadLog =
+      std::ranges::any_of(p.spec.recovery.rules, [](const Rule& rule) { return rule.logPattern.has_value(); });
+  if (member.pod->exit->lastWords && !rulesReadLog) return true;
   if (p.reached(member.pod->exit->seenAt + kLongestLogWait)) return true;
   p.result.readLog.push_back(member.id);
   return false;

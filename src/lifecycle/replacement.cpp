@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "diagnosis/diagnosis.h"
 #include "diagnosis/rules.h"
 #include "lifecycle/attempts.h"
 #include "lifecycle/blame.h"
@@ -34,7 +37,15 @@ void abandon(Planning& p, const Member& evaluator) {
   p.warn("EvaluatorAbandoned", fmt::format("{} is not restarted again; training goes on without it", evaluator.name()));
 }
 
-void replace(Planning& p, Member& member, const Failure& failure) {
+std::size_t bytesToMatch(const Member& member) {
+  // For the messages beside the log, and for compiling.
+  constexpr std::size_t kOverhead = 4096;
+  if (member.exitedUnprompted()) return kOverhead + (member.pod->exit->log ? member.pod->exit->log->size() : 0);
+  return member.pod == nullptr || diagnose(*member.pod).cause == Cause::Preempted ? 0 : kOverhead;
+}
+
+void replace(Planning& p, Member& member) {
+  const Failure failure = failureOf(p, member);
   recordFailure(p, failure);
   Replacement& replacement = p.attempt.replacements[member.name()];
   // Another replica's failure has grown it since this pod was made.
@@ -64,14 +75,21 @@ void remakeUnplacedReplacements(Planning& p, Group& group) {
 }
 
 void replaceFailedReplicas(Planning& p, Group& group) {
-  // Patterns can be slow, so the other jobs get a turn between two logs.
-  bool ranPatterns = false;
+  std::vector<Member*> failed;
   for (Member& member : group) {
-    if (member.state != ReplicaState::Failed || p.status.finished() || stopsAttempt(p, member)) continue;
-    if (!evidenceComplete(p, member) || (member.pod != nullptr && !settled(p, *member.pod)) || ranPatterns) continue;
-    const Failure failure = failureOf(p, member);
-    ranPatterns = failure.cause != Cause::Preempted && anyReadsLog(p.spec.recovery.rules);
-    replace(p, member, failure);
+    if (member.state != ReplicaState::Failed || stopsAttempt(p, member)) continue;
+    if (evidenceComplete(p, member) && (member.pod == nullptr || settled(p, *member.pod))) failed.push_back(&member);
+  }
+  if (failed.empty()) return;
+  // Patterns can be slow, so some may have to wait for the next plan. The one that the others fell with must not.
+  std::ranges::sort(failed, {}, [](const Member* member) { return std::pair(failureTime(*member), member->id); });
+  const std::size_t instructions = instructionsOf(p.spec.recovery.rules);
+  std::size_t steps = 0;
+  for (Member* member : failed) {
+    const std::size_t bytes = bytesToMatch(*member);
+    if (p.status.finished() || (bytes > 0 && steps >= kMaxMatchSteps)) continue;
+    steps += instructions * bytes;
+    replace(p, *member);
   }
 }
 

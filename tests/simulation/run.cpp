@@ -13,7 +13,8 @@ std::string randomSpec(Universe& universe) {
   std::string roles = R"("chief":{})";
   if (universe.chance(80)) roles += fmt::format(R"(,"worker":{{"replicas":{}}})", universe.chance(25) ? 2 : 1);
   if (universe.chance(20)) roles += R"(,"ps":{"onFailure":"RestartReplica"})";
-  if (universe.chance(10)) roles += R"(,"evaluator":{})";
+  if (universe.chance(10))
+    roles += universe.chance(50) ? R"(,"evaluator":{})" : R"(,"evaluator":{"onFailure":"RestartJob"})";
   // One at a time, since the order in which arguments are evaluated is the compiler's choice.
   const bool sidecar = universe.chance(15);
   const bool supervised = universe.chance(50);

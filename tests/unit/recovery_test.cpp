@@ -148,19 +148,29 @@ TEST(Recovery, OnlyLargePatternsSeeLessOfTheLog) {
   EXPECT_FALSE(matches(large, 1, R"(\A\.)")) << "the cut is not the start of the log";
 }
 
-TEST(Recovery, APlanRunsThePatternsOverOneReplicasLog) {
-  World world(R"({"roles": {"chief": {}, "worker": {"replicas": 3, "onFailure": "RestartReplica"}},
-                  "recovery": {"rules": [{"logPattern": "bad batch", "action": "Fail"}]}})");
-  world.startAll();
-  for (const char* worker : {"worker-0", "worker-1", "worker-2"}) {
-    world.markExited(world.pod(worker), 1);
-    world.pod(worker).exit->log = "";
+TEST(Recovery, LargePatternsLeaveAllButTheFirstFailureAndPreemptionsToLaterPlans) {
+  const std::vector<std::pair<std::string, std::string>> cases{{"bad batch", "ps-0 worker-0 worker-1 worker-2 "},
+                                                               {"[a-z]{1000}[a-z]{1000}", "ps-0 worker-2 "}};
+  for (const auto& [pattern, replacedAtOnce] : cases) {
+    World world(R"({"roles": {"chief": {}, "worker": {"replicas": 3, "onFailure": "RestartReplica"},
+      "ps": {"onFailure": "RestartReplica"}}, "recovery": {"rules": [{"action": "Fail", "logPattern": ")" +
+                pattern + R"("}]}})");
+    world.startAll();
+    for (const char* replica : {"ps-0", "worker-0", "worker-1"}) {
+      world.markExited(world.pod(replica), 1);
+      world.pod(replica).exit->log = std::string(std::size_t{64} * 1024, '\n');
+      world.now += 1s;
+    }
+    world.markDeleted(world.pod("worker-2"));
+    const Observation seen{
+        .pods = world.pods, .progress = world.progress, .now = world.now, .boardPods = world.boardPods};
+    const Plan first = plan(world.job, seen);
+    std::string replaced;
+    for (const Failure& failure : first.status.failures) replaced += failure.replica.name() + " ";
+    EXPECT_EQ(replaced, replacedAtOnce);
+    world.finishDeletions();
+    EXPECT_EQ(world.wanted(), "chief-0 worker-0 worker-1 worker-2 ps-0");
   }
-  const Observation seen{
-      .pods = world.pods, .progress = world.progress, .now = world.now, .boardPods = world.boardPods};
-  EXPECT_EQ(plan(world.job, seen).status.failures.size(), 1);
-  world.settle();
-  EXPECT_EQ(world.wanted(), "chief-0 worker-0 worker-1 worker-2");
 }
 
 TEST(Recovery, AnEditedPatternIsCheckedAnew) {

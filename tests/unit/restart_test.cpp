@@ -154,6 +154,21 @@ TEST(Restarts, AnEvaluatorIsJudgedOnceItsKubeletHasSaidAll) {
   EXPECT_EQ(world.wanted(), "chief-0 worker-0");
 }
 
+TEST(Restarts, AnEvaluatorWhoseEvictionAlwaysShowsLateIsAbandonedInTheEnd) {
+  World world("{" + kEvaluatorRestartsJob + "}");
+  for (int attempt = 1; attempt <= 4; ++attempt) {
+    world.startAll();
+    world.pod("evaluator-0").sidecarsRunning = true;
+    world.exit("evaluator-0", 137);
+    world.pod("evaluator-0").exit->unprompted = false;
+    world.pod("evaluator-0").rejection = {"Evicted", R"(Usage of EmptyDir volume "scratch" exceeds the limit "1Gi".)"};
+    world.finishDeletions();
+    world.sleep();
+  }
+  EXPECT_EQ(world.status().attempt, 4);
+  EXPECT_EQ(world.wanted(), "chief-0 worker-0");
+}
+
 TEST(Restarts, AnEvaluatorIsNotBlamedBesideATrainer) {
   World world("{" + kEvaluatorRestartsJob + "}");
   world.startAll();
