@@ -2,10 +2,11 @@
 
 #include <strings.h>
 
+#include "api/index_set.h"
+
 namespace trainingjob::cli {
 namespace {
 
-constexpr int kMaxReplicas = 10'000;
 constexpr int kMaxTensorFlowReplicas = 1'000;
 
 // clang-format off
