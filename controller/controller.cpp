@@ -47,7 +47,8 @@ void Controller::route(const HttpRequest& report, const Respond& respond) {
   parts.resize(7);
   const std::string ns(parts[3]);
   const std::string name(parts[5]);
-  if (report.path != reportPath(ns, name)) return respond(refusal(404, "post reports to $TRAINING_REPORT_URL"));
+  if (report.path != jobRoute(ns, name) + reportRoute())
+    return respond(refusal(404, "post reports to $TRAINING_REPORT_URL"));
   const auto scope = scopes_.find(scopes_.contains("") ? "" : ns);
   if (scope == scopes_.end()) return respond(refusal(404, "the controller does not watch this namespace"));
   scope->second.receive(jobKey(ns, name), report, respond);

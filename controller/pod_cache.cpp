@@ -5,7 +5,7 @@
 namespace trainingjob {
 namespace {
 
-PodCache::Owner ownerOf(const OwnedPod& owned) { return {owned.jobKey, owned.jobUid, kindOf(owned.pod.id)}; }
+PodCache::Owner ownerOf(const OwnedPod& owned) { return {owned.jobKey, owned.jobUid, owned.pod.id.kind}; }
 
 }  // namespace
 

@@ -12,6 +12,7 @@
 #include "api/index_set.h"
 #include "api/quantity.h"
 #include "api/replica.h"
+#include "api/roster.h"
 #include "base/json.h"
 
 // Turns structs to and from JSON by one list of their fields: a specialisation of Fields<T> with
@@ -85,6 +86,8 @@ void decode(const Json& json, T& value) {
     value = required(parseReplica(asText(json)), "a replica such as worker-0");
   } else if constexpr (std::same_as<T, IndexSet>) {
     value = parseIndexes(asText(json));
+  } else if constexpr (std::same_as<T, Roster>) {
+    value = rosterFromJson(json);
   } else if constexpr (kIs<T, std::optional>) {
     typename T::value_type present{};
     decode(json, present);
@@ -124,6 +127,8 @@ Json encode(const T& value) {
     json = value.name();
   } else if constexpr (std::same_as<T, IndexSet>) {
     json = formatIndexes(value);
+  } else if constexpr (std::same_as<T, Roster>) {
+    json = rosterToJson(value);
   } else if constexpr (kIs<T, std::optional>) {
     if (value) json = encode(*value);
   } else if constexpr (kIs<T, std::vector>) {

@@ -28,7 +28,7 @@ void readTrainingContainer(const Json& container, const std::string& gpuResource
 void readRole(const Json& specJson, Role name, Spec& spec) {
   const Json& json = child(specJson, "roles", nameOf(name));
   if (json.is_null()) return;
-  RoleSpec role{.onFailure = name == Role::Evaluator ? OnFailure::RestartReplica : OnFailure::RestartJob};
+  RoleSpec role{.onFailure = traitsOf(name).onFailure};
   codec::decodeField(json, "replicas", role.replicas);
   if (role.replicas < 0 || role.replicas > kMaxReplicas) throw codec::Error(".replicas: is out of range");
   if (role.replicas == 0) return;

@@ -9,6 +9,7 @@ namespace trainingjob {
 namespace {
 
 constexpr std::string_view kMark = "trainingjob-supervisor: {";
+constexpr std::string_view kAttemptMark = "trainingjob-supervisor: starting attempt ";
 // A kubelet keeps 12 KiB for a whole pod, and cuts off the end.
 constexpr std::size_t kMaxOwnBytes = 1024;
 
@@ -21,6 +22,9 @@ std::string formatTerminationMessage(const std::string& ownMessage, const LastWo
                 {"sharedMemoryUsed", words.sharedMemory.used},
                 {"sharedMemorySize", words.sharedMemory.size},
                 {"cpuCores", std::round(words.cpuCores * 100) / 100}};
+  if (!words.interruptedBy.empty()) evidence["interruptedBy"] = words.interruptedBy;
+  if (const auto& run = words.run)
+    evidence["run"] = {{"attempt", run->attempt}, {"endedAt", formatTime(run->endedAt)}, {"oomKilled", run->oomKilled}};
   if (words.diagnosis) {
     message += words.diagnosis->message + '\n';
     evidence["cause"] = nameOf(words.diagnosis->cause);
@@ -37,7 +41,13 @@ std::optional<LastWords> takeLastWords(std::string& message) {
   LastWords words{.toldToStop = child(evidence, "toldToStop") == true,
                   .sharedMemory = {asInteger(child(evidence, "sharedMemoryUsed")).value_or(0),
                                    asInteger(child(evidence, "sharedMemorySize")).value_or(0)},
-                  .cpuCores = asNumber(child(evidence, "cpuCores")).value_or(0)};
+                  .cpuCores = asNumber(child(evidence, "cpuCores")).value_or(0),
+                  .interruptedBy = printable(asText(child(evidence, "interruptedBy")), 16)};
+  const Json& run = child(evidence, "run");
+  if (const auto endedAt = asTime(child(run, "endedAt"))) {
+    words.run = {static_cast<int>(asInteger(child(run, "attempt")).value_or(0)), *endedAt,
+                 child(run, "oomKilled") == true};
+  }
   message = trim(std::string_view(message).substr(0, start));
   if (const std::string& name = asText(child(evidence, "cause")); !name.empty()) {
     Cause cause = fromName<Cause>(name).value_or(Cause::Unknown);
@@ -48,6 +58,13 @@ std::optional<LastWords> takeLastWords(std::string& message) {
     message.erase(line);
   }
   return words;
+}
+
+std::string attemptMark(int attempt) { return std::string(kAttemptMark) + std::to_string(attempt) + " in place\n"; }
+
+std::string_view sinceLastAttemptMark(std::string_view log) {
+  const std::size_t mark = log.rfind(kAttemptMark);
+  return mark == std::string_view::npos ? log : log.substr(std::min(log.find('\n', mark), log.size() - 1) + 1);
 }
 
 }  // namespace trainingjob

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "api/cause.h"
+#include "base/times.h"
 
 namespace trainingjob {
 
@@ -19,11 +20,25 @@ struct SharedMemoryUse {
 // What the supervisor says in a termination message. A running pod's supervisor can be of an earlier release
 // than the controller, so the format can only be added to.
 struct LastWords {
-  bool toldToStop = false;  // by the kubelet, before the command ended
+  bool toldToStop = false;  // before the command ended, so that an exit 0 is no success
   SharedMemoryUse sharedMemory;
   double cpuCores = 0;
   std::optional<Diagnosis> diagnosis;  // of a command that failed
+  std::string interruptedBy;           // the signal, such as SIGINT, unless it was the kubelet's SIGTERM
+
+  // From a resident supervisor, whose container can outlast the command by far.
+  struct Run {
+    int attempt = 0;         // of the last command that it started
+    Time endedAt;            // by the node's clock
+    bool oomKilled = false;  // in this run; the container's own reason can be that of an earlier one
+  };
+  std::optional<Run> run;
 };
+
+// The line that a resident supervisor writes to the log before each attempt but its pod's first.
+std::string attemptMark(int attempt);
+// The part of a log after the last such line.
+std::string_view sinceLastAttemptMark(std::string_view log);
 
 // The program's own message if it wrote one, then the error, then one line of JSON.
 std::string formatTerminationMessage(const std::string& ownMessage, const LastWords& words);

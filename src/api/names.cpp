@@ -18,8 +18,8 @@ std::string joinAsLabel(std::string stem, const std::string& suffix) {
 }  // namespace
 
 std::string podName(const std::string& jobName, const std::string& jobUid, const PodId& id) {
-  if (kindOf(id) == PodKind::TensorBoard)
-    return joinAsLabel(jobName, "-" + id.replica.name() + "-" + shortHash(jobUid, 5));
+  if (id.kind == PodKind::TensorBoard)
+    return joinAsLabel(jobName, "-tensorboard-" + std::to_string(id.replica.index) + "-" + shortHash(jobUid, 5));
   const std::string replacement = id.replacement > 0 ? "r" + std::to_string(id.replacement) : "";
   return joinAsLabel(jobName, "-" + hostName(id.replica, id.attempt) + replacement + "-" + shortHash(jobUid, 5));
 }
@@ -41,8 +41,12 @@ std::string podGroupName(const Job& job, int attempt) {
 
 std::string hostName(Replica replica, int attempt) { return replica.name() + "-a" + std::to_string(attempt); }
 
-std::string reportPath(const std::string& ns, const std::string& jobName) {
-  return "/v1/namespaces/" + ns + "/trainingjobs/" + jobName + "/report";
+std::string jobRoute(const std::string& ns, const std::string& jobName) {
+  return "/v1/namespaces/" + ns + "/trainingjobs/" + jobName;
+}
+
+std::string reportRoute(std::optional<int> attempt) {
+  return (attempt ? "/attempts/" + std::to_string(*attempt) : "") + "/report";
 }
 
 }  // namespace trainingjob

@@ -22,21 +22,25 @@ inline constexpr std::size_t kMaxLabelLength = 63;
 inline constexpr int kTensorBoardPort = 6006;
 inline constexpr const char* kReportAudience = "trainingjob.dev/report";
 
+enum class PodKind { Replica, TensorBoard };
+
 // Says which of a job's pods is meant.
 struct PodId {
-  int attempt = 0;
+  int attempt = 0;  // that made it, and gave it its host name
   Replica replica;
-  int replacement = 0;  // how often RestartReplica has replaced the replica in this attempt
+  int replacement = 0;  // how often the replica's place has been refilled under that host name
+  PodKind kind = PodKind::Replica;
   auto operator<=>(const PodId&) const = default;
 };
 
-enum class PodKind { Replica, TensorBoard };
+// It belongs to no attempt and has no role. Its index counts the job's TensorBoard pods.
+inline PodId tensorBoardPod(int instance) { return {.replica = {.index = instance}, .kind = PodKind::TensorBoard}; }
 
-inline PodKind kindOf(const PodId& id) {
-  return id.replica.role == Role::TensorBoard ? PodKind::TensorBoard : PodKind::Replica;
+// The value of kRoleLabel.
+inline constexpr const char* kTensorBoardLabel = "tensorboard";
+inline std::string roleLabelOf(const PodId& id) {
+  return id.kind == PodKind::TensorBoard ? kTensorBoardLabel : nameOf(id.replica.role);
 }
-// It belongs to no attempt.
-inline PodId tensorBoardPod(int instance) { return {0, {Role::TensorBoard, instance}}; }
 
 std::string podName(const std::string& jobName, const std::string& jobUid, const PodId& id);
 std::string serviceName(const Job& job);
@@ -47,7 +51,11 @@ std::string podGroupName(const Job& job, int attempt);
 // Differs between attempts, so that no replica finds a cached address of the one before.
 std::string hostName(Replica replica, int attempt);
 
-// Where the job's replicas post their reports, below the controller's URL.
-std::string reportPath(const std::string& ns, const std::string& jobName);
+// Below the controller's URL, and above the two that follow.
+std::string jobRoute(const std::string& ns, const std::string& jobName);
+// Where replicas post reports. Without an attempt, they are of the one that made the pod.
+std::string reportRoute(std::optional<int> attempt = std::nullopt);
+// Where a resident supervisor posts the directive that it has, and is answered when there is another.
+inline constexpr const char* kDirectiveRoute = "/directive";
 
 }  // namespace trainingjob

@@ -55,7 +55,7 @@ void readContainers(const Json& status, Time now, Pod& pod) {
       continue;
     }
     pod.running = state.contains("running") && !pod.terminal;
-    if (kindOf(pod.id) == PodKind::TensorBoard) {
+    if (pod.id.kind == PodKind::TensorBoard) {
       readCrash(container, pod);
     } else if (state.contains("terminated")) {
       pod.exit = exitIn(container, now);
@@ -113,9 +113,11 @@ void readKueueState(const Json& object, Pod& pod) {
 
 std::optional<PodId> idIn(const Json& metadata) {
   const Json& labels = child(metadata, "labels");
-  const auto role = fromName<Role>(asText(child(labels, kRoleLabel)));
+  const std::string& roleLabel = asText(child(labels, kRoleLabel));
+  const auto role = fromName<Role>(roleLabel);
   const auto index = parseNumber<int>(asText(child(labels, kIndexLabel)));
   const auto attempt = parseNumber<int>(asText(child(labels, kAttemptLabel)));
+  if (index && roleLabel == kTensorBoardLabel) return tensorBoardPod(*index);
   if (!role || !index || !attempt) return std::nullopt;
   const auto replacement = parseNumber<int>(asText(child(metadata, "annotations", kReplacementAnnotation)));
   return PodId{*attempt, {*role, *index}, std::max(0, replacement.value_or(0))};

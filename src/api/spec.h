@@ -18,9 +18,9 @@ enum class Framework { Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost };
 template <>
 inline constexpr auto kNames<Framework> = std::array{"Generic", "TensorFlow", "PyTorch", "JAX", "MXNet", "XGBoost"};
 
-enum class OnFailure { RestartJob, RestartReplica };
+enum class RestartMode { NewPods, InPlace };
 template <>
-inline constexpr auto kNames<OnFailure> = std::array{"RestartJob", "RestartReplica"};
+inline constexpr auto kNames<RestartMode> = std::array{"NewPods", "InPlace"};
 
 // A role with at least one replica, its defaults filled in.
 struct RoleSpec {
@@ -57,6 +57,7 @@ struct Rule {
 };
 
 struct RecoverySpec {
+  RestartMode restartMode = RestartMode::NewPods;
   int maxRestartsWithoutProgress = 3;
   std::optional<int> maxRestarts;
   std::optional<Seconds> stallTimeout;
@@ -114,6 +115,11 @@ struct Spec {
   int totalReplicas() const {
     int total = 0;
     for (const auto& [role, spec] : roles) total += spec.replicas;
+    return total;
+  }
+  int trainers() const {
+    int total = 0;
+    for (const auto& [role, spec] : roles) total += traitsOf(role).trains ? spec.replicas : 0;
     return total;
   }
   std::string logDirectory() const {

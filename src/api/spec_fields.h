@@ -41,6 +41,7 @@ struct Fields<Rule> {
 template <>
 struct Fields<RecoverySpec> {
   static void list(auto& value, auto&& field) {
+    field("restartMode", value.restartMode);
     field("maxRestartsWithoutProgress", value.maxRestartsWithoutProgress);
     field("maxRestarts", value.maxRestarts);
     field("stallTimeoutSeconds", value.stallTimeout);

@@ -13,15 +13,21 @@ std::optional<std::int64_t> epochIn(std::string_view path) {
 
 }  // namespace
 
+std::partial_ordering compareCheckpoints(const CheckpointPlace& a, const CheckpointPlace& b) {
+  // Beside an epoch, a step may count from the start of that epoch.
+  const auto epochs = std::pair(epochIn(a.path), epochIn(b.path));
+  if (epochs.first && epochs.second && epochs.first != epochs.second) return epochs.first <=> epochs.second;
+  if (!a.step || !b.step) return std::partial_ordering::unordered;
+  return a.step <=> b.step;
+}
+
 bool supersedes(const Checkpoint& candidate, const std::optional<Checkpoint>& current) {
   if (!current) return true;
-  // Beside an epoch, a step may count from the start of that epoch.
-  const auto epochs = std::pair(epochIn(candidate.path), epochIn(current->path));
-  if (epochs.first && epochs.second && epochs.first != epochs.second) return epochs.first > epochs.second;
+  const auto order = compareCheckpoints({candidate.path, candidate.step}, {current->path, current->step});
+  if (std::is_gt(order) || std::is_lt(order)) return std::is_gt(order);
   const bool later = candidate.time > current->time;
   const bool elsewhere = candidate.path != current->path;
-  if (!candidate.step || !current->step) return later && (elsewhere || !current->step);
-  if (candidate.step != current->step) return candidate.step > current->step;
+  if (order == std::partial_ordering::unordered) return later && (elsewhere || !current->step);
   // Another attempt's save of the same step is no progress, or a crash loop would never end.
   return later && elsewhere && candidate.attempt == current->attempt;
 }

@@ -13,9 +13,8 @@ constexpr std::size_t kMaxSamples = 20;
 
 template <class Value>
 bool yieldsTo(const Progress::Reading<Value>& reading, Progress::Source source, Time now) {
-  if (source.replica.role == Role::Evaluator)
-    return reading.source.replica.role == Role::Evaluator && source <= reading.source;
-  if (source <= reading.source || reading.source.replica.role == Role::Evaluator) return true;
+  if (!source.replica.trains()) return !reading.source.replica.trains() && source <= reading.source;
+  if (source <= reading.source || !reading.source.replica.trains()) return true;
   return source.inferred == reading.source.inferred && now - reading.time > kSourceExpiry;
 }
 
@@ -25,7 +24,7 @@ void Progress::record(Replica replica, const Report& report, Time now) {
   const Source source{report.vitals.has_value(), replica};
   recordMetrics(source, report, now);
   if (report.vitals) recordHeartbeat(replica, *report.vitals, now);
-  if (replica.role == Role::Evaluator) return;
+  if (!replica.trains()) return;
   recordSteps(source, report, now);
   if (const auto& saved = report.checkpoint) {
     recordCheckpoint(source, {saved->path,
@@ -49,7 +48,7 @@ void Progress::recordMetrics(Source source, const Report& report, Time now) {
 
 void Progress::recordHeartbeat(Replica replica, const Vitals& vitals, Time now) {
   heartbeats_[replica] = {vitals, now};
-  if (replica.role == Role::Evaluator) return;
+  if (!replica.trains()) return;
   if (now - std::exchange(heardAt_, now) > kHeartbeatExpiry) heardSince_ = now;
   if (vitals.still) recordMove(now - *vitals.still);
 }

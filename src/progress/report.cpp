@@ -108,6 +108,7 @@ Report parseReport(std::string_view body) {
       report.checkpoint = checkpointIn(value);
     } else if (key == "supervisor") {
       report.vitals = vitalsIn(value);
+      report.process = processFromJson(child(value, "process"));
     } else if (key == "trainerStatus") {
       readTrainerStatus(value, report);
     } else if (report.ignored.size() < kMaxIgnoredListed) {
@@ -127,6 +128,7 @@ std::string formatReport(const Report& report) {
   if (report.checkpoint) json["checkpoint"]["path"] = report.checkpoint->path;
   if (report.checkpoint && report.checkpoint->step) json["checkpoint"]["step"] = *report.checkpoint->step;
   if (report.vitals) json["supervisor"] = toJson(*report.vitals);
+  if (report.process) json["supervisor"]["process"] = processToJson(*report.process);
   return dumpJson(json);
 }
 
@@ -135,12 +137,15 @@ std::string formatAnswer(const ReportAnswer& answer) {
   if (!answer.ignored.empty()) json["ignored"] = answer.ignored;
   if (answer.followed) json["followed"] = true;
   if (answer.sinceStep) json["sinceStepMs"] = answer.sinceStep->count();
+  if (answer.directive) json["directive"] = directiveToJson(*answer.directive);
   return dumpJson(json) + "\n";
 }
 
 ReportAnswer parseAnswer(std::string_view body) {
   const Json json = parseJson(body);
-  return {.followed = child(json, "followed") == true, .sinceStep = spanIn(child(json, "sinceStepMs"))};
+  return {.followed = child(json, "followed") == true,
+          .sinceStep = spanIn(child(json, "sinceStepMs")),
+          .directive = directiveFromJson(child(json, "directive"))};
 }
 
 }  // namespace trainingjob

@@ -10,6 +10,7 @@
 
 #include "api/last_words.h"
 #include "base/times.h"
+#include "progress/directive.h"
 
 namespace trainingjob {
 
@@ -45,7 +46,8 @@ struct Report {
   std::optional<ReportedCheckpoint> checkpoint;
   // Only a supervisor sends these, and all else in its report is inferred.
   std::optional<Vitals> vitals;
-  bool complete = false;  // it says 100% without giving the step
+  std::optional<ProcessReport> process;  // from a resident one
+  bool complete = false;                 // it says 100% without giving the step
   // Keys that mean nothing here. They are no error, since a refused report could end a healthy script.
   std::vector<std::string> ignored;
 };
@@ -64,6 +66,7 @@ struct ReportAnswer {
   // For a supervisor.
   bool followed = false;              // its steps are the ones shown, so they are wanted often
   std::optional<Duration> sinceStep;  // since the job's step last advanced
+  std::optional<Directive> directive;
 };
 
 std::string formatAnswer(const ReportAnswer& answer);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "render/frameworks/framework.h"
+#include "launch/launch.h"
 #include "render/metadata.h"
 #include "render/pod_group.h"
 #include "render/pod_parts.h"
@@ -15,31 +15,27 @@ namespace {
 constexpr const char* kTokenDirectory = "/var/run/secrets/trainingjob.dev";
 constexpr const char* kCaAnnotation = "trainingjob.dev/report-ca";
 
-Variables trainingVariables(const Job& job, const PodId& id, const RenderSettings& settings) {
-  const Topology topology(job);
-  const std::string reportUrl = settings.reportUrl + reportPath(job.ns, job.name);
-  const std::string tokenFile = std::string(kTokenDirectory) + "/token";
+RunValues firstRunOf(const Job& job, const PodId& id) {
   // A replica that is replaced in mid-attempt starts from the newest checkpoint, not from the attempt's.
   const bool late = id.replacement > 0 && job.status.checkpoint;
+  return {job.status.attempt, late ? job.status.checkpoint->path : job.status.attemptState.resumeFrom};
+}
+
+Variables trainingVariables(const Job& job, const Seat& seat, const RunValues& run, const RenderSettings& settings) {
+  const std::string tokenFile = std::string(kTokenDirectory) + "/token";
   Variables variables{{"TRAINING_JOB", job.name},
-                      {"TRAINING_ROLE", nameOf(id.replica.role)},
-                      {"TRAINING_INDEX", std::to_string(id.replica.index)},
-                      {"TRAINING_ATTEMPT", std::to_string(id.attempt)},
-                      {"TRAINING_CHIEF_HOST", topology.host(job.spec.chief())},
+                      {"TRAINING_ROLE", nameOf(seat.replica.role)},
+                      {"TRAINING_INDEX", std::to_string(seat.replica.index)},
                       {"TRAINING_CHECKPOINT_DIR", job.spec.checkpoint.dir},
-                      {"TRAINING_RESUME_FROM", late ? job.status.checkpoint->path : job.status.attemptState.resumeFrom},
                       {"TRAINING_LOG_DIR", job.spec.logDirectory()},
-                      {"TRAINING_REPORT_URL", reportUrl},
                       {"TRAINING_REPORT_TOKEN_FILE", tokenFile},
-                      // Transformers reports by itself when it finds these.
-                      {"KUBEFLOW_TRAINER_SERVER_URL", reportUrl},
                       {"KUBEFLOW_TRAINER_SERVER_TOKEN", tokenFile},
                       {"PYTHONUNBUFFERED", "1"}};
   if (!settings.reportCa.empty()) {
     for (const char* name : {"TRAINING_REPORT_CA_FILE", "KUBEFLOW_TRAINER_SERVER_CA_CERT"})
       variables.emplace_back(name, std::string(kTokenDirectory) + "/ca.crt");
   }
-  for (auto& variable : frameworkVariables(topology, id.replica)) variables.push_back(std::move(variable));
+  for (auto& variable : runVariables(seat, run)) variables.push_back(std::move(variable));
   return variables;
 }
 
@@ -106,7 +102,7 @@ void setMetadata(const Job& job, const PodId& id, Json& pod) {
   pod["kind"] = "Pod";
   Json& metadata = pod["metadata"];
   claimForJob(job, podName(job.name, job.uid, id), metadata);
-  metadata["labels"][kRoleLabel] = nameOf(id.replica.role);
+  metadata["labels"][kRoleLabel] = roleLabelOf(id);
   metadata["labels"][kIndexLabel] = std::to_string(id.replica.index);
   metadata["labels"][kAttemptLabel] = std::to_string(id.attempt);
   Json& annotations = metadata["annotations"];
@@ -140,8 +136,10 @@ Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& setting
   container.erase("restartPolicyRules");
   setDefault(container, "terminationMessagePolicy", "FallbackToLogsOnError");
   setGpus(job.spec.gpuResource, role.gpus, container);
-  addVariables(trainingVariables(job, id, settings), container);
-  addSupervisor(job, id, settings.supervisor, pod["spec"]);
+  const Seat seat = seatOf(job, id, settings.reportUrl);
+  const RunValues run = firstRunOf(job, id);
+  addVariables(trainingVariables(job, seat, run, settings), container);
+  addSupervisor(job, id, seat, run, settings.supervisor, pod["spec"]);
   joinPodGroup(job, id, pod);
   return pod;
 }
@@ -150,8 +148,8 @@ Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& setting
 
 std::string renderPod(const Job& job, const PodId& id, const RenderSettings& settings) {
   try {
-    Json pod = kindOf(id) == PodKind::Replica ? replicaPodOf(job, id, settings)
-                                              : tensorBoardPodOf(job, settings.tensorBoardImage);
+    Json pod = id.kind == PodKind::Replica ? replicaPodOf(job, id, settings)
+                                           : tensorBoardPodOf(job, settings.tensorBoardImage);
     setMetadata(job, id, pod);
     return dumpJson(pod);
   } catch (const Json::exception& error) {

@@ -1,4 +1,4 @@
-#include "render/frameworks/framework.h"
+#include "launch/launch.h"
 #include "render/metadata.h"
 #include "render/render.h"
 
@@ -11,13 +11,13 @@ std::string serviceNameOf(const Job& job, PodKind kind) {
 std::string renderService(const Job& job, PodKind kind) {
   Json spec{{"selector", {{kJobLabel, job.name}}}};
   if (kind == PodKind::TensorBoard) {
-    spec["selector"][kRoleLabel] = nameOf(Role::TensorBoard);
+    spec["selector"][kRoleLabel] = kTensorBoardLabel;
     spec["ports"].push_back({{"name", "http"}, {"port", kTensorBoardPort}});
   } else {
     spec["clusterIP"] = "None";
     // Replicas must find each other before any of them is ready.
     spec["publishNotReadyAddresses"] = true;
-    if (const int port = Topology(job).port(); port != 0)
+    if (const int port = trainingPort(job.spec); port != 0)
       spec["ports"].push_back({{"name", "tcp-training"}, {"port", port}});
   }
   Json service{{"apiVersion", "v1"}, {"kind", "Service"}, {"spec", std::move(spec)}};

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "render/frameworks/framework.h"
 #include "render/pod_parts.h"
 
 namespace trainingjob {
@@ -11,22 +10,8 @@ namespace {
 constexpr const char* kInImage = "/usr/local/bin/trainingjob-supervisor";
 constexpr const char* kFolder = "/.trainingjob";
 constexpr const char* kInPod = "/.trainingjob/supervisor";
-constexpr std::size_t kMaxAwaitedHosts = 32;
 
-// The replicas whose names this one looks up as it starts.
-std::vector<Replica> peersOf(const Spec& spec, Replica replica) {
-  if (replica.role == Role::Evaluator) return {};
-  if (spec.framework == Framework::Generic && replica == spec.chief()) return {};
-  if (spec.framework != Framework::TensorFlow) return {spec.chief()};
-  std::vector<Replica> peers;
-  for (const Role role : {Role::Chief, Role::Ps, Role::Worker}) {
-    for (int index = 0; index < spec.replicasOf(role) && peers.size() < kMaxAwaitedHosts; ++index)
-      peers.push_back({role, index});
-  }
-  return peers;
-}
-
-Json supervisedCommand(const Job& job, const PodId& id, const Json& container) {
+Json supervisedCommand(const Job& job, const PodId& id, const Seat& seat, const RunValues& run, const Json& container) {
   const Spec& spec = job.spec;
   const std::string& logPath = asText(child(container, "terminationMessagePath"));
   Json command{kInPod, "run", "--termination-log=" + (logPath.empty() ? "/dev/termination-log" : literal(logPath))};
@@ -36,8 +21,7 @@ Json supervisedCommand(const Job& job, const PodId& id, const Json& container) {
     command.push_back("--watch=" + literal(spec.checkpoint.dir));
   // A replacement's peers have long been in DNS, or have finished and left it.
   if (id.replacement == 0) {
-    const Topology topology(job);
-    for (const Replica peer : peersOf(spec, id.replica)) command.push_back("--wait-for=" + topology.host(peer));
+    for (const std::string& host : awaitedHosts(seat, run)) command.push_back("--wait-for=" + host);
   }
   command.push_back("--");
   for (const Json& word : asArray(child(container, "command"))) command.push_back(word);
@@ -72,10 +56,11 @@ Json installer(const SupervisorImage& image, const Json& podSpec) {
 
 }  // namespace
 
-void addSupervisor(const Job& job, const PodId& id, const SupervisorImage& image, Json& podSpec) {
+void addSupervisor(const Job& job, const PodId& id, const Seat& seat, const RunValues& run,
+                   const SupervisorImage& image, Json& podSpec) {
   if (!job.spec.supervise || image.name.empty() || !job.spec.roles.at(id.replica.role).hasCommand) return;
   Json& container = podSpec["containers"][0];
-  container["command"] = supervisedCommand(job, id, container);
+  container["command"] = supervisedCommand(job, id, seat, run, container);
   mount(podSpec, kSupervisorContainer, {{"emptyDir", Json::object()}}, {{"mountPath", kFolder}, {"readOnly", true}});
 
   setDefault(podSpec, "initContainers", Json::array());

@@ -155,7 +155,7 @@ void ControllerHost::crash() {
 
 void ControllerHost::report(const PodObject& pod, const std::string& body, const std::function<void(int)>& done) {
   if (!process_) return done(0);
-  process_->controller.receive({"POST", reportPath("ns", "job"), tokenOf(pod), body},
+  process_->controller.receive({"POST", jobRoute("ns", "job") + reportRoute(), tokenOf(pod), body},
                                [alive = process_->alive, done](const HttpResponse& response) {
                                  if (*alive) done(response.status);
                                });

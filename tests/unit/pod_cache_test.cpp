@@ -110,13 +110,13 @@ TEST_F(PodCaching, OnlyAListOrANamesakeMakesItLoseTrack) {
 TEST_F(PodCaching, APodThatIsRelabelledUnderItsNameLeavesItsPlace) {
   Json board = pod(0, 1);
   board["metadata"]["name"] = podName(job.name, job.uid, tensorBoardPod(0));
-  board["metadata"]["labels"][kRoleLabel] = nameOf(Role::TensorBoard);
+  board["metadata"]["labels"][kRoleLabel] = kTensorBoardLabel;
   for (int version = 1; version <= 3; ++version) {
     board["metadata"]["labels"][kAttemptLabel] = std::to_string(version);
     board["metadata"]["resourceVersion"] = std::to_string(version);
     cache.apply(board);
   }
-  ASSERT_EQ(cache.findByUid("0")->id.attempt, 3);
+  ASSERT_EQ(cache.findByUid("0")->id, tensorBoardPod(0));
   cache.forgetAllGone({job.key(), job.uid, PodKind::TensorBoard});
   EXPECT_EQ(cache.podsOf(job, PodKind::TensorBoard).size(), 1);
 }

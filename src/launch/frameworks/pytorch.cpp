@@ -1,14 +1,14 @@
-#include "render/frameworks/framework.h"
+#include "launch/frameworks/framework.h"
 
 namespace trainingjob {
 
-Variables pyTorchVariables(const Topology& topology, Replica replica) {
-  const auto rank = topology.rank(replica);
+Variables pyTorchVariables(const Topology& topology) {
+  const auto rank = topology.rank();
   if (!rank) return {};
-  const std::string host = topology.host(topology.spec().chief());
-  const std::string port = std::to_string(topology.port());
+  const std::string host = topology.host(topology.seat.chief());
+  const std::string port = std::to_string(topology.seat.port);
   const std::string nodes = std::to_string(topology.worldSize());
-  const int gpus = topology.spec().roles.at(replica.role).gpus;
+  const int gpus = topology.seat.gpus;
   // Without the PET_ set, torchrun would train a separate one-rank job in each pod.
   Variables variables{{"MASTER_ADDR", host},
                       {"MASTER_PORT", port},

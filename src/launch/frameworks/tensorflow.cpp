@@ -1,18 +1,19 @@
 #include "base/json.h"
-#include "render/frameworks/framework.h"
+#include "launch/frameworks/framework.h"
 
 namespace trainingjob {
 
-Variables tensorFlowVariables(const Topology& topology, Replica replica) {
-  const Spec& spec = topology.spec();
+Variables tensorFlowVariables(const Topology& topology) {
+  const Seat& seat = topology.seat;
   // ParameterServerStrategy refuses a cluster with an evaluator in it, and no trainer talks to one.
   // MultiWorkerMirroredStrategy wants the evaluator to find itself there.
-  const bool listEvaluator = replica.role == Role::Evaluator && !spec.roles.contains(Role::Ps);
+  const Replica replica = seat.replica;
+  const bool listEvaluator = !replica.trains() && seat.replicasOf(Role::Ps) == 0;
   Json cluster;
-  for (const auto& [role, roleSpec] : spec.roles) {
-    if (role == Role::Evaluator && !listEvaluator) continue;
+  for (const auto& [role, count] : seat.replicas) {
+    if (!traitsOf(role).trains && !listEvaluator) continue;
     Json& addresses = cluster[nameOf(role)];
-    for (int index = 0; index < roleSpec.replicas; ++index) addresses.push_back(topology.address({role, index}));
+    for (int index = 0; index < count; ++index) addresses.push_back(topology.address({role, index}));
   }
   const Json task{{"type", nameOf(replica.role)}, {"index", replica.index}};
   return {{"TF_CONFIG", dumpJson({{"cluster", std::move(cluster)}, {"task", task}})}};

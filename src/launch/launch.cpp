@@ -1,0 +1,61 @@
+#include "launch/launch.h"
+
+#include "launch/frameworks/framework.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr std::size_t kMaxAwaitedHosts = 32;
+
+std::vector<Replica> peersOf(const Seat& seat) {
+  if (!seat.replica.trains()) return {};
+  if (seat.framework == Framework::Generic && seat.replica == seat.chief()) return {};
+  if (seat.framework != Framework::TensorFlow) return {seat.chief()};
+  std::vector<Replica> peers;
+  for (const Role role : {Role::Chief, Role::Ps, Role::Worker}) {
+    for (int index = 0; index < seat.replicasOf(role); ++index) peers.push_back({role, index});
+  }
+  return peers;
+}
+
+}  // namespace
+
+Seat seatOf(const Job& job, const PodId& id, const std::string& controllerUrl) {
+  Seat seat{.replica = id.replica,
+            .podAttempt = id.attempt,
+            .framework = job.spec.framework,
+            .gpus = job.spec.roles.at(id.replica.role).gpus,
+            .port = trainingPort(job.spec),
+            .service = serviceName(job),
+            .jobUrl = controllerUrl + jobRoute(job.ns, job.name)};
+  for (const auto& [role, spec] : job.spec.roles) seat.replicas[role] = spec.replicas;
+  return seat;
+}
+
+Variables runVariables(const Seat& seat, const RunValues& run) {
+  const Topology topology(seat, run);
+  // A token names only the pod, so the URL must tell a late report from one of the present attempt.
+  const std::string reportUrl =
+      seat.jobUrl + reportRoute(run.attempt == seat.podAttempt ? std::nullopt : std::optional(run.attempt));
+  Variables variables{{"TRAINING_ATTEMPT", std::to_string(run.attempt)},
+                      {"TRAINING_CHIEF_HOST", topology.host(seat.chief())},
+                      {"TRAINING_RESUME_FROM", run.resumeFrom},
+                      {"TRAINING_REPORT_URL", reportUrl},
+                      // Transformers reports by itself when it finds this.
+                      {"KUBEFLOW_TRAINER_SERVER_URL", reportUrl}};
+  for (auto& variable : frameworkVariables(topology)) variables.push_back(std::move(variable));
+  return variables;
+}
+
+std::vector<std::string> awaitedHosts(const Seat& seat, const RunValues& run) {
+  const Topology topology(seat, run);
+  std::vector<std::string> hosts;
+  for (const Replica peer : peersOf(seat)) {
+    if (!run.keptPods.contains(peer) && hosts.size() < kMaxAwaitedHosts) hosts.push_back(topology.host(peer));
+  }
+  return hosts;
+}
+
+int trainingPort(const Spec& spec) { return spec.port.value_or(usualPort(spec.framework)); }
+
+}  // namespace trainingjob

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "api/job.h"
+#include "api/names.h"
+#include "api/roster.h"
+
+// What one replica is started with in one attempt. The controller renders it into a new pod, and a supervisor renders
+// it again for each later attempt in that pod. Pure.
+namespace trainingjob {
+
+using Variables = std::vector<std::pair<std::string, std::string>>;
+
+// What holds for as long as a pod lives.
+struct Seat {
+  Replica replica;
+  int podAttempt = 0;  // in the pod's label
+  Framework framework = Framework::Generic;
+  std::map<Role, int> replicas;
+  int gpus = 0;
+  int port = 0;  // 0 under Generic, unless the job names one
+  std::string service;
+  std::string jobUrl;  // the job's own, at the controller
+
+  int replicasOf(Role role) const { return replicas.contains(role) ? replicas.at(role) : 0; }
+  Replica chief() const { return {replicas.contains(Role::Chief) ? Role::Chief : Role::Worker, 0}; }
+};
+
+// What differs between attempts.
+struct RunValues {
+  int attempt = 0;
+  std::string resumeFrom;
+  Roster keptPods;  // which still have the host names of earlier attempts
+  bool operator==(const RunValues&) const = default;
+};
+
+Seat seatOf(const Job& job, const PodId& id, const std::string& controllerUrl);
+
+// Those that can differ between attempts. Their names depend on the seat alone.
+Variables runVariables(const Seat& seat, const RunValues& run);
+
+// The names that the replica looks up as it starts, and that are new in this attempt.
+std::vector<std::string> awaitedHosts(const Seat& seat, const RunValues& run);
+
+// The port on which replicas meet. 0 under Generic, unless the job names one.
+int trainingPort(const Spec& spec);
+
+}  // namespace trainingjob

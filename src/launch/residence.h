@@ -1,0 +1,34 @@
+#pragma once
+
+#include "launch/launch.h"
+
+// A resident supervisor stays when its command fails, and runs it again for a later attempt. Pure.
+namespace trainingjob {
+
+// What the controller tells such a supervisor when it makes the pod, as the value of --in-place.
+struct Residence {
+  Seat seat;
+  int firstAttempt = 0;                // which runs at once, on the pod's own variables
+  Seconds grace{30};                   // between SIGTERM and SIGKILL
+  bool clearsSharedMemory = false;     // /dev/shm is the operator's, and no other container has it
+  std::vector<std::string> ownValues;  // the variables of a run that the user has set, and that keep their value
+  std::string checkpointDir;           // if set, a directive may name only a checkpoint under it,
+  std::string firstCheckpoint;         // or this one
+};
+
+std::string formatResidence(const Residence& residence);
+// Empty when the text is not one.
+std::optional<Residence> parseResidence(std::string_view text);
+
+// Whether the controller could have sent these values to that pod.
+bool isPlausible(const Residence& residence, const RunValues& run);
+
+struct Command {
+  std::vector<std::string> words;
+  std::map<std::string, std::string> environment;
+};
+
+// Takes the command as the kubelet gave it, and returns it ready to execute. `run` is empty for the first attempt.
+Command commandFor(const Residence& residence, Command given, const std::optional<RunValues>& run);
+
+}  // namespace trainingjob

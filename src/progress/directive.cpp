@@ -1,0 +1,62 @@
+#include "progress/directive.h"
+
+#include "api/codec.h"
+
+namespace trainingjob {
+
+template <>
+struct codec::Fields<ProcessReport> {
+  static void list(auto& value, auto&& field) {
+    field("attempt", value.attempt);
+    field("state", value.state);
+    field("exitCode", value.exitCode);
+    field("terminationMessage", value.terminationMessage);
+  }
+};
+
+template <>
+struct codec::Fields<RunValues> {
+  static void list(auto& value, auto&& field) {
+    field("attempt", value.attempt);
+    field("resumeFrom", value.resumeFrom);
+    field("keptPods", value.keptPods);
+  }
+};
+
+Json directiveToJson(const Directive& directive) {
+  Json json{{"order", nameOf(directive.order)}, {"attempt", directive.attempt}};
+  if (directive.run) json["run"] = codec::encode(*directive.run);
+  return json;
+}
+
+std::optional<Directive> directiveFromJson(const Json& json) {
+  const std::string& order = asText(child(json, "order"));
+  if (order.empty()) return std::nullopt;
+  Directive directive{.order = fromName<Directive::Order>(order).value_or(Directive::Order::Hold)};
+  try {
+    codec::decodeField(json, "attempt", directive.attempt);
+    codec::decodeField(json, "run", directive.run);
+  } catch (const codec::Error&) {
+    return std::nullopt;
+  }
+  if (directive.run && directive.run->attempt != directive.attempt) return std::nullopt;
+  return directive;
+}
+
+Json processToJson(const ProcessReport& process) { return codec::encode(process); }
+
+std::optional<ProcessReport> processFromJson(const Json& json) {
+  // As much as a kubelet keeps.
+  constexpr std::size_t kMaxTerminationBytes = 4096;
+  if (!json.is_object()) return std::nullopt;
+  ProcessReport process;
+  try {
+    codec::decode(json, process);
+  } catch (const codec::Error&) {
+    return std::nullopt;
+  }
+  process.terminationMessage = std::string(lastBytes(process.terminationMessage, kMaxTerminationBytes));
+  return process;
+}
+
+}  // namespace trainingjob

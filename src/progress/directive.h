@@ -1,0 +1,64 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+
+#include "launch/launch.h"
+
+// What the controller and a resident supervisor tell each other. Either can be of a later release than the other, so
+// the format can only be added to.
+namespace trainingjob {
+
+// The longest that the controller keeps a supervisor waiting for a directive that has not changed.
+inline constexpr Duration kLongestDirectiveWait = 25s;
+// A supervisor with no command running exits after this long without a directive, so that its pod is replaced.
+inline constexpr Duration kLongestUndirected = 60s;
+// A supervisor exits if a process is still there this long after SIGKILL.
+inline constexpr Duration kLongestKill = 10s;
+
+// What a pod is to do. Each can be repeated, lost or overtaken without harm.
+struct Directive {
+  enum class Order {
+    Hold,  // change nothing
+    Run,   // start the command for this attempt, unless this or a later one has been started or stopped
+    Stop,  // end all that is left of this attempt and earlier ones, and stay
+    Exit,  // no later attempt will run here: exit as soon as no command runs
+  };
+
+  Order order = Order::Hold;
+  int attempt = 0;
+  // With Run, unless the supervisor is known to have that attempt already.
+  std::optional<RunValues> run;
+  bool operator==(const Directive&) const = default;
+};
+template <>
+inline constexpr auto kNames<Directive::Order> = std::array{"Hold", "Run", "Stop", "Exit"};
+
+nlohmann::json directiveToJson(const Directive& directive);
+// Empty when it is none. An order of a later release reads as Hold.
+std::optional<Directive> directiveFromJson(const nlohmann::json& json);
+
+// Where a resident supervisor's command stands.
+struct ProcessReport {
+  enum class State {
+    Running,  // also while it is being started or stopped
+    Ended,    // it failed by itself; what it started may still be there
+    Stopped,  // after a Stop: nothing of the attempt is left, and its last checkpoint is in this report or was taken
+  };
+
+  int attempt = 0;  // all else in the report is of this attempt too
+  State state = State::Running;
+  // Only of a command that failed by itself in that attempt, in every report from then on.
+  std::optional<int> exitCode;
+  std::string terminationMessage;
+  bool operator==(const ProcessReport&) const = default;
+};
+template <>
+inline constexpr auto kNames<ProcessReport::State> = std::array{"Running", "Ended", "Stopped"};
+
+nlohmann::json processToJson(const ProcessReport& process);
+// Empty when it is none.
+std::optional<ProcessReport> processFromJson(const nlohmann::json& json);
+
+}  // namespace trainingjob
