@@ -13,6 +13,9 @@ struct HttpRequest {
   std::string body;
   bool forwarded = false;  // by a follower
   std::string client;      // its IP address
+  // A handler calls this once it trusts the client and will hold the answer back for long. The connection then no
+  // longer counts against the server's limit, so the handler must bound how many it parks.
+  std::function<void()> park = [] {};
 };
 
 struct HttpResponse {
