@@ -60,7 +60,7 @@ add_component(controller PUBLIC kube lifecycle render server PRIVATE CLI11::CLI1
 set_source_files_properties(controller/options.cpp src/cli/main.cpp
                             PROPERTIES COMPILE_DEFINITIONS TRAININGJOB_VERSION="${PROJECT_VERSION}")
 # The first defines macros, and the simulation links copies with bugs in place of the others.
-set_source_files_properties(src/kube/http_transport.cpp controller/job_runner.cpp src/api/pod.cpp
+set_source_files_properties(src/kube/http_transport.cpp controller/checkpoint_receipts.cpp src/api/pod.cpp
                             src/lifecycle/group.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_program(trainingjob-controller controller)

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-
 namespace trainingjob {
 
 Controller::Controller(kube::Loop& loop, kube::Transport& transport, const std::vector<std::string>& namespaces,
@@ -35,23 +33,16 @@ bool Controller::ready() const {
   return std::ranges::any_of(scopes_, [](const auto& entry) { return entry.second.synced(); });
 }
 
-void Controller::receive(const HttpRequest& report, const Respond& respond) {
-  route(report, [this, respond](HttpResponse response) {
+void Controller::receive(const HttpRequest& request, const Respond& respond) {
+  const auto route = parseRoute(request.path);
+  const Respond counted = [this, respond](HttpResponse response) {
     metrics_.countReport(response.status);
     respond(std::move(response));
-  });
-}
-
-void Controller::route(const HttpRequest& report, const Respond& respond) {
-  auto parts = split(report.path, '/');
-  parts.resize(7);
-  const std::string ns(parts[3]);
-  const std::string name(parts[5]);
-  if (report.path != jobRoute(ns, name) + reportRoute())
-    return respond(refusal(404, "post reports to $TRAINING_REPORT_URL"));
-  const auto scope = scopes_.find(scopes_.contains("") ? "" : ns);
-  if (scope == scopes_.end()) return respond(refusal(404, "the controller does not watch this namespace"));
-  scope->second.receive(jobKey(ns, name), report, respond);
+  };
+  if (!route) return counted(refusal(404, "post reports to $TRAINING_REPORT_URL"));
+  const auto scope = scopes_.find(scopes_.contains("") ? "" : route->ns);
+  if (scope == scopes_.end()) return counted(refusal(404, "the controller does not watch this namespace"));
+  scope->second.receive(*route, request, route->awaitsDirective ? respond : counted);
 }
 
 std::string Controller::metrics(bool leading) {

@@ -18,12 +18,10 @@ class Controller {
   bool ready() const;
   bool writesHaveLanded() const { return client_.writesHaveLanded(); }
 
-  void receive(const HttpRequest& report, const Respond& respond);
+  void receive(const HttpRequest& request, const Respond& respond);
   std::string metrics(bool leading);
 
  private:
-  void route(const HttpRequest& report, const Respond& respond);
-
   kube::Loop& loop_;
   RenderSettings render_;
   std::function<bool()> leading_;

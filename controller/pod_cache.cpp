@@ -15,7 +15,7 @@ void PodCache::apply(const Json& object) {
   const std::string& uid = asText(child(object, "metadata", "uid"));
   if (!listed_) watchedUpTo_ = resourceVersionOf(object);
   auto owned = podFromJson(object, loop_.now());
-  // A pod that was orphaned or relabelled is no longer ours to delete.
+  // It was orphaned or relabelled. StrayFinder tells which.
   if (!owned) return markGone(uid);
   if (listed_) listed_->insert(uid);
   const Place* known = findByUid(uid);
@@ -102,11 +102,9 @@ const PodCache::Place* PodCache::findByUid(const std::string& uid) const {
   return found != places_.end() ? &found->second : nullptr;
 }
 
-void PodCache::amendExit(const std::string& uid, const std::function<void(Exit&)>& amend) {
+void PodCache::amend(const std::string& uid, const std::function<bool(Pod&)>& change) {
   const Place* place = findByUid(uid);
-  if (place == nullptr) return;
-  if (auto& exit = pods_.at(place->owner).at(place->id).exit) amend(*exit);
-  onChange_(place->owner);
+  if (place != nullptr && change(pods_.at(place->owner).at(place->id))) onChange_(place->owner);
 }
 
 void PodCache::forgetLogs(const Owner& owner) {
@@ -114,6 +112,7 @@ void PodCache::forgetLogs(const Owner& owner) {
   if (found == pods_.end()) return;
   for (auto& [id, pod] : found->second) {
     if (pod.exit) pod.exit->log.reset();
+    if (pod.command && pod.command->failure) pod.command->failure->log.reset();
   }
 }
 

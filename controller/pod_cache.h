@@ -49,7 +49,8 @@ class PodCache final : public kube::Store {
   // Null for a pod that is not ours or is gone.
   const Place* findByUid(const std::string& uid) const;
 
-  void amendExit(const std::string& uid, const std::function<void(Exit&)>& amend);
+  // Adds what was learnt of a pod in another way than the watch. `change` returns whether a plan should see it.
+  void amend(const std::string& uid, const std::function<bool(Pod&)>& change);
   void forgetLogs(const Owner& owner);
   void forget(const Owner& owner, const PodId& id);
   void forgetAllGone(const Owner& owner);

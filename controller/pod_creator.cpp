@@ -50,7 +50,7 @@ void PodCreator::sendMore() {
     if (leavesRoom && pace_.inFlight() >= kInFlightBesideNewcomer) return;
     const bool needsService = serviceCheckedIn_ != roundOf(*job_);
     const bool needsPodGroup =
-        kind_ == PodKind::Replica && job_->status.attemptState.podGroup && podGroupMadeIn_ != roundOf(*job_);
+        kind_ == PodKind::Replica && job_->status.attemptState.pods.podGroup && podGroupMadeIn_ != roundOf(*job_);
     if (needsService || needsPodGroup) {
       if (pace_.inFlight() == 0) needsService ? createService() : createPodGroup();
       return;
@@ -86,8 +86,7 @@ void PodCreator::createService() {
 
 void PodCreator::createPodGroup() {
   pace_.started();
-  create(podGroupsPath(*job_), podGroupName(*job_, roundOf(*job_)),
-         renderPodGroup(*job_, *job_->status.attemptState.podGroup),
+  create(podGroupsPath(*job_), podGroupName(*job_), renderPodGroup(*job_, *job_->status.attemptState.pods.podGroup),
          [this, job = job_](const Json* group, const kube::Response& refusal) {
            if (group == nullptr) return finish(roundOf(*job), explainPodGroupRefusal(*job, refusal));
            noteIfOwned(*job, *group, podGroupMadeIn_);

@@ -5,12 +5,12 @@
 namespace trainingjob {
 
 std::string podGroupsPath(const Job& job) {
-  return fmt::format("/apis/{}/namespaces/{}/podgroups", podGroupApi(*job.status.attemptState.podGroup), job.ns);
+  return fmt::format("/apis/{}/namespaces/{}/podgroups", podGroupApi(*job.status.attemptState.pods.podGroup), job.ns);
 }
 
 CreateError explainPodGroupRefusal(const Job& job, const kube::Response& refusal) {
   if (refusal.status != 404) return {refusal.message()};
-  const Gang gang = *job.status.attemptState.podGroup;
+  const Gang gang = *job.status.attemptState.pods.podGroup;
   return {.message = fmt::format("The cluster has no PodGroups of {0}. Install {1}, or suspend the job and change "
                                  "spec.scheduling.gang from {1}",
                                  podGroupApi(gang), nameOf(gang)),
@@ -18,7 +18,7 @@ CreateError explainPodGroupRefusal(const Job& job, const kube::Response& refusal
 }
 
 void deletePodGroup(Context& context, const Job& job, std::function<void(bool)> done) {
-  deleteIfOwned(context, job, podGroupsPath(job) + "/" + podGroupName(job, job.status.attempt),
+  deleteIfOwned(context, job, podGroupsPath(job) + "/" + podGroupName(job),
                 [&context, job, done = std::move(done)](const kube::Response& response) {
                   // A refusal must not keep the job from going on. The PodGroup then goes with the job.
                   if (response.status == 403) context.record(job, {true, "DeleteRefused", response.message()});

@@ -8,17 +8,24 @@
 
 namespace trainingjob {
 
-// Fetches into the pod cache what a plan needs to know of a pod that has exited, beyond what the watch has shown.
-// It asks nothing that is already on its way.
+// Fetches into the pod cache what a plan needs to know of a pod, beyond what the watch has shown. It asks one thing of
+// a pod at a time.
 class PodReader {
  public:
-  PodReader(kube::Client& client, PodCache& pods) : client_(client), pods_(pods) {}
+  PodReader(kube::Loop& loop, kube::Client& client, PodCache& pods) : loop_(loop), client_(client), pods_(pods) {}
 
-  // A log that cannot be had is stored as empty, so that planning goes on without it.
+  // Reads why its command failed. A log that cannot be had is stored as empty, so that planning goes on without it.
   void readLog(const Job& job, const Pod& pod);
+  // Looks whether its log still grows.
+  void checkLog(const Job& job, const Pod& pod);
   void confirmExit(const Job& job, const Pod& pod);
 
  private:
+  // `store` is given the end of the log, or nothing if it could not be read.
+  void fetchLog(const Job& job, const Pod& pod, const std::string& query,
+                std::function<void(std::optional<std::string_view>, Pod&)> store);
+
+  kube::Loop& loop_;
   kube::Client& client_;
   PodCache& pods_;
   std::set<std::string> asked_;

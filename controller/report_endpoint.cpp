@@ -1,27 +1,49 @@
 #include "controller/report_endpoint.h"
 
+#include "base/json.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "kube/encoding.h"
-#include "kube/token_review.h"
-#include "lifecycle/group.h"
+#include "controller/caller.h"
+#include "progress/resident.h"
 
 namespace trainingjob {
 namespace {
 
-const HttpResponse kUnauthenticated = refusal(401, "send the content of $TRAINING_REPORT_TOKEN_FILE as a bearer token");
-const HttpResponse kAttemptOver = refusal(409, "this pod's attempt is over");
-
-HttpResponse answerTo(const ReportAnswer& answer, JobRunner::Stored stored) {
-  if (stored == JobRunner::Stored::AttemptOver) return kAttemptOver;
-  if (stored == JobRunner::Stored::NotYet) return refusal(503, "the checkpoint is not stored yet; report it again");
-  return {200, formatAnswer(answer)};
+std::optional<HttpResponse> refusalOfCheckpoint(const Job& job, Replica source, const Report& report) {
+  if (!report.checkpoint) return std::nullopt;
+  if (!source.trains()) return refusal(422, "an evaluator cannot report a checkpoint");
+  const std::string& directory = job.spec.checkpoint.dir;
+  if (directory.empty() || liesUnder(report.checkpoint->path, directory)) return std::nullopt;
+  return refusal(422, "checkpoint.path must lie under " + directory);
 }
 
-void accept(JobRunner& runner, const PodId& source, const std::string& body, Time now, const Respond& respond) {
-  const Job& job = runner.job();
-  if (source != currentPodOf(job.status, source.replica)) return respond(kAttemptOver);
-  Reporter& reporter = runner.reporters().ofReplica[source.replica];
+void takeReport(Context& context, const std::shared_ptr<JobRunner>& runner, const Caller& caller, int attempt,
+                const Report& report, const Respond& respond) {
+  const Time now = context.loop.now();
+  const int present = runner->job().status.attempt;
+  if (attempt > present) return respond(refusal(503, "the controller does not know of this attempt yet"));
+  if (attempt < present && !report.process) return respond(attemptOver());
+  if (report.process)
+    context.pods.amend(caller.uid, [&](Pod& pod) { return recordProcess(*report.process, now, pod); });
+  if (auto refused = refusalOfCheckpoint(runner->job(), caller.id.replica, report)) return respond(std::move(*refused));
+
+  ReportAnswer answer = report.vitals ? runner->progress().answerTo(caller.id.replica, now) : ReportAnswer{};
+  answer.ignored = report.ignored;
+  const auto finish = [runner, respond, answer, id = caller.id, resident = report.process.has_value()](Stored stored) {
+    if (stored == Stored::NotYet) return respond(refusal(503, "the checkpoint is not stored yet; report it again"));
+    // A resident supervisor outlives its attempts, and is told what comes next.
+    if (stored == Stored::AttemptOver && !resident) return respond(attemptOver());
+    ReportAnswer whole = answer;
+    if (resident) whole.directive = runner->directives().directiveOf(id);
+    respond({200, formatAnswer(whole)});
+  };
+  attempt == present ? runner->report(caller.id.replica, report, finish) : finish(Stored::AttemptOver);
+}
+
+void receiveReport(Context& context, const std::shared_ptr<JobRunner>& runner, const Caller& caller,
+                   std::optional<int> attemptInUrl, const std::string& body, const Respond& respond) {
+  const Time now = context.loop.now();
+  Reporter& reporter = runner->reporters().ofReplica[caller.id.replica];
   const bool vital = contains(body, "\"checkpoint\"") || contains(body, "\"supervisor\"");
   if (!reporter.reports.take(now) && !(vital && reporter.vitalReports.take(now))) {
     return respond(refusal(429, "a pod may send 10 reports a second"));
@@ -32,71 +54,38 @@ void accept(JobRunner& runner, const PodId& source, const std::string& body, Tim
   } catch (const MalformedReport& error) {
     return respond(refusal(400, error.what()));
   }
-  if (report.checkpoint && source.replica.role == Role::Evaluator) {
-    return respond(refusal(422, "an evaluator cannot report a checkpoint"));
-  }
-  const std::string& directory = job.spec.checkpoint.dir;
-  if (report.checkpoint && !directory.empty() && !liesUnder(report.checkpoint->path, directory)) {
-    return respond(refusal(422, "checkpoint.path must lie under " + directory));
-  }
-  ReportAnswer answer = report.vitals ? runner.progress().answerTo(source.replica, now) : ReportAnswer{};
-  answer.ignored = report.ignored;
-  runner.report(source.replica, report,
-                [respond, answer](JobRunner::Stored stored) { respond(answerTo(answer, stored)); });
+  const int attempt = report.process ? report.process->attempt : attemptInUrl.value_or(caller.id.attempt);
+  takeReport(context, runner, caller, attempt, report, respond);
 }
 
-void remember(JobRunner& runner, const PodId& source, const std::string& digest, const kube::TokenClaims& claims) {
-  Reporters& reporters = runner.reporters();
-  Reporter& reporter = reporters.ofReplica[source.replica];
-  if (digest == reporter.reviewedToken || claims.expiry > reporter.tokenExpiry) reporters.reviews.refund();
-  if (source != currentPodOf(runner.job().status, source.replica)) return;
-  reporters.claims.erase(std::exchange(reporter.reviewedToken, digest));
-  reporters.claims.emplace(digest, claims);
-  reporter.tokenExpiry = std::max(reporter.tokenExpiry, claims.expiry);
-}
-
-std::optional<kube::TokenClaims> claimsOf(const std::string& token, const std::string& digest, JobRunner* runner) {
-  if (runner != nullptr) {
-    const auto& known = runner->reporters().claims;
-    if (const auto found = known.find(digest); found != known.end()) return found->second;
-  }
-  return kube::readClaims(token, kReportAudience);
+void awaitDirective(JobRunner& runner, const Caller& caller, Time now, const HttpRequest& request,
+                    const Respond& respond) {
+  if (!runner.reporters().ofReplica[caller.id.replica].questions.take(now))
+    return respond(refusal(429, "a pod may ask for its directive twice a second"));
+  request.park();
+  runner.directives().await(caller.id, directiveFromJson(parseJson(request.body)), respond);
 }
 
 }  // namespace
 
-void receiveReport(Context& context, const std::shared_ptr<JobRunner>& runner, const HttpRequest& request,
-                   const Respond& respond) {
-  if (request.method != "POST") return respond(refusal(405, "a report is a POST"));
-  const std::string digest = kube::sha256(request.bearerToken);
-  const auto claims = claimsOf(request.bearerToken, digest, runner.get());
-  if (!claims || claims->expiry < context.loop.now()) return respond(kUnauthenticated);
+std::optional<Route> parseRoute(const std::string& path) {
+  // /v1/namespaces/NS/trainingjobs/NAME/attempts/N/report
+  auto parts = split(path, '/');
+  parts.resize(8);
+  Route route{.ns = std::string(parts[3]), .jobName = std::string(parts[5]), .attempt = parseNumber<int>(parts[7])};
+  const std::string job = jobRoute(route.ns, route.jobName);
+  route.awaitsDirective = path == job + kDirectiveRoute;
+  return route.awaitsDirective || path == job + reportRoute(route.attempt) ? std::optional(route) : std::nullopt;
+}
 
-  const PodCache::Place* place = context.pods.findByUid(claims->podUid);
-  if (!runner || place == nullptr || place->owner != PodCache::Owner{runner->job().key(), runner->job().uid}) {
-    return respond(refusal(403, "the token is not that of a pod of this job"));
-  }
-  const PodId source = place->id;
-  Reporter& reporter = runner->reporters().ofReplica[source.replica];
-  if (digest == reporter.reviewedToken) return accept(*runner, source, request.body, context.loop.now(), respond);
-  if (source != currentPodOf(runner->job().status, source.replica)) return respond(kAttemptOver);
-  if (!reporter.reviews.take(context.loop.now()) || !runner->reporters().reviews.take(context.loop.now())) {
-    // Someone else may have sent the others.
-    runner->missedReport();
-    return respond(refusal(429, "too many unknown tokens for this job"));
-  }
-  kube::reviewToken(context.client, runner->job().ns + "/tokenreviews", request.bearerToken, kReportAudience,
-                    [&context, runner, source, digest, respond, claims = *claims,
-                     body = request.body](const kube::TokenReview& review) {
-                      if (!review.answered) {
-                        runner->reporters().reviews.refund();
-                        runner->missedReport();
-                        return respond(refusal(503, "the token could not be checked"));
-                      }
-                      if (review.podUid != claims.podUid) return respond(kUnauthenticated);
-                      remember(*runner, source, digest, claims);
-                      accept(*runner, source, body, context.loop.now(), respond);
-                    });
+void receiveFromPod(Context& context, const std::shared_ptr<JobRunner>& runner, const Route& route,
+                    const HttpRequest& request, const Respond& respond) {
+  identifyCaller(context, runner, request, respond,
+                 [&context, runner, awaitsDirective = route.awaitsDirective, attempt = route.attempt](
+                     const Caller& caller, const HttpRequest& checked, const Respond& answer) {
+                   if (awaitsDirective) return awaitDirective(*runner, caller, context.loop.now(), checked, answer);
+                   receiveReport(context, runner, caller, attempt, checked.body, answer);
+                 });
 }
 
 }  // namespace trainingjob

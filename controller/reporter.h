@@ -17,6 +17,7 @@ struct Reporter {
   TokenBucket reports{10, 50};
   // Kept apart, so that a script that reports every step does not crowd out checkpoints and heartbeats.
   TokenBucket vitalReports{2, 20};
+  TokenBucket questions{2, 20};  // for its directive
 };
 
 // And of one job.

@@ -2,8 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "controller/report_endpoint.h"
-
 namespace trainingjob {
 namespace {
 
@@ -19,7 +17,7 @@ Scope::Scope(const Shared& shared, const std::string& ns)
       queue_(shared.loop, [this](const std::string& key) { reconcile(key); }),
       pods_(
           shared.loop, [this](const PodCache::Owner& owner) { podsChanged(owner); }, [this] { reconcileAll(); }),
-      reader_(shared.readerClient, pods_),
+      reader_(shared.loop, shared.readerClient, pods_),
       context_{shared.loop, shared.client, queue_, shared.events, pods_, reader_, shared.render},
       jobs_(context_, [this] { reconcileAll(); }),
       jobWatcher_(shared.loop, shared.transport, fmt::format("/apis/{}{}/trainingjobs", kApiVersion, pathWithin(ns)),
@@ -73,9 +71,9 @@ void Scope::podsChanged(const PodCache::Owner& owner) {
   if ((over || piledUp) && jobWatcher_.synced()) pods_.forgetAllGone(owner);
 }
 
-void Scope::receive(const std::string& jobKey, const HttpRequest& report, const Respond& respond) {
+void Scope::receive(const Route& route, const HttpRequest& request, const Respond& respond) {
   if (!synced()) return respond(refusal(503, "the controller is starting"));
-  receiveReport(context_, jobs_.find(jobKey), report, respond);
+  receiveFromPod(context_, jobs_.find(jobKey(route.ns, route.jobName)), route, request, respond);
 }
 
 void Scope::addSeries(JobMetrics& series) const {

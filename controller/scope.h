@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "controller/job_cache.h"
+#include "controller/report_endpoint.h"
 #include "server/controller_metrics.h"
 #include "server/http.h"
 #include "server/job_metrics.h"
@@ -32,7 +33,7 @@ class Scope {
   bool synced() const { return jobWatcher_.synced() && podWatcher_.synced(); }
   std::size_t queueDepth() const { return queue_.depth(); }
 
-  void receive(const std::string& jobKey, const HttpRequest& report, const Respond& respond);
+  void receive(const Route& route, const HttpRequest& request, const Respond& respond);
   void addSeries(JobMetrics& series) const;
 
  private:

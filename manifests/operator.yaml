@@ -494,6 +494,10 @@ spec:
                   description: What happens when a replica fails or vanishes.
                   type: object
                   properties:
+                    restartMode:
+                      description: NewPods, the default, replaces every pod at a restart. InPlace starts the commands again in the pods that are still sound.
+                      type: string
+                      enum: [NewPods, InPlace]
                     maxRestartsWithoutProgress: {"description":"How many attempts in a row may fail without progress and still be restarted. By default 3.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     maxRestarts: {"description":"The most restarts in all, not counting preemptions. By default there is no limit.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     stallTimeoutSeconds: {"description":"Restarts an attempt that has moved and then stands still this long. 0 turns stall restarts off. By default only a clear hang is restarted, after 30 minutes or more.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
@@ -575,7 +579,7 @@ spec:
               properties:
                 phase: {"description":"Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed.","maxLength":32,"type":"string"}
                 conditions:
-                  description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, InvalidPattern, TensorBoardReady, Succeeded and Failed.
+                  description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, RestartedInPlace, InvalidPattern, TensorBoardReady, Succeeded and Failed.
                   type: array
                   maxItems: 16
                   x-kubernetes-list-type: map
@@ -688,7 +692,34 @@ spec:
                   description: The controller's record of the current attempt.
                   type: object
                   properties:
-                    stage: {"description":"Waiting, Launching, Launched (every pod has existed) or Stopping.","maxLength":32,"type":"string"}
+                    state: {"description":"Waiting, Provisioning, Running, Completing or Stopping.","maxLength":32,"type":"string"}
+                    stage: {"description":"How far its pods have come: Waiting, Launching, Launched (every pod has existed) or Stopping.","maxLength":32,"type":"string"}
+                    keptPods:
+                      description: "The pods that it took over from the attempt before."
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: object
+                        properties:
+                          role: {"description":"Their role.","maxLength":16,"type":"string"}
+                          indexes: {"description":"Their indexes, such as 0-3,7.","maxLength":65536,"type":"string"}
+                          attempt: {"description":"The attempt that made them.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                          replacement: {"description":"How often their place has been refilled since.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    groupSince: {"description":"The earlier attempt whose PodGroup and place in Kueue it took over.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    stopReason: {"description":"Why it was stopped: Failure, Suspended, SpecChanged, ExitInDoubt, NodesGivenBack, Requeued, NodeForgiven or Unrecorded.","maxLength":32,"type":"string"}
+                    stopTime: {"description":"When it was stopped.","format":"date-time","maxLength":40,"type":"string"}
+                    podsStay:
+                      description: "The pods that stay for the next attempt."
+                      type: array
+                      maxItems: 256
+                      items:
+                        type: object
+                        properties:
+                          role: {"description":"Their role.","maxLength":16,"type":"string"}
+                          indexes: {"description":"Their indexes, such as 0-3,7.","maxLength":65536,"type":"string"}
+                          attempt: {"description":"The attempt that made them.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                          replacement: {"description":"How often their place has been refilled since.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    groupStays: {description: Whether its PodGroup and place in Kueue stay for the next attempt., type: boolean}
                     specFingerprint: {"description":"Identifies the spec that its pods were made from.","maxLength":32,"type":"string"}
                     specAccepted: {description: Whether all the pods of that spec have ever been created., type: boolean}
                     resumeFrom: {"description":"Its TRAINING_RESUME_FROM.","maxLength":1024,"type":"string"}
@@ -783,11 +814,11 @@ rules:
   - apiGroups: [trainingjob.dev]
     resources: [trainingjobs/status, trainingjobs/finalizers]
     verbs: [update]
-  # Patch frees a pod on a lost node from Kueue's finalizer.
+  # Patch frees a pod on a lost node from Kueue's finalizer, and gives a pod its edited labels back.
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
-  # The end of a failed container's log tells why it failed.
+  # The end of a failed container's log tells why it failed, and that of a silent one whether it is frozen.
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "api/attempt_state.h"
 #include "api/enum_names.h"
 #include "api/index_set.h"
 #include "api/quantity.h"
@@ -88,6 +89,8 @@ void decode(const Json& json, T& value) {
     value = parseIndexes(asText(json));
   } else if constexpr (std::same_as<T, Roster>) {
     value = rosterFromJson(json);
+  } else if constexpr (std::same_as<T, AttemptState>) {
+    value = attemptStateFromJson(json);
   } else if constexpr (kIs<T, std::optional>) {
     typename T::value_type present{};
     decode(json, present);
@@ -129,6 +132,8 @@ Json encode(const T& value) {
     json = formatIndexes(value);
   } else if constexpr (std::same_as<T, Roster>) {
     json = rosterToJson(value);
+  } else if constexpr (std::same_as<T, AttemptState>) {
+    json = attemptStateToJson(value);
   } else if constexpr (kIs<T, std::optional>) {
     if (value) json = encode(*value);
   } else if constexpr (kIs<T, std::vector>) {

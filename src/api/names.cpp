@@ -17,6 +17,20 @@ std::string joinAsLabel(std::string stem, const std::string& suffix) {
 
 }  // namespace
 
+PodId currentPodOf(const Status& status, Replica replica) {
+  const AttemptState& attempt = status.attemptState;
+  const auto kept = attempt.pods.kept.find(replica);
+  const PodOrigin origin = kept != attempt.pods.kept.end() ? kept->second : PodOrigin{status.attempt};
+  return {origin.attempt, replica, origin.replacement + attempt.timesReplaced(replica)};
+}
+
+std::map<std::string, std::string> labelsOf(const std::string& jobName, const PodId& id) {
+  return {{kJobLabel, jobName},
+          {kRoleLabel, roleLabelOf(id)},
+          {kIndexLabel, std::to_string(id.replica.index)},
+          {kAttemptLabel, std::to_string(id.attempt)}};
+}
+
 std::string podName(const std::string& jobName, const std::string& jobUid, const PodId& id) {
   if (id.kind == PodKind::TensorBoard)
     return joinAsLabel(jobName, "-tensorboard-" + std::to_string(id.replica.index) + "-" + shortHash(jobUid, 5));
@@ -35,8 +49,8 @@ std::string tensorBoardServiceName(const Job& job) {
   return usable ? plain : joinAsLabel("tj-" + job.name, "-tensorboard-" + shortHash(job.uid, 5));
 }
 
-std::string podGroupName(const Job& job, int attempt) {
-  return joinAsLabel(job.name, "-a" + std::to_string(attempt) + "-" + shortHash(job.uid, 5));
+std::string podGroupName(const Job& job) {
+  return joinAsLabel(job.name, "-a" + std::to_string(job.status.groupAttempt()) + "-" + shortHash(job.uid, 5));
 }
 
 std::string hostName(Replica replica, int attempt) { return replica.name() + "-a" + std::to_string(attempt); }

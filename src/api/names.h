@@ -15,6 +15,8 @@ inline constexpr const char* kAttemptLabel = "trainingjob.dev/attempt";
 inline constexpr const char* kReplacementAnnotation = "trainingjob.dev/replacement";
 // Names the training container, since injected sidecars can change the order.
 inline constexpr const char* kContainerAnnotation = "trainingjob.dev/container";
+// "true" if the pod's supervisor stays when its command fails, or else "false". The first release wrote neither.
+inline constexpr const char* kResidentAnnotation = "trainingjob.dev/resident";
 
 inline constexpr const char* kSupervisorContainer = "trainingjob-supervisor";
 inline constexpr const char* kSharedMemoryVolume = "trainingjob-shm";
@@ -42,12 +44,17 @@ inline std::string roleLabelOf(const PodId& id) {
   return id.kind == PodKind::TensorBoard ? kTensorBoardLabel : nameOf(id.replica.role);
 }
 
+// The pod that fills the replica's place now.
+PodId currentPodOf(const Status& status, Replica replica);
+// With the annotation of a replacement, these labels are how a pod is known.
+std::map<std::string, std::string> labelsOf(const std::string& jobName, const PodId& id);
+
 std::string podName(const std::string& jobName, const std::string& jobUid, const PodId& id);
 std::string serviceName(const Job& job);
 // People type this one, so it has no hash unless the job's name needs changing.
 std::string tensorBoardServiceName(const Job& job);
 // For a gang scheduler and for Kueue.
-std::string podGroupName(const Job& job, int attempt);
+std::string podGroupName(const Job& job);
 // Differs between attempts, so that no replica finds a cached address of the one before.
 std::string hostName(Replica replica, int attempt);
 

@@ -1,6 +1,7 @@
 #include "api/pod.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "api/job.h"
 #include "api/kueue.h"
@@ -15,7 +16,24 @@ Explanation explanationIn(const Json& json) {
   return {printable(asText(child(json, "reason")), 64), printable(asText(child(json, "message")), kMaxMessageBytes)};
 }
 
-Exit exitIn(const Json& container, Time now) {
+void readLastWords(Exit& exit) {
+  exit.lastWords = takeLastWords(exit.message);
+  if (!exit.lastWords || !exit.lastWords->run) return;
+  // A resident supervisor's container can exit long after its command, and remembers the OOM kills of earlier ones.
+  exit.time = wholeSeconds(exit.lastWords->run->endedAt);
+  if (exit.lastWords->run->oomKilled) {
+    exit.reason = "OOMKilled";
+  } else if (exit.reason == "OOMKilled") {
+    exit.reason = "Error";
+  }
+}
+
+bool endedUnprompted(const Pod& pod, const Exit& exit) {
+  const bool toldToStop = exit.lastWords && exit.lastWords->toldToStop;
+  return !pod.disturbedAt && !pod.rejection && !toldToStop;
+}
+
+Exit containerExit(const Json& container, Time now) {
   const Json& terminated = child(container, "state", "terminated");
   Exit exit{.code = static_cast<int>(asInteger(child(terminated, "exitCode")).value_or(-1)),
             .reason = asText(child(terminated, "reason")),
@@ -24,7 +42,7 @@ Exit exitIn(const Json& container, Time now) {
             .seenAt = now,
             .startedAt = asTime(child(terminated, "startedAt")),
             .container = asText(child(container, "name"))};
-  exit.lastWords = takeLastWords(exit.message);
+  readLastWords(exit);
   return exit;
 }
 
@@ -58,7 +76,7 @@ void readContainers(const Json& status, Time now, Pod& pod) {
     if (pod.id.kind == PodKind::TensorBoard) {
       readCrash(container, pod);
     } else if (state.contains("terminated")) {
-      pod.exit = exitIn(container, now);
+      pod.exit = containerExit(container, now);
     }
     started = pod.running || pod.exit;
   }
@@ -68,7 +86,7 @@ void readContainers(const Json& status, Time now, Pod& pod) {
     readWaiting(state, pod);
     // A native sidecar is restarted when it fails, so only the pod's phase says that an init failure is final.
     if (pod.terminal && asInteger(child(state, "terminated", "exitCode")).value_or(0) != 0) {
-      pod.exit = exitIn(container, now);
+      pod.exit = containerExit(container, now);
     }
   }
 }
@@ -111,6 +129,23 @@ void readKueueState(const Json& object, Pod& pod) {
     pod.heldByKueue |= asText(finalizer) == kueue::kFinalizer;
 }
 
+void readSetup(const Json& object, Pod& pod) {
+  constexpr std::int64_t kUsualGrace = 30;
+  const Json& spec = child(object, "spec");
+  for (const Json& volume : asArray(child(spec, "volumes"))) {
+    if (asText(child(volume, "name")) != kSharedMemoryVolume) continue;
+    pod.sharedMemory.count = parseQuantity(asText(child(volume, "emptyDir", "sizeLimit"))).value_or(0);
+  }
+  pod.supervised = std::ranges::any_of(asArray(child(spec, "initContainers")), [](const Json& container) {
+    return asText(child(container, "name")) == kSupervisorContainer;
+  });
+  const std::string& resident = asText(child(object, "metadata", "annotations", kResidentAnnotation));
+  pod.resident = pod.supervised && resident == "true";
+  pod.logsWhenCutOff = pod.supervised && !resident.empty();
+  const std::int64_t grace = asInteger(child(spec, "terminationGracePeriodSeconds")).value_or(kUsualGrace);
+  pod.grace = Seconds(std::clamp<std::int64_t>(grace, 0, std::numeric_limits<int>::max()));
+}
+
 std::optional<PodId> idIn(const Json& metadata) {
   const Json& labels = child(metadata, "labels");
   const std::string& roleLabel = asText(child(labels, kRoleLabel));
@@ -121,6 +156,11 @@ std::optional<PodId> idIn(const Json& metadata) {
   if (!role || !index || !attempt) return std::nullopt;
   const auto replacement = parseNumber<int>(asText(child(metadata, "annotations", kReplacementAnnotation)));
   return PodId{*attempt, {*role, *index}, std::max(0, replacement.value_or(0))};
+}
+
+auto* exitOf(auto& pod, int attempt) {
+  auto& exit = pod.command && pod.command->attempt == attempt && pod.command->failure ? pod.command->failure : pod.exit;
+  return exit ? &*exit : nullptr;
 }
 
 }  // namespace
@@ -159,16 +199,25 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
   readDeletion(metadata, pod);
   readKueueState(object, pod);
   if (pod.terminal && !asText(child(status, "reason")).empty()) pod.rejection = explanationIn(status);
-  const bool toldToStop = pod.exit && pod.exit->lastWords && pod.exit->lastWords->toldToStop;
-  if (pod.exit) pod.exit->unprompted = !pod.disturbedAt && !pod.rejection && !toldToStop;
-  for (const Json& volume : asArray(child(object, "spec", "volumes"))) {
-    if (asText(child(volume, "name")) != kSharedMemoryVolume) continue;
-    pod.sharedMemory.count = parseQuantity(asText(child(volume, "emptyDir", "sizeLimit"))).value_or(0);
-  }
-  pod.supervised = std::ranges::any_of(asArray(child(object, "spec", "initContainers")), [](const Json& container) {
-    return asText(child(container, "name")) == kSupervisorContainer;
-  });
+  if (pod.exit) pod.exit->unprompted = endedUnprompted(pod, *pod.exit);
+  readSetup(object, pod);
   return OwnedPod{jobKey(asText(child(metadata, "namespace")), jobName), jobUid, std::move(pod)};
+}
+
+const Exit* Pod::exitIn(int attempt) const { return exitOf(*this, attempt); }
+Exit* Pod::exitIn(int attempt) { return exitOf(*this, attempt); }
+
+Exit reportedExit(const Pod& pod, int code, std::string terminationMessage, Time now) {
+  Exit exit{.code = code,
+            .reason = "Error",
+            .message = std::move(terminationMessage),
+            .time = wholeSeconds(now),
+            .seenAt = now,
+            .container = pod.container};
+  readLastWords(exit);
+  // A command that finishes takes its container with it, so a reported 0 is never a success.
+  exit.unprompted = code != 0 && endedUnprompted(pod, exit);
+  return exit;
 }
 
 Pod asCreated(const Pod& pod) {
@@ -179,6 +228,9 @@ Pod asCreated(const Pod& pod) {
           .createdAt = pod.createdAt,
           .container = pod.container,
           .supervised = pod.supervised,
+          .resident = pod.resident,
+          .logsWhenCutOff = pod.logsWhenCutOff,
+          .grace = pod.grace,
           .sharedMemory = pod.sharedMemory,
           .queued = pod.queued,
           .heldByKueue = pod.heldByKueue};
@@ -189,6 +241,8 @@ void carryHistory(const Pod& earlier, Pod& later) {
   // Shortening a grace that is over moves its end to the present.
   if (earlier.graceEnd && later.graceEnd) later.graceEnd = std::min(later.graceEnd, earlier.graceEnd);
   if (earlier.readySince && later.readySince) later.readySince = earlier.readySince;
+  later.command = earlier.command;
+  later.logWatch = earlier.logWatch;
   if (!earlier.exit) return;
   // A kubelet that has already removed the container no longer knows how it ended.
   if (!later.exit || later.exit->reason == "ContainerStatusUnknown") later.exit = earlier.exit;

@@ -19,7 +19,7 @@ struct Explanation {
   bool operator==(const Explanation&) const = default;
 };
 
-// How the training container ended, or the init container that kept it from starting.
+// How the training command ended, or the init container that kept it from starting.
 struct Exit {
   int code = 0;
   std::string reason;
@@ -40,6 +40,21 @@ struct Exit {
   bool mayBeEviction() const { return unprompted && code == 0 && !lastWords; }
 };
 
+// What a resident supervisor last said of its command. The kubelet sees only a container that keeps running.
+struct ResidentCommand {
+  int attempt = 0;
+  bool stopped = false;         // nothing of that attempt is left in the pod
+  std::optional<Exit> failure;  // in that attempt
+  Time heardAt;
+};
+
+// What repeated looks at the end of a pod's log have shown.
+struct LogWatch {
+  Time checkedAt;
+  std::optional<Time> unchangedSince;  // empty if the last look failed
+  std::uint64_t digest = 0;
+};
+
 // The little that the operator keeps of one of its pods.
 struct Pod {
   std::string name;
@@ -50,14 +65,19 @@ struct Pod {
   std::string container;
   std::string node;
   bool supervised = false;
-  Bytes sharedMemory;  // that the operator gave it
+  bool resident = false;        // its supervisor stays when the command fails, and can run it again
+  bool logsWhenCutOff = false;  // its supervisor shows in the log that training moves, while it cannot report that
+  Seconds grace{};              // between SIGTERM and SIGKILL
+  Bytes sharedMemory;           // that the operator gave it
 
   bool running = false;                  // the training container
   bool sidecarsRunning = false;          // those that the kubelet will not stop by itself
   bool terminal = false;                 // the phase is Succeeded or Failed
   std::optional<Time> readySince;        // by our clock
   std::optional<Time> unreachableSince;  // its node has stopped answering
-  std::optional<Exit> exit;
+  std::optional<Exit> exit;              // of the container
+  std::optional<ResidentCommand> command;
+  std::optional<LogWatch> logWatch;
   std::optional<Explanation> obstacle;    // why it has not started
   std::optional<Explanation> disruption;  // the cluster is taking it away
   std::optional<Explanation> rejection;   // its kubelet failed it: evicted, refused, shut down or past a deadline
@@ -75,6 +95,12 @@ struct Pod {
   bool holdsQuota() const { return heldByKueue && !gone && !terminal; }
   bool stoppedByKubelet() const { return rejection || (disruption && disruption->reason == "TerminationByKubelet"); }
   bool deleted() const { return gone || graceEnd.has_value(); }
+
+  // How the command of that attempt ended, by the supervisor's word or else the kubelet's. Null if neither has said.
+  const Exit* exitIn(int attempt) const;
+  Exit* exitIn(int attempt);
+  // Whether its supervisor has ended that attempt and stands by.
+  bool hasStopped(int attempt) const { return command && command->stopped && command->attempt >= attempt; }
 };
 
 using Pods = std::map<PodId, Pod>;
@@ -89,6 +115,9 @@ struct OwnedPod {
 nlohmann::json parsePods(std::string_view text);
 // Empty unless a TrainingJob owns the pod, and it has the name that the operator would have given it.
 std::optional<OwnedPod> podFromJson(const nlohmann::json& object, Time now);
+
+// A failure that the pod's resident supervisor has reported, in the form that a container's exit has.
+Exit reportedExit(const Pod& pod, int code, std::string terminationMessage, Time now);
 
 // The pod without what has happened to it since.
 Pod asCreated(const Pod& pod);

@@ -6,9 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "api/attempt_state.h"
 #include "api/cause.h"
-#include "api/gang.h"
-#include "api/index_set.h"
 #include "api/quantity.h"
 #include "api/replica.h"
 #include "base/times.h"
@@ -22,15 +21,6 @@ enum class Phase { Pending, Running, Restarting, Suspended, Completing, Succeede
 template <>
 inline constexpr auto kNames<Phase> =
     std::array{"Pending", "Running", "Restarting", "Suspended", "Completing", "Succeeded", "Failed"};
-
-enum class Stage {
-  Waiting,    // no pod is live: the job is new, suspended or backing off
-  Launching,  // a missing pod has yet to be created
-  Launched,   // every pod has existed, so a missing one has vanished
-  Stopping,   // the pods are being deleted
-};
-template <>
-inline constexpr auto kNames<Stage> = std::array{"Waiting", "Launching", "Launched", "Stopping"};
 
 struct Condition {
   std::string type;
@@ -90,47 +80,6 @@ struct Failure {
   bool operator==(const Failure&) const = default;
 };
 
-// The restarts of a job, or of one replica, since its last progress.
-struct RestartStreak {
-  int withoutProgress = 0;  // those that count against the limit
-  int backoffLevel = 0;
-  bool operator==(const RestartStreak&) const = default;
-};
-
-// A replica whose pod was replaced within the attempt, under RestartReplica.
-struct Replacement {
-  int count = 0;
-  int preempted = 0;
-  RestartStreak streak;
-  Time time;                     // of the last failure
-  std::optional<Time> createAt;  // set until the new pod exists
-  bool abandoned = false;        // an evaluator that kept failing
-  bool operator==(const Replacement&) const = default;
-};
-
-// Starts afresh with each attempt.
-struct AttemptState {
-  Stage stage = Stage::Waiting;
-  std::string specFingerprint;
-  bool specAccepted = false;  // all its pods have been created, in this attempt or an earlier one
-  std::string resumeFrom;
-  std::optional<Gang> podGroup;  // until it is known to be deleted
-  std::string kueueQueue;
-  std::optional<std::int64_t> highestStepBefore;
-  std::optional<Time> placedTime;  // until the attempt is in Status::goodput
-  std::optional<Time> runningTime;
-  std::optional<Time> firstStepTime;
-  bool moved = false;
-  bool trained = false;  // it got past loading its checkpoint
-  std::map<Role, IndexSet> succeeded;
-  std::map<std::string, Replacement> replacements;  // by Replica::name()
-  std::optional<Time> chiefFinishTime;
-  bool failed = false;   // stopping because of the last of Status::failures
-  std::string unplaced;  // why it gave its nodes back
-  std::optional<Time> nextStartTime;
-  bool operator==(const AttemptState&) const = default;
-};
-
 // Kept over the job's whole life.
 struct RecoveryState {
   std::map<Cause, int> restartsByCause;
@@ -138,10 +87,10 @@ struct RecoveryState {
   int longRunsCounted = 0;
   int placementTries = 0;
   std::map<Role, Bytes> grownSharedMemory;
-  std::map<std::string, Time> avoidedNodes;  // until when
-  std::optional<Checkpoint> rejectedCheckpoint;
-  bool fallingBack = false;  // from that one, and no attempt has trained since
-  bool fellBackOnAGuess = false;
+  std::map<std::string, Time> avoidedNodes;      // until when
+  std::optional<Checkpoint> rejectedCheckpoint;  // an attempt died on it, so the job went back to the one before
+  bool fallingBack = false;                      // and no attempt has trained since
+  bool rejectedForUnknownError = false;          // so it may be sound, and is returned to if going back does not help
   bool operator==(const RecoveryState&) const = default;
 };
 
@@ -186,6 +135,8 @@ struct Status {
   RecoveryState recovery;
 
   bool finished() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
+  // The attempt that the PodGroup and Kueue's group are named after.
+  int groupAttempt() const { return attemptState.pods.groupSince.value_or(attempt); }
   // Null when there is none of that type.
   const Condition* condition(std::string_view type) const {
     for (const Condition& each : conditions) {

@@ -96,30 +96,6 @@ struct Fields<Replacement> {
 };
 
 template <>
-struct Fields<AttemptState> {
-  static void list(auto& value, auto&& field) {
-    field("stage", value.stage);
-    field("specFingerprint", value.specFingerprint);
-    field("specAccepted", value.specAccepted);
-    field("resumeFrom", value.resumeFrom);
-    field("podGroup", value.podGroup);
-    field("kueueQueue", value.kueueQueue);
-    field("highestStepBefore", value.highestStepBefore);
-    field("runningTime", value.runningTime);
-    field("placedTime", value.placedTime);
-    field("firstStepTime", value.firstStepTime);
-    field("moved", value.moved);
-    field("trained", value.trained);
-    field("succeeded", value.succeeded);
-    field("replacements", value.replacements);
-    field("chiefFinishTime", value.chiefFinishTime);
-    field("unplaced", value.unplaced);
-    field("failed", value.failed);
-    field("nextStartTime", value.nextStartTime);
-  }
-};
-
-template <>
 struct Fields<RecoveryState> {
   static void list(auto& value, auto&& field) {
     field("restartsByCause", value.restartsByCause);
@@ -130,7 +106,7 @@ struct Fields<RecoveryState> {
     field("avoidedNodes", value.avoidedNodes);
     field("rejectedCheckpoint", value.rejectedCheckpoint);
     field("fallingBack", value.fallingBack);
-    field("fellBackOnAGuess", value.fellBackOnAGuess);
+    field("fellBackOnAGuess", value.rejectedForUnknownError);
   }
 };
 

@@ -82,7 +82,7 @@ void diagnose(const DiagnoseOptions& options, std::istream& log, std::ostream& o
                                          "NodeLost", "Preempting", "UnexpectedAdmissionError"};
   if (rejections.contains(options.reason))
     pod = {.rejection = Explanation{options.reason, printable(tail, kMaxMessageBytes)}};
-  const Diagnosis diagnosis = trainingjob::diagnose(pod);
+  const Diagnosis diagnosis = trainingjob::diagnose(pod, /*attempt=*/0);
   const auto rule = matchRule(rules, diagnosis.cause, options.exitCode, tail + "\n" + diagnosis.message);
   const std::string action = nameOf(rule ? rule->action : usualAction(diagnosis.cause));
   if (!options.json) {

@@ -53,7 +53,7 @@ class LogPrinter {
     const Pods pods = client_.podsOf(replica_);
     const Pod* pod = newestWithLog(pods);
     if (pod == nullptr) throw std::runtime_error(whyNoLog(client_.job(), replica_));
-    if (pod->id.attempt < client_.job().status.attempt) announce(*pod);
+    if (pod->id.attempt < currentPodOf(client_.job().status, replica_).attempt) announce(*pod);
     if (const kube::Response response = read(*pod, false); !response.ok()) throw std::runtime_error(response.message());
     out_ << cursor_.finish();
   }
@@ -135,7 +135,9 @@ class LogPrinter {
   }
 
   void announce(const Pod& pod) {
-    note(fmt::format("{}, attempt {}: pod {}", replica_.name(), pod.id.attempt, pod.name));
+    // The log of a resident supervisor marks each later attempt itself.
+    note(fmt::format("{}, {}attempt {}: pod {}", replica_.name(), pod.resident ? "from " : "", pod.id.attempt,
+                     pod.name));
   }
 
   void note(const std::string& text) {

@@ -5,7 +5,7 @@
 
 namespace trainingjob {
 
-// Why a replica's pod failed. What the cluster did to it comes before how its container exited.
-Diagnosis diagnose(const Pod& pod);
+// Why a replica failed in that attempt. What the cluster did to its pod comes before how its command ended.
+Diagnosis diagnose(const Pod& pod, int attempt);
 
 }  // namespace trainingjob

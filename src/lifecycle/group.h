@@ -4,7 +4,11 @@
 
 #include "lifecycle/planning.h"
 
+// What each replica is doing, by all that its kubelet and its supervisor have said. Nothing here changes the plan.
 namespace trainingjob {
+
+// A pod's phase follows its container's exit by about a second.
+inline constexpr Duration kSettleTime = 5s;
 
 enum class ReplicaState {
   Uncreated,
@@ -13,35 +17,42 @@ enum class ReplicaState {
   Exiting,  // exited 0, but its kubelet may yet say that it was evicted
   Succeeded,
   Failed,
-  Abandoned,  // an evaluator that kept failing
+  Abandoned,  // it kept failing, and training can do without it
 };
 
 struct Member {
   PodId id;
   ReplicaState state;
-  const Pod* pod;  // null when there is none, as for a replica that vanished unseen
+  const Pod* pod = nullptr;    // null when there is none, as for a replica that vanished unseen
+  const Exit* exit = nullptr;  // null until its command has ended
 
   Role role() const { return id.replica.role; }
+  bool trains() const { return id.replica.trains(); }
   std::string name() const { return id.replica.name(); }
   bool active() const { return state != ReplicaState::Uncreated && state < ReplicaState::Succeeded; }
   bool unplaced() const { return state == ReplicaState::Starting && pod->node.empty(); }
-  bool exitedUnprompted() const { return pod != nullptr && pod->exit && pod->exit->unprompted; }
+  bool exitedUnprompted() const { return exit != nullptr && exit->unprompted; }
 };
 
 // Every replica of the current attempt, in rank order, so that the chief is the first.
 using Group = std::vector<Member>;
 
-Group observeGroup(Planning& p);
-
-// The pod that fills the replica's place now.
-PodId currentPodOf(const Status& status, Replica replica);
+Group observeGroup(const Planning& p);
 
 // Whether the kubelet has had the time to say all that it knows of the pod's exit.
-bool settled(Planning& p, const Pod& pod);
-// Whether its node should have confirmed its deletion long ago.
-bool overdue(Planning& p, const Pod& pod);
+bool settled(const Planning& p, const Pod& pod);
+// Whether the pod's node should have confirmed its deletion long ago.
+bool overdue(const Planning& p, const Pod& pod);
 Event givenUp(const std::string& pod, const std::string& node);
+
+// An edit of a pod's labels hides it from the watch. So a pod that has vanished without being deleted may still
+// run, until it has been looked up by name.
+bool mayBeHidden(const Planning& p, const Pod& pod);
+bool mayBeHidden(const Planning& p, const Member& member);
+
 // Whether the pod's successor must wait for it.
-bool live(Planning& p, const Pod& pod);
+bool live(const Planning& p, const Pod& pod);
+// Whether the pod's command has failed, and its supervisor is about to exit. Deleting the pod would lose its log.
+bool aboutToExit(const Planning& p, const Pod& pod);
 
 }  // namespace trainingjob

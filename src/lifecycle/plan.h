@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,11 +35,13 @@ struct Observation {
   Time listeningSince;
   const Pods& boardPods;
   std::optional<CreateError> boardCreateError;
-  // That of the stored status's attempt.
+  // The PodGroup that the stored status names has been deleted.
   bool podGroupDeleted = false;
-  // A pod of that attempt may have come and gone unseen: under another leader, or after an unclear create.
+  // A pod of the current attempt may have come and gone unseen: under another leader, or after an unclear create.
   bool mayHaveMissedAPod = false;
   Predecessors predecessors;
+  // Pods that have been looked up by name, and are not there.
+  const std::set<PodId>& absentPods;
 };
 
 struct Deletion {
@@ -61,12 +64,19 @@ struct PodActions {
   std::vector<PodId> forget;  // gone pods that no later plan needs
 };
 
+// What to find out about pods. The answers come back in a later Observation.
+struct Evidence {
+  std::vector<PodId> readLog;      // into Exit::log
+  std::vector<PodId> checkLog;     // into Pod::logWatch
+  std::vector<PodId> confirmExit;  // into Exit::confirmed
+  std::vector<PodId> lookUp;       // into Observation::absentPods; a pod that is found hidden is deleted
+};
+
 // Nothing else in it may be acted on until the status is stored, unless urgencyOf() lets that write wait.
 struct Plan {
   Status status;
   PodActions replicas;
-  std::vector<PodId> readLog;
-  std::vector<PodId> confirmExit;
+  Evidence evidence;
   bool deletePodGroup = false;
   PodActions board;
   ServiceAction boardService = ServiceAction::None;

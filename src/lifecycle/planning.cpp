@@ -15,10 +15,15 @@ Planning::Planning(const Job& plannedJob, const Observation& observation)
       status(result.status),
       attempt(result.status.attemptState) {}
 
-bool Planning::reached(Time time) {
+bool Planning::reached(Time time) const {
   if (now >= time) return true;
-  result.wakeAt = std::min(result.wakeAt.value_or(time), time);
+  wakeAt_ = std::min(wakeAt_.value_or(time), time);
   return false;
+}
+
+const Pod* Planning::findPod(const PodId& id) const {
+  const auto found = seen.pods.find(id);
+  return found != seen.pods.end() ? &found->second : nullptr;
 }
 
 void Planning::tell(std::string reason, const std::string& message) {
@@ -53,7 +58,13 @@ void Planning::finish(Phase phase, const std::string& reason, const std::string&
   status.phase = phase;
   status.completionTime = wholeSeconds(now);
   setCondition(nameOf(phase), true, reason, message);
-  phase == Phase::Succeeded ? tell("Succeeded", message) : warn("Failed", message);
+  tell(nameOf(phase), message);
+  result.events.back().warning = phase == Phase::Failed;
+}
+
+Plan Planning::take() {
+  result.wakeAt = wakeAt_;
+  return std::move(result);
 }
 
 }  // namespace trainingjob

@@ -5,7 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lifecycle/summary.h"
+#include "lifecycle/group.h"
+#include "lifecycle/status/summary.h"
 
 namespace trainingjob {
 namespace {
@@ -17,7 +18,7 @@ constexpr Duration kLongestRetry = 5min;
 constexpr Duration kRoutingDelay = 2s;
 constexpr Duration kSlowStart = 2min;
 
-std::optional<Explanation> whyNotWanted(Planning& p) {
+std::optional<Explanation> whyNotWanted(const Planning& p) {
   const auto& board = p.spec.tensorboard;
   if (!board) return Explanation{"Removed", "spec.tensorboard is not set"};
   if (p.status.completionTime && p.reached(*p.status.completionTime + board->keep)) {
@@ -26,13 +27,13 @@ std::optional<Explanation> whyNotWanted(Planning& p) {
   if (!board->problem.empty()) return Explanation{"NoSharedVolume", board->problem};
   const bool holdsVolume = board->onCheckpointClaim || !board->volume.empty();
   // A claim can bind for good to the zone or node of the first pod that uses it, which must be a replica.
-  if (holdsVolume && !p.status.tensorboard && !p.attempt.placedTime && !p.status.finished()) {
+  if (holdsVolume && !p.status.tensorboard && !p.attempt.pods.placedTime && !p.status.finished()) {
     return Explanation{"MakingRoom", "It starts once a replica has found a node"};
   }
-  if (p.status.finished() || !p.attemptActive()) return std::nullopt;
+  if (p.status.finished() || !p.attempt.active()) return std::nullopt;
   // It could be what keeps training from starting: by its share of a quota, or by holding a ReadWriteOnce claim.
-  const bool slow =
-      holdsVolume && p.attempt.placedTime && !p.attempt.runningTime && p.reached(*p.attempt.placedTime + kSlowStart);
+  const bool slow = holdsVolume && p.attempt.pods.placedTime && !p.attempt.run.runningTime &&
+                    p.reached(*p.attempt.pods.placedTime + kSlowStart);
   const bool claimsAlone = holdsVolume && std::ranges::any_of(p.seen.pods, [](const auto& entry) {
                              return entry.second.obstacle && !entry.second.deleted() &&
                                     contains(entry.second.obstacle->message, "ReadWriteOncePod");
@@ -64,7 +65,8 @@ void keepRunning(Planning& p) {
     return keepRunning(p);
   }
   board.created |= pod != nullptr;
-  if (!board.created && (p.attempt.stage != Stage::Launching || p.status.finished())) {
+  const bool replicasComeFirst = p.attempt.active() && !p.attempt.pods.allCreated && !p.status.finished();
+  if (!board.created && !replicasComeFirst) {
     p.result.board.create.push_back(tensorBoardPod(board.instance));
   }
 
@@ -101,7 +103,7 @@ void planTensorBoard(Planning& p) {
   }
   for (const auto& [id, pod] : p.seen.boardPods) {
     if (!unwanted && id == tensorBoardPod(board->instance)) continue;
-    if (pod.gone) p.result.board.forget.push_back(id);
+    if (pod.gone && !mayBeHidden(p, pod)) p.result.board.forget.push_back(id);
     if (!pod.deleted()) p.result.board.remove.push_back({id});
   }
 }

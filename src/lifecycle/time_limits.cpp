@@ -19,18 +19,20 @@ void followSuspension(Planning& p) {
   }
 }
 
-bool pastDeadline(Planning& p) {
+bool pastDeadline(const Planning& p) {
   return p.spec.activeDeadline && p.status.activeSince &&
          p.reached(*p.status.activeSince + *p.spec.activeDeadline - p.status.activeBefore);
 }
 
-void failAtDeadline(Planning& p) {
+bool failIfPastDeadline(Planning& p) {
+  if (!pastDeadline(p)) return false;
   p.finish(Phase::Failed, "DeadlineExceeded",
            fmt::format("The job did not finish within {}; raise spec.activeDeadlineSeconds to give it longer",
                        formatDuration(*p.spec.activeDeadline)));
+  return true;
 }
 
-bool pastTimeToLive(Planning& p) {
+bool pastTimeToLive(const Planning& p) {
   return p.spec.ttlAfterFinished && p.status.completionTime &&
          p.reached(*p.status.completionTime + *p.spec.ttlAfterFinished);
 }

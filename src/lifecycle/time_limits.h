@@ -7,9 +7,10 @@ namespace trainingjob {
 // Starts and stops the clock of activeDeadlineSeconds, and keeps the Suspended condition.
 void followSuspension(Planning& p);
 
-bool pastDeadline(Planning& p);
-void failAtDeadline(Planning& p);
+bool pastDeadline(const Planning& p);
+// Returns whether it has failed the job.
+bool failIfPastDeadline(Planning& p);
 
-bool pastTimeToLive(Planning& p);
+bool pastTimeToLive(const Planning& p);
 
 }  // namespace trainingjob

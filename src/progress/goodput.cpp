@@ -8,11 +8,11 @@ namespace {
 Goodput withAttempt(const Status& status, std::optional<Time> keptUntil, Time now) {
   Goodput total = status.goodput;
   const AttemptState& attempt = status.attemptState;
-  if (!attempt.placedTime) return total;
-  const Seconds held = std::max(0s, std::chrono::round<Seconds>(now - *attempt.placedTime));
+  if (!attempt.pods.placedTime) return total;
+  const Seconds held = std::max(0s, std::chrono::round<Seconds>(now - *attempt.pods.placedTime));
   total.held += held;
-  if (attempt.firstStepTime && keptUntil) {
-    total.kept += std::clamp(std::chrono::round<Seconds>(*keptUntil - *attempt.firstStepTime), 0s, held);
+  if (attempt.run.firstStepTime && keptUntil) {
+    total.kept += std::clamp(std::chrono::round<Seconds>(*keptUntil - *attempt.run.firstStepTime), 0s, held);
   }
   return total;
 }
@@ -30,7 +30,7 @@ void closeGoodputAccount(Status& status, Time now) {
   if (status.checkpoint && status.checkpoint->attempt == status.attempt) keptUntil = status.checkpoint->time;
   if (status.phase == Phase::Succeeded) keptUntil = status.progress.lastProgressTime;
   status.goodput = withAttempt(status, keptUntil, now);
-  status.attemptState.placedTime.reset();
+  status.attemptState.pods.placedTime.reset();
 }
 
 }  // namespace trainingjob

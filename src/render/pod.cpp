@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "launch/launch.h"
@@ -17,8 +17,9 @@ constexpr const char* kCaAnnotation = "trainingjob.dev/report-ca";
 
 RunValues firstRunOf(const Job& job, const PodId& id) {
   // A replica that is replaced in mid-attempt starts from the newest checkpoint, not from the attempt's.
-  const bool late = id.replacement > 0 && job.status.checkpoint;
-  return {job.status.attempt, late ? job.status.checkpoint->path : job.status.attemptState.resumeFrom};
+  const AttemptState& attempt = job.status.attemptState;
+  const bool late = attempt.timesReplaced(id.replica) > 0 && job.status.checkpoint;
+  return {job.status.attempt, late ? job.status.checkpoint->path : attempt.run.resumeFrom, attempt.pods.kept};
 }
 
 Variables trainingVariables(const Job& job, const Seat& seat, const RunValues& run, const RenderSettings& settings) {
@@ -39,15 +40,20 @@ Variables trainingVariables(const Job& job, const Seat& seat, const RunValues& r
   return variables;
 }
 
+std::set<std::string> variablesSetIn(const Json& container) {
+  const Json& env = child(container, "env");
+  if (!env.is_null() && !env.is_array()) throw InvalidTemplate("env must be a list");
+  std::set<std::string> names;
+  for (const Json& entry : asArray(env)) names.insert(asText(child(entry, "name")));
+  return names;
+}
+
 // Ours come first, so that the user's can refer to them.
-void addVariables(const Variables& variables, Json& container) {
+void addVariables(const Variables& variables, const std::set<std::string>& setByUser, Json& container) {
   const Json own = std::move(container["env"]);
-  if (!own.is_null() && !own.is_array()) throw InvalidTemplate("env must be a list");
   Json& env = container["env"];
   for (const auto& [name, value] : variables) {
-    const bool overridden =
-        std::ranges::any_of(asArray(own), [&name](const Json& entry) { return asText(child(entry, "name")) == name; });
-    if (!overridden) env.push_back({{"name", name}, {"value", literal(value)}});
+    if (!setByUser.contains(name)) env.push_back({{"name", name}, {"value", literal(value)}});
   }
   for (const Json& entry : asArray(own)) env.push_back(entry);
 }
@@ -102,9 +108,7 @@ void setMetadata(const Job& job, const PodId& id, Json& pod) {
   pod["kind"] = "Pod";
   Json& metadata = pod["metadata"];
   claimForJob(job, podName(job.name, job.uid, id), metadata);
-  metadata["labels"][kRoleLabel] = roleLabelOf(id);
-  metadata["labels"][kIndexLabel] = std::to_string(id.replica.index);
-  metadata["labels"][kAttemptLabel] = std::to_string(id.attempt);
+  for (const auto& [label, value] : labelsOf(job.name, id)) metadata["labels"][label] = value;
   Json& annotations = metadata["annotations"];
   annotations[kContainerAnnotation] = child(pod["spec"]["containers"][0], "name");
   annotations.erase(kReplacementAnnotation);
@@ -136,10 +140,9 @@ Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& setting
   container.erase("restartPolicyRules");
   setDefault(container, "terminationMessagePolicy", "FallbackToLogsOnError");
   setGpus(job.spec.gpuResource, role.gpus, container);
-  const Seat seat = seatOf(job, id, settings.reportUrl);
-  const RunValues run = firstRunOf(job, id);
-  addVariables(trainingVariables(job, seat, run, settings), container);
-  addSupervisor(job, id, seat, run, settings.supervisor, pod["spec"]);
+  const FirstLaunch launch{seatOf(job, id, settings.reportUrl), firstRunOf(job, id), variablesSetIn(container)};
+  addVariables(trainingVariables(job, launch.seat, launch.run, settings), launch.setByUser, container);
+  addSupervisor(job, launch, settings.supervisor, pod);
   joinPodGroup(job, id, pod);
   return pod;
 }

@@ -11,28 +11,41 @@
 namespace trainingjob {
 namespace {
 
-// Under Kueue an evaluator is admitted by itself, so no group may wait for it.
-bool apart(const Job& job, Role role) { return role == Role::Evaluator && !job.status.attemptState.kueueQueue.empty(); }
+// Under Kueue a role that does not train is admitted by itself, so no group may wait for it.
+bool apart(const Job& job, Role role) {
+  return !traitsOf(role).trains && !job.status.attemptState.pods.kueueQueue.empty();
+}
+
+Spec groupMembers(const Job& job) {
+  Spec members = job.spec;
+  std::erase_if(members.roles, [&](const auto& entry) { return apart(job, entry.first); });
+  return members;
+}
+
+int groupSize(const Job& job) {
+  int size = 0;
+  for (const auto& [role, spec] : job.spec.roles) size += apart(job, role) ? 0 : spec.replicas;
+  return size;
+}
 
 void joinVolcano(const Job& job, Role role, const std::string& group, Json& pod) {
   setDefault(pod["spec"], "schedulerName", "volcano");
   Json& annotations = pod["metadata"]["annotations"];
   if (!job.spec.scheduling.queue.empty()) annotations["scheduling.volcano.sh/queue-name"] = job.spec.scheduling.queue;
   // Volcano places no pod of a group that can never be whole again.
-  const auto& replaced = job.status.attemptState.replacements;
+  const auto& replaced = job.status.attemptState.pods.replacements;
   if (!apart(job, role) && std::ranges::none_of(replaced, [](const auto& entry) { return entry.second.abandoned; }))
     annotations["scheduling.k8s.io/group-name"] = group;
 }
 
 void joinKueue(const Job& job, Role role, const std::string& group, Json& metadata) {
   Json& labels = metadata["labels"];
-  labels[kueue::kQueueLabel] = job.status.attemptState.kueueQueue;
+  labels[kueue::kQueueLabel] = job.status.attemptState.pods.kueueQueue;
   if (!job.kueuePriorityClass.empty()) labels[kueue::kPriorityClassLabel] = job.kueuePriorityClass;
   if (apart(job, role)) return;
   labels[kueue::kGroupLabel] = group;
   Json& annotations = metadata["annotations"];
-  annotations[kueue::kGroupSizeAnnotation] =
-      std::to_string(job.spec.totalReplicas() - job.spec.replicasOf(Role::Evaluator));
+  annotations[kueue::kGroupSizeAnnotation] = std::to_string(groupSize(job));
   // Otherwise a group keeps its quota until every one of its pods has succeeded.
   annotations[kueue::kRetriableAnnotation] = "false";
   // Kueue's own hash covers the affinity, so a replacement that keeps off a node would fit no place in the group.
@@ -43,18 +56,17 @@ void joinKueue(const Job& job, Role role, const std::string& group, Json& metada
 
 void joinPodGroup(const Job& job, const PodId& id, Json& pod) {
   const AttemptState& attempt = job.status.attemptState;
-  const std::string group = podGroupName(job, id.attempt);
-  if (attempt.podGroup == Gang::Volcano) joinVolcano(job, id.replica.role, group, pod);
-  // Coscheduling would have a replacement wait for peers that have finished.
-  if (attempt.podGroup == Gang::Coscheduling && id.replacement == 0 && !apart(job, id.replica.role))
+  const std::string group = podGroupName(job);
+  if (attempt.pods.podGroup == Gang::Volcano) joinVolcano(job, id.replica.role, group, pod);
+  // Coscheduling would have a pod that joins later wait for peers that have finished, or that it does not count.
+  const bool joinsLater = id.replacement > 0 || !attempt.pods.kept.empty();
+  if (attempt.pods.podGroup == Gang::Coscheduling && !joinsLater && !apart(job, id.replica.role))
     pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"] = group;
-  if (!attempt.kueueQueue.empty()) joinKueue(job, id.replica.role, group, pod["metadata"]);
+  if (!attempt.pods.kueueQueue.empty()) joinKueue(job, id.replica.role, group, pod["metadata"]);
 }
 
 std::string renderPodGroup(const Job& job, Gang gang) {
-  Spec members = job.spec;
-  if (apart(job, Role::Evaluator)) members.roles.erase(Role::Evaluator);
-  Json spec{{"minMember", members.totalReplicas()}, {"minResources", totalRequests(members)}};
+  Json spec{{"minMember", groupSize(job)}, {"minResources", totalRequests(groupMembers(job))}};
   if (gang == Gang::Volcano) {
     if (!job.spec.scheduling.queue.empty()) spec["queue"] = job.spec.scheduling.queue;
     const Json chief = parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate);
@@ -62,7 +74,7 @@ std::string renderPodGroup(const Job& job, Gang gang) {
       spec["priorityClassName"] = name;
   }
   Json group{{"apiVersion", podGroupApi(gang)}, {"kind", "PodGroup"}, {"spec", std::move(spec)}};
-  claimForJob(job, podGroupName(job, job.status.attempt), group["metadata"]);
+  claimForJob(job, podGroupName(job), group["metadata"]);
   return dumpJson(group);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "launch/residence.h"
+#include "render/deferral.h"
 #include "render/pod_parts.h"
 
 namespace trainingjob {
@@ -11,18 +13,52 @@ constexpr const char* kInImage = "/usr/local/bin/trainingjob-supervisor";
 constexpr const char* kFolder = "/.trainingjob";
 constexpr const char* kInPod = "/.trainingjob/supervisor";
 
-Json supervisedCommand(const Job& job, const PodId& id, const Seat& seat, const RunValues& run, const Json& container) {
+bool ownsSharedMemoryAlone(const Json& podSpec) {
+  const auto mountsIt = [](const Json& container) {
+    return std::ranges::any_of(asArray(child(container, "volumeMounts")),
+                               [](const Json& mount) { return child(mount, "name") == kSharedMemoryVolume; });
+  };
+  // What an init container has put there would not be put there again.
+  const auto& containers = asArray(child(podSpec, "containers"));
+  return mountsIt(containers.at(0)) && std::ranges::count_if(containers, mountsIt) == 1 &&
+         std::ranges::none_of(asArray(child(podSpec, "initContainers")), mountsIt);
+}
+
+// Leaves the container's references to the variables of a run for the supervisor to fill in.
+Residence moveIn(const Job& job, const FirstLaunch& launch, Json& podSpec) {
+  Residence residence{.seat = launch.seat,
+                      .firstAttempt = launch.run.attempt,
+                      .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
+                      .checkpointDir = job.spec.checkpoint.dir,
+                      .firstCheckpoint = job.spec.checkpoint.resumeFrom};
+  if (const auto grace = asInteger(child(podSpec, "terminationGracePeriodSeconds"))) residence.grace = Seconds(*grace);
+  std::set<std::string> ofTheRun;
+  for (const auto& [name, value] : runVariables(launch.seat, launch.run)) {
+    if (launch.setByUser.contains(name)) {
+      residence.ownValues.push_back(name);
+    } else {
+      ofTheRun.insert(name);
+    }
+  }
+  deferRunVariables(std::move(ofTheRun), podSpec["containers"][0]);
+  return residence;
+}
+
+Json supervisedCommand(const Job& job, const FirstLaunch& launch, const std::optional<Residence>& residence,
+                       const Json& container) {
   const Spec& spec = job.spec;
+  const Replica replica = launch.seat.replica;
   const std::string& logPath = asText(child(container, "terminationMessagePath"));
   Json command{kInPod, "run", "--termination-log=" + (logPath.empty() ? "/dev/termination-log" : literal(logPath))};
   if (spec.progress.pattern) command.push_back("--pattern=" + literal(*spec.progress.pattern));
   // One watcher is enough for a shared directory, however many replicas write to it.
-  if (id.replica == spec.chief() && spec.checkpoint.dir.starts_with('/'))
+  if (replica == spec.chief() && spec.checkpoint.dir.starts_with('/'))
     command.push_back("--watch=" + literal(spec.checkpoint.dir));
   // A replacement's peers have long been in DNS, or have finished and left it.
-  if (id.replacement == 0) {
-    for (const std::string& host : awaitedHosts(seat, run)) command.push_back("--wait-for=" + host);
+  if (job.status.attemptState.timesReplaced(replica) == 0) {
+    for (const std::string& host : awaitedHosts(launch.seat, launch.run)) command.push_back("--wait-for=" + host);
   }
+  if (residence) command.push_back("--in-place=" + literal(formatResidence(*residence)));
   command.push_back("--");
   for (const Json& word : asArray(child(container, "command"))) command.push_back(word);
   return command;
@@ -56,11 +92,14 @@ Json installer(const SupervisorImage& image, const Json& podSpec) {
 
 }  // namespace
 
-void addSupervisor(const Job& job, const PodId& id, const Seat& seat, const RunValues& run,
-                   const SupervisorImage& image, Json& podSpec) {
-  if (!job.spec.supervise || image.name.empty() || !job.spec.roles.at(id.replica.role).hasCommand) return;
+void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorImage& image, Json& pod) {
+  if (!job.spec.supervise || image.name.empty() || !job.spec.roles.at(launch.seat.replica.role).hasCommand) return;
+  Json& podSpec = pod["spec"];
+  std::optional<Residence> residence;
+  if (job.spec.recovery.restartMode == RestartMode::InPlace) residence = moveIn(job, launch, podSpec);
+  pod["metadata"]["annotations"][kResidentAnnotation] = residence ? "true" : "false";
   Json& container = podSpec["containers"][0];
-  container["command"] = supervisedCommand(job, id, seat, run, container);
+  container["command"] = supervisedCommand(job, launch, residence, container);
   mount(podSpec, kSupervisorContainer, {{"emptyDir", Json::object()}}, {{"mountPath", kFolder}, {"readOnly", true}});
 
   setDefault(podSpec, "initContainers", Json::array());

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lifecycle/restart_policy.h"
+#include "lifecycle/restarts/restart_policy.h"
 #include "progress/goodput.h"
 
 namespace trainingjob {

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "kube/encoding.h"
 #include "kube/token_review.h"
-#include "lifecycle/progress_status.h"
+#include "lifecycle/status/progress_status.h"
 #include "require.h"
 
 namespace trainingjob {

@@ -33,5 +33,5 @@ put_back(ADeletedPodTakenForStopped src/lifecycle/group.cpp
          "pod.forceDeleted && overdue(p, pod)" "pod.deleted()" "two (attempts|pods) are live")
 put_back(AnExitOnSigtermTakenForSuccess src/api/pod.cpp
          "!pod.disturbedAt && !pod.rejection" "!pod.rejection" "a job succeeded, though its chief had not finished")
-put_back(ACheckpointAcknowledgedTooSoon controller/job_runner.cpp
+put_back(ACheckpointAcknowledgedTooSoon controller/checkpoint_receipts.cpp
          "waiter.done(Stored::NotYet)" "waiter.done(Stored::Yes)" "acknowledged before it was stored")

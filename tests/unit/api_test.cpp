@@ -78,7 +78,8 @@ TEST(Names, AreDnsLabelsForAnyJobName) {
 // The file has every field that a release has stored, so it may only be added to.
 TEST(Job, KeepsAllOfAStatusThatAnEarlierReleaseStored) {
   const Json stored = Json::parse(std::ifstream(TEST_DATA "/stored_status.json"));
-  EXPECT_EQ(statusToJson(jobFromJson({{"status", stored}}).status), stored);
+  for (const Json& change : Json::diff(stored, statusToJson(jobFromJson({{"status", stored}}).status)))
+    EXPECT_EQ(change["op"], "add") << change;
 }
 
 TEST(Job, NamesTheFieldThatCannotBeRead) {

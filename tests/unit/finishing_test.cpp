@@ -66,7 +66,7 @@ TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedUnseen) {
                            Case{false, std::nullopt, 1min, true}, Case{false, 58s, 1min, true}}) {
     World world(R"({"roles": {"chief": {}}})");
     world.mayHaveMissedAPod = each.mayHaveMissedAPod;
-    world.job.status.attemptState.stage = Stage::Launching;
+    world.job.status.attemptState.pods.allCreated = false;
     world.pod("worker-0").createdAt += each.peerCreatedAfter.value_or(0s);
     if (!each.peerCreatedAfter) world.pods.erase(PodId(world.pod("worker-0").id));
     Pod& chief = world.pod("chief-0");

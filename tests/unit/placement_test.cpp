@@ -16,7 +16,7 @@ void placeChief(World& world, const std::string& workersReason = "Unschedulable"
 }
 
 void refuseByQuota(World& world, const std::string& replica) {
-  world.job.status.attemptState.stage = Stage::Launching;
+  world.job.status.attemptState.pods.allCreated = false;
   world.pods.erase(PodId(world.pod(replica).id));
   world.createError = {"exceeded quota"};
 }

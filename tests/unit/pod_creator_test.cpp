@@ -30,7 +30,7 @@ struct PodCreating : testing::Test {
   kube::WorkQueue queue{loop, [](const std::string&) {}};
   kube::EventRecorder events{loop, client, "test"};
   PodCache cache{loop, [](const PodCache::Owner&) {}, [] {}};
-  PodReader reader{client, cache};
+  PodReader reader{loop, client, cache};
   RenderSettings render;
   Context context{loop, client, queue, events, cache, reader, render};
   std::shared_ptr<PodCreator> creator = std::make_shared<PodCreator>(context, PodKind::Replica);

@@ -35,7 +35,7 @@ TEST(PodDiagnosis, AnEvictionForThePodsOwnOveruseIsNoPreemption) {
       {"UnexpectedAdmissionError", "Allocate failed due to no healthy devices present", Cause::Hardware},
       {"DeadlineExceeded", "Pod was active on the node longer than the specified deadline", Cause::Unknown}};
   for (const auto& [reason, message, cause] : cases) {
-    EXPECT_EQ(diagnose(Pod{.rejection = Explanation{reason, message}}).cause, cause) << message;
+    EXPECT_EQ(diagnose(Pod{.rejection = Explanation{reason, message}}, 1).cause, cause) << message;
   }
 }
 
@@ -247,7 +247,7 @@ std::vector<std::string> resumesOf(World& world, const std::function<void(const 
   world.crash();
   std::vector<std::string> resumes;
   for (; !world.status().finished() && resumes.size() < 10; world.sleep()) {
-    resumes.push_back(world.status().attemptState.resumeFrom);
+    resumes.push_back(world.status().attemptState.run.resumeFrom);
     attempt(resumes.back());
   }
   return resumes;

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/json.h"
-#include "lifecycle/shared_memory.h"
+#include "lifecycle/restarts/shared_memory.h"
 #include "support/jobs.h"
 
 namespace trainingjob {

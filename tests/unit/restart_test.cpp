@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "lifecycle/write_policy.h"
+#include "lifecycle/status/write_policy.h"
 #include "support/world.h"
 
 namespace trainingjob {
@@ -51,7 +51,7 @@ TEST(Restarts, GoOnAtOnceForAsLongAsCheckpointsAdvance) {
   for (int step = 1; step <= 30; ++step) {
     world.report("worker-0", checkpointAt(step));
     world.crash();
-    EXPECT_EQ(world.status().attemptState.resumeFrom, fmt::format("/c/{}", step));
+    EXPECT_EQ(world.status().attemptState.run.resumeFrom, fmt::format("/c/{}", step));
   }
   EXPECT_EQ(world.status().failures.size(), 10);
   // With checkpoints, steps that are not saved are no progress.
@@ -100,7 +100,7 @@ TEST(Restarts, ASaveWhileStoppingRescuesAJobAtItsLimit) {
   EXPECT_EQ(world.status().phase, Phase::Running);
   world.report("chief-0", checkpointAt(7));
   world.finishDeletions();
-  EXPECT_EQ(world.status().attemptState.resumeFrom, "/c/7");
+  EXPECT_EQ(world.status().attemptState.run.resumeFrom, "/c/7");
 }
 
 TEST(Restarts, WaitForCreatesInFlightAndForALostNodeUntilItsTimeout) {
@@ -206,7 +206,7 @@ TEST(Restarts, ACheckpointOutsideAnEditedDirectoryIsNotResumedFrom) {
   World world(R"({"checkpoint": {"dir": "/c"}})");
   world.report("worker-0", checkpointAt(1));
   world.edit(R"({"checkpoint": {"dir": "/new", "resumeFrom": "/start"}})");
-  EXPECT_EQ(world.status().attemptState.resumeFrom, "/start");
+  EXPECT_EQ(world.status().attemptState.run.resumeFrom, "/start");
 }
 
 TEST(Restarts, AGivenUpPodThatAFinalizerKeepsDoesNotHoldTheJob) {
@@ -250,7 +250,7 @@ TEST(WritePolicy, OnlyDecisionsAndCheckpointsAreUrgent) {
     change();
     return urgencyOf(before, world.status());
   };
-  world.job.status.attemptState.stage = Stage::Launching;
+  world.job.status.attemptState.pods.allCreated = false;
   EXPECT_EQ(urgencyOfNext([&] { world.settle(); }), Urgency::Soon);
   EXPECT_EQ(urgencyOfNext([&] { world.startAll(); }), Urgency::Now);
   EXPECT_EQ(urgencyOfNext([&] { world.pass(1h); }), Urgency::None);
@@ -305,6 +305,20 @@ TEST(Lifecycle, KeepsItsPromisesUnderRandomEvents) {
     ++succeeded;
   }
   EXPECT_GT(succeeded, 0);
+}
+
+TEST(Restart, WaitsForAPodThatAnEditOfItsLabelsHasHidden) {
+  World world(R"({"roles": {"worker": {"replicas": 2}}})");
+  world.startAll();
+  world.hiddenPods = {world.pod("worker-1").id};
+  world.pod("worker-1").gone = true;
+  world.settle();
+  world.finishDeletions();
+  world.pass(1h);
+  EXPECT_EQ(world.status().attempt, 1);
+  world.hiddenPods.clear();
+  world.settle();
+  EXPECT_EQ(world.status().attempt, 2);
 }
 
 }  // namespace

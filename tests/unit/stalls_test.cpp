@@ -183,5 +183,36 @@ TEST(Goodput, CountsOnlyTheStepsThatWereKept) {
   EXPECT_EQ(goodputRatio(world.status(), std::nullopt, world.now + 1h), 0.75);
 }
 
+// Both workers train and then fall silent; `heard` go on sending heartbeats. Returns how long the attempt lasted.
+Duration lifeOnceSilent(Supervised& world, const std::vector<int>& heard, Duration longest) {
+  for (auto& [id, pod] : world.pods) pod.logsWhenCutOff = true;
+  world.train();
+  const Time start = world.now;
+  while (world.status().failures.empty() && world.now - start < longest) {
+    const Duration still = (world.now += 15s) - start;
+    for (const int index : heard)
+      world.progress.record({Role::Worker, index}, {.vitals = Vitals{still, still, still}}, world.now);
+    world.settle();
+  }
+  return world.now - start;
+}
+
+TEST(Stalls, APodThatIsFrozenWholeIsNoticedByItsLog) {
+  Supervised all(R"({"stallTimeoutSeconds": 60})");
+  all.frozen = {"worker-0", "worker-1"};
+  EXPECT_LT(lifeOnceSilent(all, {}, 1h), 2min);
+
+  Supervised one;
+  one.frozen = {"worker-1"};
+  EXPECT_LT(lifeOnceSilent(one, {0}, 1h), 40min);
+  ASSERT_EQ(one.status().failures.size(), 1);
+  EXPECT_THAT(one.status().failures[0].message, AllOf(HasSubstr("worker-1"), HasSubstr("frozen")));
+}
+
+TEST(Stalls, APodThatIsOnlyCutOffIsLeftAloneWhileItsLogGrows) {
+  Supervised world(R"({"stallTimeoutSeconds": 60})");
+  EXPECT_EQ(lifeOnceSilent(world, {0}, 20min), 20min);
+}
+
 }  // namespace
 }  // namespace trainingjob

@@ -8,11 +8,11 @@
 - apiGroups: [trainingjob.dev]
   resources: [trainingjobs/status, trainingjobs/finalizers]
   verbs: [update]
-# Patch frees a pod on a lost node from Kueue's finalizer.
+# Patch frees a pod on a lost node from Kueue's finalizer, and gives a pod its edited labels back.
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, create, patch, delete]
-# The end of a failed container's log tells why it failed.
+# The end of a failed container's log tells why it failed, and that of a silent one whether it is frozen.
 - apiGroups: [""]
   resources: [pods/log]
   verbs: [get]

@@ -35,6 +35,19 @@ properties:
   backoffLevel: {{ include "schema.count" "All of them, which sets the next delay." }}
 {{- end -}}
 
+{{- define "schema.roster" -}}
+description: {{ quote . }}
+type: array
+maxItems: 256
+items:
+  type: object
+  properties:
+    role: {{ include "schema.text" (list "Their role." 16) }}
+    indexes: {{ include "schema.text" (list "Their indexes, such as 0-3,7." 65536) }}
+    attempt: {{ include "schema.count" "The attempt that made them." }}
+    replacement: {{ include "schema.count" "How often their place has been refilled since." }}
+{{- end -}}
+
 {{- define "schema.checkpoint" -}}
 description: {{ quote . }}
 type: object

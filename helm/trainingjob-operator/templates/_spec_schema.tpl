@@ -132,6 +132,10 @@ properties:
     description: What happens when a replica fails or vanishes.
     type: object
     properties:
+      restartMode:
+        description: NewPods, the default, replaces every pod at a restart. InPlace starts the commands again in the pods that are still sound.
+        type: string
+        enum: [NewPods, InPlace]
       maxRestartsWithoutProgress: {{ include "schema.count" "How many attempts in a row may fail without progress and still be restarted. By default 3." }}
       maxRestarts: {{ include "schema.count" "The most restarts in all, not counting preemptions. By default there is no limit." }}
       stallTimeoutSeconds: {{ include "schema.count" "Restarts an attempt that has moved and then stands still this long. 0 turns stall restarts off. By default only a clear hang is restarted, after 30 minutes or more." }}

@@ -4,7 +4,7 @@ type: object
 properties:
   phase: {{ include "schema.text" (list "Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed." 32) }}
   conditions:
-    description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, InvalidPattern, TensorBoardReady, Succeeded and Failed.
+    description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, RestartedInPlace, InvalidPattern, TensorBoardReady, Succeeded and Failed.
     type: array
     maxItems: 16
     x-kubernetes-list-type: map
@@ -105,7 +105,16 @@ properties:
     description: The controller's record of the current attempt.
     type: object
     properties:
-      stage: {{ include "schema.text" (list "Waiting, Launching, Launched (every pod has existed) or Stopping." 32) }}
+      state: {{ include "schema.text" (list "Waiting, Provisioning, Running, Completing or Stopping." 32) }}
+      stage: {{ include "schema.text" (list "How far its pods have come: Waiting, Launching, Launched (every pod has existed) or Stopping." 32) }}
+      keptPods:
+        {{- include "schema.roster" "The pods that it took over from the attempt before." | nindent 8 }}
+      groupSince: {{ include "schema.count" "The earlier attempt whose PodGroup and place in Kueue it took over." }}
+      stopReason: {{ include "schema.text" (list "Why it was stopped: Failure, Suspended, SpecChanged, ExitInDoubt, NodesGivenBack, Requeued, NodeForgiven or Unrecorded." 32) }}
+      stopTime: {{ include "schema.time" "When it was stopped." }}
+      podsStay:
+        {{- include "schema.roster" "The pods that stay for the next attempt." | nindent 8 }}
+      groupStays: {description: Whether its PodGroup and place in Kueue stay for the next attempt., type: boolean}
       specFingerprint: {{ include "schema.text" (list "Identifies the spec that its pods were made from." 32) }}
       specAccepted: {description: Whether all the pods of that spec have ever been created., type: boolean}
       resumeFrom: {{ include "schema.text" (list "Its TRAINING_RESUME_FROM." 1024) }}

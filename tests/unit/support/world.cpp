@@ -4,6 +4,8 @@
 #include <stdexcept>
 
 #include "base/json.h"
+#include "lifecycle/directives.h"
+#include "progress/resident.h"
 #include "support/jobs.h"
 
 namespace trainingjob {
@@ -25,7 +27,8 @@ bool World::step() {
                                {},
                                podGroupDeleted,
                                mayHaveMissedAPod,
-                               predecessors});
+                               predecessors,
+                               absentPods});
   const Status stored = jobFromJson({{"status", statusToJson(next.status)}}).status;
   if (stored != next.status) throw std::logic_error("the status does not survive being stored");
   const bool changed = std::exchange(job.status, stored) != stored;
@@ -39,22 +42,42 @@ bool World::step() {
     markDeleted(deleted);
     deleted.gone = deletion.giveUp || !deleted.holdsCompute() || deleted.node.empty();
   }
-  for (const PodId& id : next.readLog) pods.at(id).exit->log = logs[id.replica.name()];
-  for (const PodId& id : next.confirmExit) pods.at(id).exit->confirmed = true;
+  const bool learnt = gather(next.evidence);
   for (const PodId& id : next.replicas.forget) pods.erase(id);
   for (const Deletion& deletion : next.board.remove) boardPods.erase(deletion.pod);
   for (const PodId& id : next.board.create) boardPods[id] = {.id = id};
   if (createError) return changed;
+  const bool resident = job.spec.recovery.restartMode == RestartMode::InPlace && job.spec.supervise;
   for (const PodId& id : next.replicas.create) {
     const auto size = stored.sharedMemory.find(id.replica.role);
     pods[id] = {.name = podName(job.name, job.uid, id),
                 .id = id,
                 .createdAt = now,
+                .supervised = resident,
+                .resident = resident,
+                .logsWhenCutOff = resident,
+                .grace = 30s,
                 .sharedMemory = size != stored.sharedMemory.end() ? size->second : Bytes{},
-                .queued = !stored.attemptState.kueueQueue.empty()};
+                .queued = !stored.attemptState.pods.kueueQueue.empty()};
   }
-  return changed || !next.replicas.create.empty() || !next.replicas.remove.empty() || !next.readLog.empty() ||
-         !next.confirmExit.empty() || !next.board.create.empty();
+  return changed || learnt || !next.replicas.create.empty() || !next.replicas.remove.empty() ||
+         !next.board.create.empty();
+}
+
+bool World::gather(const Evidence& wanted) {
+  const std::size_t absentBefore = absentPods.size();
+  for (const PodId& id : wanted.readLog) pods.at(id).exitIn(status().attempt)->log = logs[id.replica.name()];
+  for (const PodId& id : wanted.confirmExit) pods.at(id).exit->confirmed = true;
+  for (const PodId& id : wanted.checkLog) {
+    auto& watch = pods.at(id).logWatch;
+    const bool unchanged = watch && frozen.contains(id.replica.name());
+    watch = {.checkedAt = now, .unchangedSince = unchanged ? watch->unchangedSince : now};
+  }
+  for (const PodId& id : wanted.lookUp) {
+    if (!hiddenPods.contains(id)) absentPods.insert(id);
+  }
+  return !wanted.readLog.empty() || !wanted.confirmExit.empty() || !wanted.checkLog.empty() ||
+         absentPods.size() != absentBefore;
 }
 
 void World::settle() {
@@ -128,6 +151,26 @@ void World::crash(const std::string& replica, const std::string& log) {
   startAll();
   exit(replica, 1, log);
   finishDeletions();
+}
+
+void World::obey() {
+  for (auto& [id, resident] : pods) {
+    if (!resident.running || resident.deleted() || frozen.contains(id.replica.name())) continue;
+    const Directive directive = directiveFor(job, id);
+    // A new pod starts by itself, and a supervisor that has nothing to do repeats itself.
+    ProcessReport process{.attempt = resident.command ? resident.command->attempt : status().attempt};
+    if (directive.order == Directive::Order::Run) process = {directive.attempt};
+    if (directive.order == Directive::Order::Stop) process = {directive.attempt, ProcessReport::State::Stopped};
+    recordProcess(process, now, resident);
+  }
+  settle();
+}
+
+void World::failInPlace(const std::string& replica, const Diagnosis& diagnosis) {
+  const int attempt = status().attempt;
+  const LastWords words{.diagnosis = diagnosis, .run = LastWords::Run{attempt, now}};
+  recordProcess({attempt, ProcessReport::State::Ended, 1, formatTerminationMessage("", words)}, now, pod(replica));
+  settle();
 }
 
 Condition World::condition(const std::string& type) const {

@@ -31,6 +31,10 @@ class World {
   void report(const std::string& replica, const std::string& body);
   // Runs the attempt, fails a replica, and lets the others stop.
   void crash(const std::string& replica = "worker-0", const std::string& log = "");
+  // Each resident supervisor that is not frozen does as it is directed, and says so.
+  void obey();
+  // The command fails, and its resident supervisor stays.
+  void failInPlace(const std::string& replica, const Diagnosis& diagnosis = {Cause::Unknown, "it broke"});
   // Passes the time until the plan's wake-up, and returns how long that was.
   Duration sleep();
 
@@ -49,6 +53,9 @@ class World {
   Progress progress;
   Time now{Seconds(1'800'000'000)};
   std::map<std::string, std::string> logs;  // by replica, where there is more than the termination message
+  std::set<std::string> frozen;             // replicas whose supervisors and logs are silent
+  std::set<PodId> hiddenPods;               // that a look-up finds, though the watch has lost them
+  std::set<PodId> absentPods;
   bool podGroupDeleted = false;
   bool mayHaveMissedAPod = false;
   Predecessors predecessors;
@@ -61,6 +68,7 @@ class World {
 
  private:
   bool step();
+  bool gather(const Evidence& wanted);
 };
 
 }  // namespace trainingjob

@@ -1,0 +1,63 @@
+#include "controller/directive_desk.h"
+
+#include "lifecycle/directives.h"
+#include "progress/report.h"
+
+namespace trainingjob {
+
+void DirectiveDesk::update(std::shared_ptr<const Job> job) {
+  job_ = std::move(job);
+  runAnswer_.clear();
+  std::vector<Replica> changed;
+  for (const auto& [replica, waiter] : waiters_) {
+    if (orderOf(waiter.pod) != waiter.had) changed.push_back(replica);
+  }
+  for (const Replica replica : changed) release(replica);
+}
+
+void DirectiveDesk::close() {
+  closed_ = true;
+  update(job_);
+}
+
+Directive DirectiveDesk::orderOf(const PodId& pod) const {
+  return closed_ ? Directive{Directive::Order::Exit, job_->status.attempt} : directiveFor(*job_, pod);
+}
+
+bool DirectiveDesk::needsRunValues(const PodId& pod, const Directive& directive) const {
+  if (directive.order != Directive::Order::Run) return false;
+  const Pods& pods = context_.pods.podsOf(*job_);
+  const auto found = pods.find(pod);
+  return found == pods.end() || !found->second.command || found->second.command->attempt < directive.attempt;
+}
+
+Directive DirectiveDesk::directiveOf(const PodId& pod) const {
+  Directive directive = orderOf(pod);
+  if (needsRunValues(pod, directive)) directive.run = runValuesOf(job_->status);
+  return directive;
+}
+
+HttpResponse DirectiveDesk::answerTo(const PodId& pod) {
+  const Directive directive = orderOf(pod);
+  if (!needsRunValues(pod, directive)) return {200, formatAnswer({.directive = directive})};
+  if (runAnswer_.empty()) runAnswer_ = formatAnswer({.directive = directiveOf(pod)});
+  return {200, runAnswer_};
+}
+
+void DirectiveDesk::await(const PodId& pod, const std::optional<Directive>& had, Respond respond) {
+  release(pod.replica);
+  const Directive present = orderOf(pod);
+  if (!had || had->order != present.order || had->attempt != present.attempt) return respond(answerTo(pod));
+  const auto timer = context_.loop.after(
+      kLongestDirectiveWait, [self = shared_from_this(), replica = pod.replica] { self->release(replica); });
+  waiters_.emplace(pod.replica, Waiter{pod, present, timer, std::move(respond)});
+}
+
+void DirectiveDesk::release(Replica replica) {
+  const auto entry = waiters_.extract(replica);
+  if (!entry) return;
+  context_.loop.cancel(entry.mapped().timer);
+  entry.mapped().respond(answerTo(entry.mapped().pod));
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,120 @@
+#include "api/attempt_state.h"
+
+#include "api/status_fields.h"
+
+namespace trainingjob {
+namespace {
+
+// All that the first release knows of stages. It refuses any other name, so these are still written, for a rollback.
+enum class PodStage { Waiting, Launching, Launched, Stopping };
+
+// The stored form. Names that a later release may add to are text, so that an unknown one is no error.
+struct StoredAttempt {
+  PodStage podStage = PodStage::Waiting;
+  std::string stage;  // for people to read: a released controller would not keep it up to date
+  AttemptPods pods;
+  Run run;
+  bool failed = false;
+  std::string stopReason;
+  Stop stop;
+};
+
+}  // namespace
+
+template <>
+inline constexpr auto kNames<PodStage> = std::array{"Waiting", "Launching", "Launched", "Stopping"};
+
+template <>
+struct codec::Fields<StoredAttempt> {
+  static void list(auto& value, auto&& field) {
+    field("stage", value.podStage);
+    field("state", value.stage);
+    field("specFingerprint", value.pods.specFingerprint);
+    field("specAccepted", value.pods.specAccepted);
+    field("keptPods", value.pods.kept);
+    field("replacements", value.pods.replacements);
+    field("podGroup", value.pods.podGroup);
+    field("kueueQueue", value.pods.kueueQueue);
+    field("groupSince", value.pods.groupSince);
+    field("placedTime", value.pods.placedTime);
+    field("resumeFrom", value.run.resumeFrom);
+    field("highestStepBefore", value.run.highestStepBefore);
+    field("runningTime", value.run.runningTime);
+    field("firstStepTime", value.run.firstStepTime);
+    field("moved", value.run.moved);
+    field("trained", value.run.trained);
+    field("succeeded", value.run.succeeded);
+    field("chiefFinishTime", value.run.chiefFinishTime);
+    field("failed", value.failed);
+    field("stopReason", value.stopReason);
+    field("stopTime", value.stop.time);
+    field("podsStay", value.stop.podsStay);
+    field("groupStays", value.stop.groupStays);
+    field("unplaced", value.stop.whyUnplaced);
+    field("nextStartTime", value.stop.nextStartTime);
+  }
+};
+
+namespace {
+
+PodStage podStageOf(const AttemptState& attempt) {
+  if (attempt.stage == Stage::Waiting) return PodStage::Waiting;
+  if (attempt.stage == Stage::Stopping) return PodStage::Stopping;
+  return attempt.pods.allCreated ? PodStage::Launched : PodStage::Launching;
+}
+
+Stage stageOf(const StoredAttempt& stored) {
+  if (stored.podStage == PodStage::Waiting) return Stage::Waiting;
+  if (stored.podStage == PodStage::Stopping) return Stage::Stopping;
+  if (stored.run.chiefFinishTime) return Stage::Completing;
+  return stored.run.runningTime ? Stage::Running : Stage::Provisioning;
+}
+
+StopReason stopReasonOf(const StoredAttempt& stored) {
+  if (const auto named = fromName<StopReason>(stored.stopReason)) return *named;
+  if (stored.failed) return StopReason::Failure;
+  return stored.stop.whyUnplaced.empty() ? StopReason::Unrecorded : StopReason::NodesGivenBack;
+}
+
+}  // namespace
+
+const Replacement* AttemptState::replacementOf(Replica replica) const {
+  if (pods.replacements.empty()) return nullptr;
+  const auto found = pods.replacements.find(replica.name());
+  return found != pods.replacements.end() ? &found->second : nullptr;
+}
+
+int AttemptState::timesReplaced(Replica replica) const {
+  const Replacement* replacement = replacementOf(replica);
+  return replacement != nullptr ? replacement->count : 0;
+}
+
+bool AttemptState::abandoned(Replica replica) const {
+  const Replacement* replacement = replacementOf(replica);
+  return replacement != nullptr && replacement->abandoned;
+}
+
+Json attemptStateToJson(const AttemptState& attempt) {
+  Json json = codec::encode(StoredAttempt{.podStage = podStageOf(attempt),
+                                          .stage = nameOf(attempt.stage),
+                                          .pods = attempt.pods,
+                                          .run = attempt.run,
+                                          .failed = attempt.failed(),
+                                          .stopReason = attempt.stop ? nameOf(attempt.stop->reason) : "",
+                                          .stop = attempt.stop.value_or(Stop{})});
+  if (!attempt.stop) json.erase("groupStays");
+  return json;
+}
+
+AttemptState attemptStateFromJson(const Json& json) {
+  StoredAttempt stored;
+  codec::decode(json, stored);
+  stored.pods.allCreated = stored.podStage == PodStage::Launched;
+  stored.stop.reason = stopReasonOf(stored);
+  const Stage stage = stageOf(stored);
+  const bool stopped = stage == Stage::Stopping || !stored.stopReason.empty() || stored.stop != Stop{};
+  return {stage, std::move(stored.pods), std::move(stored.run),
+          stopped ? std::optional(std::move(stored.stop)) : std::nullopt};
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+
+#include "api/gang.h"
+#include "api/index_set.h"
+#include "api/roster.h"
+#include "base/times.h"
+
+// The controller's record of the current attempt: one run of the job's commands, and the pods that it runs in.
+namespace trainingjob {
+
+enum class Stage {
+  Waiting,       // no command runs: the job is new, suspended or backing off
+  Provisioning,  // pods are being created, placed or started; those kept from the last attempt stand by
+  Running,       // every pod that training needs has started
+  Completing,    // the chief has finished, and the others have their grace
+  Stopping,      // the commands are being ended, and the pods that do not stay are being deleted
+};
+template <>
+inline constexpr auto kNames<Stage> = std::array{"Waiting", "Provisioning", "Running", "Completing", "Stopping"};
+
+enum class StopReason {
+  Unrecorded,      // another release stopped it
+  Failure,         // the last of Status::failures
+  Suspended,       // by the user
+  SpecChanged,     // its pods were made from another spec
+  ExitInDoubt,     // the chief exited 0, but perhaps only because a peer had vanished
+  NodesGivenBack,  // it held some nodes for too long without finding the rest
+  Requeued,        // Kueue must admit the whole group anew
+  NodeForgiven,    // a pod that has no node still keeps off one that the job no longer avoids
+};
+template <>
+inline constexpr auto kNames<StopReason> = std::array{"Unrecorded",  "Failure",        "Suspended", "SpecChanged",
+                                                      "ExitInDoubt", "NodesGivenBack", "Requeued",  "NodeForgiven"};
+
+// The restarts of a job, or of one replica, since its last progress.
+struct RestartStreak {
+  int withoutProgress = 0;  // those that count against the limit
+  int backoffLevel = 0;
+  bool operator==(const RestartStreak&) const = default;
+};
+
+// A replica whose pod was replaced within the attempt, under RestartReplica.
+struct Replacement {
+  int count = 0;
+  int preempted = 0;
+  RestartStreak streak;
+  Time time;                     // of the last failure
+  std::optional<Time> createAt;  // set until the new pod exists
+  bool abandoned = false;        // it kept failing, and training can do without it
+  bool operator==(const Replacement&) const = default;
+};
+
+// What holds the machines.
+struct AttemptPods {
+  std::string specFingerprint;
+  bool specAccepted = false;  // all the pods of that spec have been created, in this attempt or an earlier one
+  bool allCreated = false;    // so a pod that is missing has vanished; false again once the attempt stops
+  Roster kept;                // taken over from the last attempt
+  std::map<std::string, Replacement> replacements;  // by Replica::name()
+  std::optional<Gang> podGroup;                     // until it is known to be deleted
+  std::string kueueQueue;
+  std::optional<int> groupSince;   // the earlier attempt whose PodGroup and Kueue group this one has taken over
+  std::optional<Time> placedTime;  // until the attempt is in Status::goodput
+  bool operator==(const AttemptPods&) const = default;
+};
+
+// What the commands have done.
+struct Run {
+  std::string resumeFrom;
+  std::optional<std::int64_t> highestStepBefore;
+  std::optional<Time> runningTime;
+  std::optional<Time> firstStepTime;
+  bool moved = false;    // some counter has advanced, if only that of a loading bar
+  bool trained = false;  // it got past loading its checkpoint
+  std::map<Role, IndexSet> succeeded;
+  std::optional<Time> chiefFinishTime;
+  bool operator==(const Run&) const = default;
+};
+
+// Why the attempt ends, and what the next one takes over. It lasts until that one starts.
+struct Stop {
+  StopReason reason = StopReason::Unrecorded;
+  std::optional<Time> time;
+  Roster podsStay;          // only ever shrinks
+  bool groupStays = false;  // the PodGroup, and with it the job's place in a queue
+  std::string whyUnplaced;  // for NodesGivenBack
+  std::optional<Time> nextStartTime;
+  bool operator==(const Stop&) const = default;
+};
+
+struct AttemptState {
+  Stage stage = Stage::Waiting;
+  AttemptPods pods;
+  Run run;
+  std::optional<Stop> stop;  // always set while Stopping
+
+  bool active() const { return stage != Stage::Waiting && stage != Stage::Stopping; }
+  bool failed() const { return stop && stop->reason == StopReason::Failure; }
+  // Null when the replica's pod has not been replaced within this attempt.
+  const Replacement* replacementOf(Replica replica) const;
+  int timesReplaced(Replica replica) const;
+  bool abandoned(Replica replica) const;
+  bool operator==(const AttemptState&) const = default;
+};
+
+nlohmann::json attemptStateToJson(const AttemptState& attempt);
+// Throws codec::Error.
+AttemptState attemptStateFromJson(const nlohmann::json& json);
+
+}  // namespace trainingjob

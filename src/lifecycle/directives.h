@@ -1,0 +1,14 @@
+#pragma once
+
+#include "api/names.h"
+#include "progress/directive.h"
+
+namespace trainingjob {
+
+// What the stored status asks of a pod's resident supervisor, without the values of a run.
+Directive directiveFor(const Job& job, const PodId& id);
+
+// What every rank of the current attempt starts with.
+RunValues runValuesOf(const Status& status);
+
+}  // namespace trainingjob

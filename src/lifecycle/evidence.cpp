@@ -1,0 +1,29 @@
+#include "lifecycle/evidence.h"
+
+#include "lifecycle/running/blame.h"
+#include "lifecycle/running/stillness.h"
+
+namespace trainingjob {
+
+void requestEvidence(Planning& p, const Group& group) {
+  Evidence& wanted = p.result.evidence;
+  for (const auto& [id, pod] : p.seen.pods) {
+    if (mayBeHidden(p, pod)) wanted.lookUp.push_back(id);
+    if (!settled(p, pod) && pod.exit->mayBeEviction() && p.reached(pod.exit->seenAt + kSettleTime)) {
+      wanted.confirmExit.push_back(id);
+      p.reached(p.now + 1s);  // to ask again, should the answer be lost
+    }
+  }
+  for (const auto& [id, pod] : p.seen.boardPods) {
+    if (mayBeHidden(p, pod)) wanted.lookUp.push_back(id);
+  }
+  if (p.status.finished() || p.attempt.stage == Stage::Waiting) return;
+  for (const Member& member : group) {
+    if (member.pod == nullptr && mayBeHidden(p, member)) wanted.lookUp.push_back(member.id);
+  }
+  if (p.attempt.stage == Stage::Provisioning || p.attempt.stage == Stage::Running)
+    wanted.readLog = logsToRead(p, group);
+  if (p.attempt.stage == Stage::Running) wanted.checkLog = logsToCheck(p, group);
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,61 @@
+#include "lifecycle/restarts/fallback.h"
+
+#include <fmt/core.h>
+
+#include "progress/checkpoints.h"
+
+namespace trainingjob {
+namespace {
+
+// For a job that reports no steps between its checkpoints, only an early death points at the checkpoint.
+constexpr Duration kLongestLoad = 10min;
+
+bool diedLoading(const Status& status, const Failure& failure) {
+  const AttemptState& attempt = status.attemptState;
+  if (!status.checkpoint || attempt.run.resumeFrom != status.checkpoint->path || attempt.run.trained) return false;
+  if (!failure.crashed || !failure.replica.trains()) return false;
+  // The other causes have nothing to do with what was being read, and going back would throw work away.
+  if (failure.cause != Cause::Permanent && failure.cause != Cause::Unknown) return false;
+  const bool reportsSteps = status.progress.highestStep > status.checkpoint->step;
+  return reportsSteps || !attempt.run.runningTime || failure.time - *attempt.run.runningTime < kLongestLoad;
+}
+
+bool canFallBack(const Status& status, const Failure& failure) {
+  return diedLoading(status, failure) && status.previousCheckpoint && !status.recovery.fallingBack &&
+         pastRejected(status);
+}
+
+}  // namespace
+
+bool pastRejected(const Status& status) {
+  const auto& rejected = status.recovery.rejectedCheckpoint;
+  if (!rejected) return true;
+  const Checkpoint& newest = *status.checkpoint;
+  const auto order = compareCheckpoints({newest.path, newest.step}, {rejected->path, rejected->step});
+  return order == std::partial_ordering::unordered ? newest.path != rejected->path : std::is_gt(order);
+}
+
+bool hasCheckpointToTry(const Status& status, const Failure& failure) {
+  // The earlier one may have been deleted, which says nothing against the newest.
+  const bool canReturn =
+      status.recovery.fallingBack && status.recovery.rejectedForUnknownError && diedLoading(status, failure);
+  return canReturn || canFallBack(status, failure);
+}
+
+void chooseCheckpointAfter(Planning& p, const Failure& failure, bool restarting) {
+  Status& status = p.status;
+  RecoveryState& recovery = status.recovery;
+  if (restarting && canFallBack(status, failure)) {
+    recovery.rejectedCheckpoint =
+        std::exchange(status.checkpoint, std::exchange(status.previousCheckpoint, std::nullopt));
+    recovery.fallingBack = true;
+    recovery.rejectedForUnknownError = failure.cause == Cause::Unknown;
+    p.warn("CheckpointFallback", fmt::format("Attempt {} died on {} before its first step; trying {}", status.attempt,
+                                             recovery.rejectedCheckpoint->path, status.checkpoint->path));
+  } else if (recovery.fallingBack && diedLoading(status, failure)) {
+    status.previousCheckpoint = std::exchange(status.checkpoint, recovery.rejectedCheckpoint);
+    recovery.fallingBack = false;
+  }
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,157 @@
+#include "lifecycle/running/blame.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "base/text.h"
+#include "diagnosis/diagnosis.h"
+#include "diagnosis/rules.h"
+#include "lifecycle/restarts/restart_policy.h"
+
+namespace trainingjob {
+namespace {
+
+// Peers fail a second or two after the culprit, but under a launcher the culprit's container can exit last.
+constexpr Duration kBlameWindow = 5s;
+constexpr Duration kLongestLogWait = 5s;
+constexpr std::size_t kMaxLogsRead = 64;
+// Each has a record in the status, which must stay well below the size that can be stored.
+constexpr std::size_t kMaxReplicasReplaced = 1000;
+
+void sortByFailure(std::vector<const Member*>& failed) {
+  // A kubelet's times are whole seconds. Within one, a pod that was taken away explains its peers' exits.
+  std::ranges::sort(failed, {}, [](const Member* member) {
+    const bool timed = member->exit != nullptr && member->exit->lastWords && member->exit->lastWords->run;
+    return std::tuple(failureTime(*member), member->exitedUnprompted(),
+                      timed ? member->exit->lastWords->run->endedAt : Time(),
+                      member->pod != nullptr ? member->pod->resourceVersion : 0, member->id);
+  });
+}
+
+std::vector<const Member*> suspectsInOrder(const Planning& p, const Group& group) {
+  std::vector<const Member*> failed;
+  for (const Member& member : group) {
+    if (stopsAttempt(p, member)) failed.push_back(&member);
+  }
+  // No trainer waits for a replica that does not train, so none fails over one.
+  if (std::ranges::any_of(failed, &Member::trains)) std::erase_if(failed, std::not_fn(&Member::trains));
+  sortByFailure(failed);
+  return failed;
+}
+
+// All that failed so far merely lost a peer.
+Blame blameBystander(const Planning& p, const Group& group, const Member& first) {
+  const auto lost =
+      std::ranges::find_if(group, [](const Member& m) { return m.active() && m.pod->unreachableSince && m.trains(); });
+  if (lost != group.end()) return {&*lost};
+  const bool othersRun = std::ranges::any_of(group, [](const Member& m) {
+    return (m.state == ReplicaState::Running || m.state == ReplicaState::Exiting) && m.trains();
+  });
+  if (othersRun && !p.reached(first.exit->seenAt + kBlameWindow)) return {.pending = true};
+  return {&first};
+}
+
+const Pod& podOf(const Member& member) {
+  static const Pod vanished{.gone = true};
+  return member.pod != nullptr ? *member.pod : vanished;
+}
+
+// An OOM kill can take the supervisor with it, which leaves its last heartbeat.
+std::string sharedMemoryShare(const Planning& p, const Member& member) {
+  std::int64_t used = 0;
+  if (const auto* heard = p.seen.progress.heartbeatOf(member.id.replica)) used = heard->vitals.sharedMemory.used;
+  if (member.exit != nullptr && member.exit->lastWords)
+    used = std::max(used, member.exit->lastWords->sharedMemory.used);
+  const auto role = p.spec.roles.find(member.role());
+  if (role == p.spec.roles.end() || !role->second.memoryLimit || used <= role->second.memoryLimit->count / 2) return "";
+  return "; /dev/shm held " + formatBytes({used / kMiB * kMiB}) +
+         " of that memory, so the limit must leave room for it";
+}
+
+}  // namespace
+
+std::optional<Time> failureTime(const Member& member) {
+  if (member.pod == nullptr) return std::nullopt;
+  const Pod& pod = *member.pod;
+  if (member.exitedUnprompted()) return member.exit->time;
+  if (member.exit != nullptr) return std::min(member.exit->time, pod.disturbedAt.value_or(member.exit->time));
+  return pod.disturbedAt ? pod.disturbedAt : pod.unreachableSince;
+}
+
+bool stopsAttempt(const Planning& p, const Member& member) {
+  if (member.state != ReplicaState::Failed) return false;
+  if (member.pod != nullptr && member.pod->evictedByKueue && member.trains()) return true;
+  const auto& replaced = p.attempt.pods.replacements;
+  const bool noRoom = replaced.size() >= kMaxReplicasReplaced && !replaced.contains(member.name());
+  return noRoom || p.spec.roles.at(member.role()).onFailure == OnFailure::RestartJob;
+}
+
+bool awaitsLog(const Planning& p, const Member& member) {
+  if (!member.exitedUnprompted() || member.exit->log || member.pod->gone) return false;
+  const bool rulesReadLog =
+      std::ranges::any_of(p.spec.recovery.rules, [](const Rule& rule) { return rule.logPattern.has_value(); });
+  return (!member.exit->lastWords || rulesReadLog) && !p.reached(member.exit->seenAt + kLongestLogWait);
+}
+
+std::vector<PodId> logsToRead(const Planning& p, const Group& group) {
+  std::vector<const Member*> waiting;
+  for (const Member& member : group) {
+    if (member.state == ReplicaState::Failed && awaitsLog(p, member)) waiting.push_back(&member);
+  }
+  sortByFailure(waiting);
+  std::vector<PodId> ids;
+  for (std::size_t i = 0; i < waiting.size() && i < kMaxLogsRead; ++i) ids.push_back(waiting[i]->id);
+  return ids;
+}
+
+Blame assignBlame(const Planning& p, const Group& group) {
+  const auto failed = suspectsInOrder(p, group);
+  if (failed.empty()) return {};
+  const Member& first = *failed.front();
+  bool waiting = false;
+  for (std::size_t i = 0; i < failed.size(); ++i) {
+    const Member& member = *failed[i];
+    if (i > 0 && *failureTime(member) > *failureTime(first) + kBlameWindow) break;
+    if (i < kMaxLogsRead && awaitsLog(p, member)) {
+      waiting = true;
+    } else if (!member.exitedUnprompted() || !diagnosisOf(p, member).lostPeer) {
+      return waiting ? Blame{.pending = true} : Blame{&member};
+    }
+  }
+  return waiting ? Blame{.pending = true} : blameBystander(p, group, first);
+}
+
+Diagnosis diagnosisOf(const Planning& p, const Member& member) { return diagnose(podOf(member), p.status.attempt); }
+
+Failure failureOf(const Planning& p, const Member& member) {
+  Diagnosis diagnosis = diagnosisOf(p, member);
+  if (diagnosis.cause == Cause::OutOfMemory) diagnosis.message += sharedMemoryShare(p, member);
+  return failureOf(p, member, diagnosis);
+}
+
+Failure failureOf(const Planning& p, const Member& member, const Diagnosis& diagnosis) {
+  const Pod& pod = podOf(member);
+  Failure failure{.attempt = p.status.attempt,
+                  .replica = member.id.replica,
+                  .pod = podName(p.job.name, p.job.uid, member.id),
+                  .node = pod.node,
+                  .cause = diagnosis.cause,
+                  .message = printable(diagnosis.message, kMaxMessageBytes),
+                  .time = failureTime(member).value_or(wholeSeconds(p.now))};
+  std::string words = diagnosis.message;
+  if (const Exit* exit = member.exit) {
+    failure.exitCode = exit->code;
+    failure.crashed = exit->unprompted && exit->container == pod.container && exit->reason != "StartError";
+    words = exit->log.value_or("") + "\n" + exit->message + "\n" + words;
+  }
+  failure.rule = matchRule(p.spec.recovery.rules, failure.cause, failure.exitCode, words);
+  return failure;
+}
+
+void recordFailure(Planning& p, Failure failure) {
+  p.warn("ReplicaFailed", describe(failure));
+  p.status.failures.push_back(std::move(failure));
+  if (p.status.failures.size() > kMaxFailuresKept) p.status.failures.erase(p.status.failures.begin());
+}
+
+}  // namespace trainingjob

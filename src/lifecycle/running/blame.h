@@ -1,0 +1,34 @@
+#pragma once
+
+#include "lifecycle/group.h"
+
+// Which replica failed, and why.
+namespace trainingjob {
+
+// When the replica failed. Empty for one that vanished unseen.
+std::optional<Time> failureTime(const Member& member);
+
+// Whether the replica has failed, and that would stop the whole attempt.
+bool stopsAttempt(const Planning& p, const Member& member);
+
+// Whether the log of a replica that failed is still worth waiting for.
+bool awaitsLog(const Planning& p, const Member& member);
+// The first few of those.
+std::vector<PodId> logsToRead(const Planning& p, const Group& group);
+
+struct Blame {
+  const Member* culprit = nullptr;
+  bool pending = false;  // a replica has failed, but whose fault it was will be clearer in a moment
+};
+
+// Finds the replica that failed first, rather than the peers that noticed.
+Blame assignBlame(const Planning& p, const Group& group);
+
+Diagnosis diagnosisOf(const Planning& p, const Member& member);
+Failure failureOf(const Planning& p, const Member& member);
+Failure failureOf(const Planning& p, const Member& member, const Diagnosis& diagnosis);
+
+// Adds it to the status and tells the user.
+void recordFailure(Planning& p, Failure failure);
+
+}  // namespace trainingjob

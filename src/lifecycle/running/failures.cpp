@@ -1,0 +1,110 @@
+#include "lifecycle/running/failures.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "diagnosis/rules.h"
+#include "lifecycle/restarts/remedies.h"
+#include "lifecycle/restarts/restart_policy.h"
+#include "lifecycle/running/blame.h"
+#include "lifecycle/stopping/stop.h"
+
+namespace trainingjob {
+namespace {
+
+void moveToNextPod(Planning& p, Member& member, bool preempted, Duration delay) {
+  Replacement& replacement = p.attempt.pods.replacements.at(member.name());
+  ++replacement.count;
+  replacement.preempted += preempted ? 1 : 0;
+  replacement.createAt = p.now + delay;
+  member = {currentPodOf(p.status, member.id.replica), ReplicaState::Uncreated};
+}
+
+void abandon(Planning& p, const Member& member) {
+  p.attempt.pods.replacements[member.name()].abandoned = true;
+  p.warn("EvaluatorAbandoned", fmt::format("{} is not restarted again; training goes on without it", member.name()));
+}
+
+void replace(Planning& p, Member& member) {
+  const Failure failure = failureOf(p, member);
+  recordFailure(p, failure);
+  Replacement& replacement = p.attempt.pods.replacements[member.name()];
+  // Another replica's failure has grown it since this pod was made.
+  const auto size = p.status.sharedMemory.find(member.role());
+  const bool alreadyGrown = failure.cause == Cause::SharedMemory && member.pod != nullptr &&
+                            size != p.status.sharedMemory.end() && member.pod->sharedMemory < size->second;
+  const Verdict verdict = judgeReplica(p.spec, p.status, failure, alreadyGrown, p.now);
+  switch (verdict.outcome) {
+    case Verdict::Outcome::FailJob: return p.finish(Phase::Failed, verdict.reason, verdict.message);
+    case Verdict::Outcome::Abandon: member.state = ReplicaState::Abandoned; return abandon(p, member);
+    case Verdict::Outcome::Restart: break;
+  }
+  if (!alreadyGrown) applyRemedy(p, failure);
+  replacement.streak = verdict.streak;
+  replacement.time = p.now;
+  moveToNextPod(p, member, failure.cause == Cause::Preempted, verdict.delay);
+}
+
+std::size_t bytesToMatch(const Planning& p, const Member& member) {
+  // For the messages beside the log, and for compiling.
+  constexpr std::size_t kOverhead = 4096;
+  if (member.exitedUnprompted()) return kOverhead + (member.exit->log ? member.exit->log->size() : 0);
+  return diagnosisOf(p, member).cause == Cause::Preempted ? 0 : kOverhead;
+}
+
+bool evidenceComplete(const Planning& p, const Member& member) {
+  return !awaitsLog(p, member) && !mayBeHidden(p, member) && (member.pod == nullptr || settled(p, *member.pod));
+}
+
+void replaceFailedReplicas(Planning& p, Group& group) {
+  std::vector<Member*> failed;
+  for (Member& member : group) {
+    if (member.state == ReplicaState::Failed && !stopsAttempt(p, member) && evidenceComplete(p, member))
+      failed.push_back(&member);
+  }
+  if (failed.empty()) return;
+  // Patterns can be slow, so some may have to wait for the next plan. The one that the others fell with must not.
+  std::ranges::sort(failed, {}, [](const Member* member) { return std::pair(failureTime(*member), member->id); });
+  const std::size_t instructions = instructionsOf(p.spec.recovery.rules);
+  std::size_t steps = 0;
+  for (Member* member : failed) {
+    const std::size_t bytes = bytesToMatch(p, *member);
+    if (p.status.finished() || (bytes > 0 && steps >= kMaxMatchSteps)) continue;
+    steps += instructions * bytes;
+    replace(p, *member);
+  }
+}
+
+Stage stopOrAbandon(Planning& p, const Member& culprit) {
+  // Training is stopped for a replica that it can do without only once that is sure to end in a restart.
+  if (!culprit.trains() && culprit.pod != nullptr && !settled(p, *culprit.pod)) return p.attempt.stage;
+  Failure failure = failureOf(p, culprit);
+  if (judgeJob(p.spec, p.status, failure).outcome != Verdict::Outcome::Abandon) return stopFor(p, std::move(failure));
+  recordFailure(p, std::move(failure));
+  abandon(p, culprit);
+  return p.attempt.stage;
+}
+
+}  // namespace
+
+std::optional<Stage> failures(Planning& p, Group& group) {
+  // Replicas that could restart alone are not to blame when they merely fall with the group.
+  const bool groupFailed =
+      std::ranges::any_of(group, [&](const Member& m) { return m.trains() && stopsAttempt(p, m); });
+  if (!groupFailed) replaceFailedReplicas(p, group);
+  if (p.status.finished()) return std::nullopt;
+  const Blame blame = assignBlame(p, group);
+  if (blame.culprit != nullptr) return stopOrAbandon(p, *blame.culprit);
+  if (blame.pending) return p.attempt.stage;
+  return std::nullopt;
+}
+
+void remakeUnplacedReplacements(Planning& p, Group& group) {
+  for (Member& member : group) {
+    if (member.unplaced() && p.attempt.timesReplaced(member.id.replica) > 0)
+      moveToNextPod(p, member, /*preempted=*/true, 0s);
+  }
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,80 @@
+#include "lifecycle/running/stillness.h"
+
+#include <algorithm>
+
+namespace trainingjob {
+namespace {
+
+constexpr Duration kShortestCheckInterval = 10s;
+// So many do not freeze at once. They are cut off, and reading all their logs would burden the API server.
+constexpr std::size_t kMaxLogsChecked = 64;
+
+bool isTrainer(const Member& member) { return member.state == ReplicaState::Running && member.trains(); }
+
+// Null unless the log was read after the supervisor was last heard.
+const LogWatch* logWatchOf(const Pod& pod, const Progress::Heartbeat* heard) {
+  const bool usable = pod.logWatch && pod.logWatch->unchangedSince;
+  return usable && (heard == nullptr || pod.logWatch->checkedAt > heard->time) ? &*pod.logWatch : nullptr;
+}
+
+}  // namespace
+
+Stillness::Stillness(const Planning& p, const Group& group) : p_(p) {
+  const Progress& progress = p.seen.progress;
+  since_ = std::max({*p.attempt.run.runningTime, p.seen.listeningSince, progress.heardSince().value_or(Time()),
+                     progress.lastMove().value_or(p.status.progress.lastProgressTime.value_or(Time()))});
+  const Time latest = progress.heardAt();
+  for (const Member& member : group) {
+    if (!isTrainer(member)) continue;
+    const auto* heard = progress.heartbeatOf(member.id.replica);
+    Trainer trainer{&member, nullptr};
+    Time knownUntil = latest;
+    if (const LogWatch* log = logWatchOf(*member.pod, heard)) {
+      since_ = std::max(since_, *log->unchangedSince);
+      knownUntil = log->checkedAt;
+      trainer.quietFor = log->checkedAt - *log->unchangedSince;
+    } else if (heard != nullptr && latest - heard->time <= kHeartbeatExpiry) {
+      knownUntil = heard->time;
+      trainer.vitals = &heard->vitals;
+    }
+    trainers.push_back(trainer);
+    if (member.pod->supervised) knownUntil_ = std::min(knownUntil_.value_or(knownUntil), knownUntil);
+  }
+}
+
+bool Stillness::all(Duration Vitals::* state, Duration time) const {
+  return std::ranges::all_of(
+      trainers, [&](const Trainer& t) { return (t.vitals != nullptr ? t.vitals->*state : t.quietFor) >= time; });
+}
+
+std::optional<Seconds> stallTimeoutOf(const Planning& p) {
+  const RecoverySpec& limits = p.spec.recovery;
+  if (!p.attempt.run.moved) return limits.firstStepTimeout;
+  if (p.attempt.run.trained || !limits.stallTimeout || !limits.firstStepTimeout) return limits.stallTimeout;
+  // A download or a loading bar is a move, but the slow first step is still to come.
+  const auto [shorter, longer] = std::minmax(*limits.stallTimeout, *limits.firstStepTimeout);
+  return shorter == 0s ? shorter : longer;
+}
+
+std::vector<PodId> logsToCheck(const Planning& p, const Group& group) {
+  const auto timeout = stallTimeoutOf(p);
+  const Duration limit = timeout ? std::min<Duration>(*timeout, kSuspiciousAfter) : kSuspiciousAfter;
+  if (limit == 0s) return {};
+  const Duration interval = std::max(kShortestCheckInterval, limit / 10);
+  std::vector<PodId> due;
+  std::size_t silent = 0;
+  for (const Member& member : group) {
+    if (!isTrainer(member) || !member.pod->logsWhenCutOff) continue;
+    const auto* heard = p.seen.progress.heartbeatOf(member.id.replica);
+    // Pods that have never reached the controller are told so by the Supervised condition.
+    if (heard == nullptr && !p.attempt.run.moved && !member.pod->command) continue;
+    const Time lastSign = std::max(heard != nullptr ? heard->time : *p.attempt.run.runningTime, p.seen.listeningSince);
+    if (!p.reached(lastSign + kHeartbeatExpiry)) continue;
+    if (++silent > kMaxLogsChecked) return {};
+    const auto& log = member.pod->logWatch;
+    if (!log || p.reached(log->checkedAt + interval)) due.push_back(member.id);
+  }
+  return due;
+}
+
+}  // namespace trainingjob

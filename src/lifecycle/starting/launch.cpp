@@ -1,0 +1,154 @@
+#include "lifecycle/starting/launch.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/paths.h"
+#include "lifecycle/restarts/shared_memory.h"
+#include "lifecycle/starting/queueing.h"
+#include "progress/goodput.h"
+
+namespace trainingjob {
+namespace {
+
+void dropMovedCheckpoints(Planning& p) {
+  const std::string& directory = p.spec.checkpoint.dir;
+  if (!p.status.checkpoint || directory.empty() || liesUnder(p.status.checkpoint->path, directory)) return;
+  p.warn("CheckpointDropped",
+         fmt::format("{} is not under the new spec.checkpoint.dir; set spec.checkpoint.resumeFrom to start from it",
+                     p.status.checkpoint->path));
+  p.status.checkpoint = p.status.previousCheckpoint = p.status.recovery.rejectedCheckpoint = std::nullopt;
+  p.status.recovery.fallingBack = false;
+  p.status.progress.highestStep.reset();
+}
+
+// A job that was deleted and applied again shares its checkpoints, which the old pods may still be writing.
+bool awaitsPredecessor(Planning& p) {
+  if (p.seen.predecessors.createsInFlight) return true;
+  const Pod* lost = nullptr;
+  for (const Pods* pods : p.seen.predecessors.pods) {
+    for (const auto& [id, pod] : *pods) {
+      if (!pod.holdsCompute()) continue;
+      if (!overdue(p, pod)) return true;
+      lost = &pod;
+    }
+  }
+  if (lost != nullptr) p.result.events.push_back(givenUp(lost->name, lost->node));
+  return false;
+}
+
+AttemptPods podsOfNextAttempt(const Planning& p, const Stop& stop) {
+  const AttemptPods& last = p.attempt.pods;
+  AttemptPods next{.specFingerprint = p.spec.fingerprint,
+                   .specAccepted = last.specAccepted && !p.specEdited(),
+                   .kept = stop.podsStay,
+                   .kueueQueue = stop.groupStays ? last.kueueQueue : p.job.kueueQueue};
+  if (p.spec.scheduling.gang != Gang::None) next.podGroup = p.spec.scheduling.gang;
+  if (stop.groupStays) next.groupSince = p.status.groupAttempt();
+  return next;
+}
+
+void announce(Planning& p) {
+  const std::size_t kept = p.attempt.pods.kept.size();
+  const std::string& resumeFrom = p.attempt.run.resumeFrom;
+  const std::string message = fmt::format("Attempt {} starts {} replicas{}{}", p.status.attempt, p.spec.totalReplicas(),
+                                          resumeFrom.empty() ? "" : " from " + resumeFrom,
+                                          kept == 0 ? "" : fmt::format(", {} of them in the pods that they had", kept));
+  p.tell("AttemptStarted", message);
+  if (kept > 0) p.setCondition("RestartedInPlace", true, "PodsKept", message);
+}
+
+// The replicas whose new pod must wait for an old one.
+struct Obstruction {
+  bool all = false;
+  std::set<Replica> replicas;
+};
+
+Obstruction findObstruction(const Planning& p) {
+  Obstruction obstruction;
+  for (const auto& [id, pod] : p.seen.pods) {
+    const PodId current = currentPodOf(p.status, id.replica);
+    if (id == current || id.attempt > p.status.attempt) continue;
+    const bool sameHostName = id.attempt == current.attempt;
+    const bool sameGroup = sameHostName || id.attempt >= p.status.groupAttempt();
+    obstruction.all |= !sameHostName && (pod.holdsCompute() || pod.gone) && live(p, pod);
+    // Kueue would delete the new pod as one too many.
+    if ((sameHostName && live(p, pod)) || (sameGroup && pod.holdsQuota())) obstruction.replicas.insert(id.replica);
+  }
+  return obstruction;
+}
+
+}  // namespace
+
+Stage startAttemptWhenDue(Planning& p) {
+  if (p.spec.suspend && p.attempt.stop) p.attempt.stop->nextStartTime.reset();
+  const Stop stop = p.attempt.stop.value_or(Stop{});
+  const bool due = !p.spec.suspend && (!stop.nextStartTime || p.reached(*stop.nextStartTime)) &&
+                   (!p.attempt.pods.podGroup || stop.groupStays) && (p.status.attempt > 0 || !awaitsPredecessor(p));
+  // Pods that stay hold their nodes through the back-off.
+  if (due || stop.podsStay.empty()) closeGoodputAccount(p.status, p.now);
+  if (!due) return Stage::Waiting;
+
+  dropMovedCheckpoints(p);
+  p.clearCondition("Stalled", "Restarted", "A new attempt has started");
+  p.attempt = {.stage = Stage::Provisioning,
+               .pods = podsOfNextAttempt(p, stop),
+               .run = {.resumeFrom = p.status.checkpoint ? p.status.checkpoint->path : p.spec.checkpoint.resumeFrom,
+                       .highestStepBefore = p.status.progress.highestStep}};
+  ++p.status.attempt;
+  p.status.sharedMemory = sharedMemorySizes(p.spec, p.status.recovery);
+  announce(p);
+  const Group group = observeGroup(p);
+  createMissingPods(p, group);
+  return noteStarts(p, group);
+}
+
+void createMissingPods(Planning& p, const Group& group) {
+  const Obstruction obstruction = findObstruction(p);
+  if (obstruction.all) return;
+  const bool onlookersWait = awaitsAdmission(p, group);
+  bool allCreated = true;
+  for (const Member& member : group) {
+    const bool missing = member.state == ReplicaState::Uncreated;
+    bool due = member.trains() || !onlookersWait;
+    if (p.attempt.timesReplaced(member.id.replica) == 0) {
+      allCreated &= !missing;
+    } else if (auto& createAt = p.attempt.pods.replacements.at(member.name()).createAt; missing) {
+      due = p.reached(*createAt);
+    } else {
+      createAt.reset();
+    }
+    if (missing && due && !obstruction.replicas.contains(member.id.replica))
+      p.result.replicas.create.push_back(member.id);
+  }
+  if (allCreated) p.attempt.pods.allCreated = p.attempt.pods.specAccepted = true;
+}
+
+Stage noteStarts(Planning& p, const Group& group) {
+  const auto placed = [](const Member& member) { return member.pod != nullptr && !member.pod->node.empty(); };
+  const auto started = [](const Member& member) { return member.state > ReplicaState::Starting || !member.trains(); };
+  auto& placedTime = p.attempt.pods.placedTime;
+  auto& runningTime = p.attempt.run.runningTime;
+  if (!placedTime && std::ranges::any_of(group, placed)) placedTime = wholeSeconds(p.now);
+  if (!runningTime && std::ranges::all_of(group, started)) runningTime = wholeSeconds(p.now);
+  if (!runningTime) return Stage::Provisioning;
+  p.status.recovery.placementTries = 0;
+  return Stage::Running;
+}
+
+std::optional<Stage> invalidTemplate(Planning& p, Group& group) {
+  const auto badImage = std::ranges::find_if(group, [](const Member& m) {
+    return m.state == ReplicaState::Starting && m.pod->obstacle && m.pod->obstacle->reason == "InvalidImageName";
+  });
+  // A template that has been accepted before is refused because of something else, such as a new LimitRange.
+  const bool refused = p.seen.createError && p.seen.createError->permanent && !p.attempt.pods.specAccepted;
+  if (refused || badImage != group.end()) {
+    const std::string& words = refused ? p.seen.createError->message : badImage->pod->obstacle->message;
+    p.finish(Phase::Failed, "InvalidTemplate", "Fix the pod template and apply the job anew. " + words);
+  }
+  return std::nullopt;
+}
+
+}  // namespace trainingjob

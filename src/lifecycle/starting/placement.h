@@ -1,0 +1,14 @@
+#pragma once
+
+#include "lifecycle/group.h"
+
+namespace trainingjob {
+
+// Stops an attempt that has held some nodes for startTimeoutSeconds without finding the rest, to try again later.
+std::optional<Stage> placement(Planning& p, Group& group);
+
+// Lets the job back on the nodes that it has avoided for long enough. A pod's affinity cannot be changed, so one
+// that has found no other node is made anew.
+std::optional<Stage> avoidedNodes(Planning& p, Group& group);
+
+}  // namespace trainingjob

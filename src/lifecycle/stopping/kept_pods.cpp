@@ -1,0 +1,155 @@
+#include "lifecycle/stopping/kept_pods.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "lifecycle/restarts/shared_memory.h"
+#include "lifecycle/starting/queueing.h"
+
+namespace trainingjob {
+namespace {
+
+// Through a longer back-off, the pods would hold their GPUs for more than new ones take to start.
+constexpr Duration kLongestIdleBackOff = 30s;
+// After its grace, a supervisor needs only to kill what is left and to look for a last checkpoint.
+constexpr Duration kTimeToCleanUp = 60s;
+// In a job that shows no steps, an attempt that lasts this long is taken to have made some.
+constexpr Duration kLongestStart = 10min;
+
+// Why a pod cannot stay. Where there are several, the user is told of the first.
+enum class Unfit { NoSupervisor, NotHeard, NotStopped, NodeAvoided, SharedMemoryChanged, NotRunning };
+constexpr std::array kUnfitReasons{"NoSupervisor",        "NotHeard", "NotStopped", "NodeAvoided",
+                                   "SharedMemoryChanged", "PodsLost"};
+constexpr std::array kUnfitMessages{"it has no supervisor that could start it again",
+                                    "its supervisor is not heard from; check that pods can reach $TRAINING_REPORT_URL",
+                                    "its processes did not stop in time",
+                                    "the job keeps off its node",
+                                    "it needs a /dev/shm of another size",
+                                    "its pod is not running"};
+
+bool silent(const Planning& p, const Pod& pod) {
+  const Time expectedSince = p.attempt.run.runningTime.value_or(p.attempt.stop->time.value_or(Time()));
+  return p.reached(std::max(pod.command ? pod.command->heardAt : expectedSince, p.seen.listeningSince) +
+                   kHeartbeatExpiry);
+}
+
+bool slowToStop(const Planning& p, const Pod& pod) {
+  if (p.attempt.stage == Stage::Waiting || pod.hasStopped(p.status.attempt)) return false;
+  const Time since = std::max(p.attempt.stop->time.value_or(Time()), p.seen.listeningSince);
+  return p.reached(since + pod.grace + kTimeToCleanUp);
+}
+
+std::optional<Unfit> whyUnfit(const Planning& p, const Pod* pod, const std::map<Role, Bytes>& sharedMemory) {
+  if (pod == nullptr) return Unfit::NotRunning;
+  if (!pod->resident) return Unfit::NoSupervisor;
+  // Only a supervisor that gets no directive exits with its command.
+  if (!pod->command && pod->exit && pod->exit->lastWords && pod->exit->unprompted && pod->exit->code != 0)
+    return Unfit::NotHeard;
+  if (!pod->running || pod->deleted() || pod->rejection) return Unfit::NotRunning;
+  if (p.status.recovery.avoidedNodes.contains(pod->node)) return Unfit::NodeAvoided;
+  const auto size = sharedMemory.find(pod->id.replica.role);
+  if (size != sharedMemory.end() && size->second != pod->sharedMemory) return Unfit::SharedMemoryChanged;
+  if (silent(p, *pod)) return Unfit::NotHeard;
+  if (slowToStop(p, *pod)) return Unfit::NotStopped;
+  return std::nullopt;
+}
+
+void keepNothing(Planning& p) {
+  p.attempt.stop->podsStay.clear();
+  p.attempt.stop->groupStays = false;
+}
+
+void fallBackToNewPods(Planning& p, const std::string& reason, const std::string& why) {
+  keepNothing(p);
+  const std::string message = fmt::format("All pods are replaced after attempt {}: {}", p.status.attempt, why);
+  p.setCondition("RestartedInPlace", false, reason, message);
+  p.warn("AllPodsReplaced", message);
+}
+
+// A gang scheduler orders its queue by the age of each PodGroup, whose pods can be made anew.
+bool keepsPlaceWithoutPods(const Planning& p) {
+  return p.attempt.stop->reason == StopReason::NodeForgiven && p.attempt.pods.podGroup &&
+         p.attempt.pods.kueueQueue.empty();
+}
+
+bool kueueEndsTheGroup(const Planning& p) {
+  return !p.attempt.pods.kueueQueue.empty() && std::ranges::any_of(p.seen.pods, [&](const auto& entry) {
+    const auto& [id, pod] = entry;
+    return id.replica.trains() && id.attempt >= p.status.groupAttempt() &&
+           (pod.evictedByKueue || kueueTakesForFinished(pod));
+  });
+}
+
+void dropUnfitPods(Planning& p) {
+  Roster& podsStay = p.attempt.stop->podsStay;
+  const auto sharedMemory = sharedMemorySizes(p.spec, p.status.recovery);
+  std::set<std::pair<Unfit, Replica>> dropped;
+  for (const auto& [replica, origin] : podsStay) {
+    const auto unfit = whyUnfit(p, p.findPod({origin.attempt, replica, origin.replacement}), sharedMemory);
+    if (unfit) dropped.emplace(*unfit, replica);
+  }
+  if (dropped.empty()) return;
+  for (const auto& [unfit, replica] : dropped) podsStay.erase(replica);
+
+  const auto first = static_cast<std::size_t>(dropped.begin()->first);
+  const std::string why =
+      fmt::format("{} needs a new pod, because {}{}", dropped.begin()->second.name(), kUnfitMessages.at(first),
+                  dropped.size() > 1 ? fmt::format(". So do {} more", dropped.size() - 1) : "");
+  if (!podsStay.empty() && podsStay.begin()->first.trains()) return p.tell("PodReplaced", why);
+  fallBackToNewPods(p, kUnfitReasons.at(first), why);
+  p.attempt.stop->groupStays = keepsPlaceWithoutPods(p);
+}
+
+bool diedBeforeFirstStep(const Planning& p, const Failure& failure) {
+  const Run& run = p.attempt.run;
+  if (run.trained || failure.cause == Cause::Preempted) return false;
+  return p.status.progress.highestStep || !run.runningTime || failure.time - *run.runningTime < kLongestStart;
+}
+
+}  // namespace
+
+void keepPods(Planning& p) {
+  Stop& stop = *p.attempt.stop;
+  stop.groupStays = keepsPlaceWithoutPods(p);
+  const bool sameJobGoesOn = stop.reason == StopReason::Failure || stop.reason == StopReason::NodeForgiven;
+  if (p.spec.recovery.restartMode != RestartMode::InPlace || !sameJobGoesOn) return;
+  std::set<std::pair<Role, PodOrigin>> entries;
+  for (const Member& member : observeGroup(p)) {
+    const PodOrigin origin{member.id.attempt, member.id.replacement};
+    stop.podsStay.emplace_hint(stop.podsStay.end(), member.id.replica, origin);
+    entries.emplace(member.role(), origin);
+  }
+  stop.groupStays = true;
+  if (entries.size() > kMaxRosterEntries)
+    fallBackToNewPods(p, "TooManyReplacements", "they come from more attempts than the status can list");
+}
+
+void reviewKeptPods(Planning& p) {
+  if (!p.attempt.stop || !p.attempt.stop->groupStays) return;
+  if (p.spec.suspend || p.specEdited() || p.job.kueueQueue != p.attempt.pods.kueueQueue) return keepNothing(p);
+  if (p.attempt.stop->podsStay.empty()) return;
+  if (p.spec.recovery.restartMode != RestartMode::InPlace) return keepNothing(p);
+  if (kueueEndsTheGroup(p))
+    return fallBackToNewPods(p, "Requeued", "Kueue evicted the job, or admits no replacement for a pod that exited 0");
+  dropUnfitPods(p);
+}
+
+void reviewKeptPodsForRestart(Planning& p, const Failure& failure, Duration backOff) {
+  if (p.attempt.stop->podsStay.empty()) return;
+  if (!p.attempt.pods.kept.empty() && diedBeforeFirstStep(p, failure)) {
+    fallBackToNewPods(p, "DiedBeforeFirstStep", "it failed before its first step, which the old pods may have caused");
+  } else if (backOff > kLongestIdleBackOff) {
+    fallBackToNewPods(p, "LongBackOff", "they would stand idle for " + formatDuration(backOff));
+  }
+}
+
+bool stays(const Planning& p, const PodId& id) {
+  if (!p.attempt.stop || p.status.finished()) return false;
+  const Roster& podsStay = p.attempt.stop->podsStay;
+  const auto found = podsStay.find(id.replica);
+  return found != podsStay.end() && found->second == PodOrigin{id.attempt, id.replacement};
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,103 @@
+#include "lifecycle/stopping/stop.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lifecycle/restarts/fallback.h"
+#include "lifecycle/restarts/remedies.h"
+#include "lifecycle/restarts/restart_policy.h"
+#include "lifecycle/running/blame.h"
+#include "lifecycle/stopping/kept_pods.h"
+
+namespace trainingjob {
+namespace {
+
+// A kubelet can say that an exit was an eviction a moment after it shows the exit.
+// Returns false while it still might.
+bool reviseFailure(Planning& p) {
+  Failure& failure = p.status.failures.back();
+  for (const auto& [id, pod] : p.seen.pods) {
+    if (pod.name != failure.pod) continue;
+    const Member member{id, ReplicaState::Failed, &pod, pod.exitIn(p.status.attempt)};
+    if (member.exit != nullptr && failure.cause == Cause::Preempted) failure.exitCode = member.exit->code;
+    if (!member.exitedUnprompted() && (pod.rejection || pod.disruption) && failure.cause != Cause::Stalled)
+      failure = failureOf(p, member);
+    return settled(p, pod);
+  }
+  return true;
+}
+
+// A replica that saves as it is stopped can turn the end of the job into a restart.
+bool mayStillSave(const Planning& p) {
+  if (p.spec.checkpoint.dir.empty() && !p.status.checkpoint) return false;
+  return std::ranges::any_of(p.seen.pods, [&](const auto& entry) {
+    const Pod& pod = entry.second;
+    return pod.running && !pod.gone && !pod.hasStopped(p.status.attempt) &&
+           (!pod.graceEnd || !p.reached(*pod.graceEnd));
+  });
+}
+
+bool allStopped(const Planning& p) {
+  if (p.seen.createsInFlight || (p.attempt.pods.podGroup && !p.attempt.stop->groupStays)) return false;
+  const auto stopped = [&](const auto& entry) {
+    const Pod& pod = entry.second;
+    return stays(p, pod.id) ? pod.hasStopped(p.status.attempt) : !live(p, pod);
+  };
+  return std::ranges::all_of(p.seen.pods, stopped) &&
+         std::ranges::none_of(observeGroup(p), [&](const Member& member) { return mayBeHidden(p, member); });
+}
+
+void countRestart(Planning& p, const Failure& failure, const Verdict& verdict) {
+  RecoveryState& recovery = p.status.recovery;
+  if (advanceOf(p.status, failure.time) == Advance::LongRun) ++recovery.longRunsCounted;
+  recovery.streak = verdict.streak;
+  ++recovery.restartsByCause[failure.cause];
+  ++p.status.restarts;
+  p.attempt.stop->nextStartTime = p.now + verdict.delay;
+  applyRemedy(p, failure);
+  chooseCheckpointAfter(p, failure, /*restarting=*/true);
+  p.tell("Restarting", fmt::format("Restart {} ({}) {}", p.status.restarts, nameOf(failure.cause),
+                                   verdict.delay > 0s ? "in " + formatDuration(verdict.delay) : "at once"));
+  reviewKeptPodsForRestart(p, failure, verdict.delay);
+}
+
+Stage concludeFailure(Planning& p) {
+  const bool certain = reviseFailure(p);
+  const Failure& failure = p.status.failures.back();
+  const Verdict verdict = judgeStoppedAttempt(p.spec, p.status, failure);
+  if (verdict.outcome == Verdict::Outcome::Restart) {
+    p.status.phase = Phase::Restarting;
+    if (!allStopped(p)) return Stage::Stopping;
+    countRestart(p, failure, verdict);
+    return Stage::Waiting;
+  }
+  if (certain && !mayStillSave(p)) {
+    chooseCheckpointAfter(p, failure, /*restarting=*/false);
+    p.finish(Phase::Failed, verdict.reason, verdict.message);
+  }
+  return Stage::Stopping;
+}
+
+}  // namespace
+
+Stage stop(Planning& p, StopReason reason) {
+  p.attempt.stop = {.reason = reason, .time = p.now};
+  p.attempt.pods.allCreated = false;
+  keepPods(p);
+  return Stage::Stopping;
+}
+
+Stage stopFor(Planning& p, Failure failure) {
+  recordFailure(p, std::move(failure));
+  return stop(p, StopReason::Failure);
+}
+
+Stage concludeAttempt(Planning& p) {
+  if (p.attempt.failed() && !p.status.failures.empty()) return concludeFailure(p);
+  if (!allStopped(p)) return Stage::Stopping;
+  if (advanceOf(p.status, p.now) != Advance::None) p.status.recovery.streak = {};
+  return Stage::Waiting;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,54 @@
+#include "lifecycle/stopping/teardown.h"
+
+#include "lifecycle/stopping/kept_pods.h"
+
+namespace trainingjob {
+namespace {
+
+std::string lastBlamedOfEarlierAttempts(const Status& status) {
+  std::string pod;
+  for (const Failure& failure : status.failures) {
+    if (failure.attempt < status.attempt) pod = failure.pod;
+  }
+  return pod;
+}
+
+// Whether the status knows of no such pod. It may be forged, or the cached job may be older than the pods.
+bool unaccountedFor(const Planning& p, const PodId& id, const PodId& current) {
+  return id > current || (id.attempt == p.status.attempt && id.replica.index >= p.spec.replicasOf(id.replica.role));
+}
+
+}  // namespace
+
+void tearDown(Planning& p) {
+  const std::string blamed = lastBlamedOfEarlierAttempts(p.status);
+  const bool training = p.attempt.active() && !p.status.finished();
+  PodActions& actions = p.result.replicas;
+  // Forged pods that come and go must not fill the controller's memory.
+  int roomForUnaccounted = p.spec.totalReplicas();
+  for (const auto& [id, pod] : p.seen.pods) {
+    const PodId current = currentPodOf(p.status, id.replica);
+    if (pod.gone && unaccountedFor(p, id, current) && --roomForUnaccounted < 0) {
+      actions.forget.push_back(id);
+      continue;
+    }
+    if (id.attempt > p.status.attempt) continue;
+    const bool ofEarlierAttempt = id.attempt != current.attempt;
+    const bool superseded = ofEarlierAttempt || id < current;
+    if (pod.gone) {
+      if ((superseded || p.status.finished()) && !mayBeHidden(p, pod)) actions.forget.push_back(id);
+    } else if (pod.graceEnd) {
+      if ((!pod.forceDeleted || pod.heldByKueue) && overdue(p, pod)) actions.remove.push_back({id, /*giveUp=*/true});
+    } else if (pod.holdsCompute()) {
+      // A sidecar can keep an abandoned replica on its GPUs.
+      const bool wanted = (training && !superseded && !p.attempt.abandoned(id.replica)) || stays(p, id);
+      if (!wanted && !aboutToExit(p, pod)) actions.remove.push_back({id});
+    } else {
+      // A pod that has ended stays for its log, if it is the last that was blamed or the last in its place.
+      const bool logWanted = ofEarlierAttempt ? pod.name == blamed : id.replacement + 1 >= current.replacement;
+      if (!logWanted) actions.remove.push_back({id});
+    }
+  }
+}
+
+}  // namespace trainingjob

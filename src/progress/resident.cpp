@@ -1,0 +1,20 @@
+#include "progress/resident.h"
+
+namespace trainingjob {
+
+bool recordProcess(const ProcessReport& process, Time now, Pod& pod) {
+  if (!pod.resident) return false;
+  const bool begun = !pod.command || process.attempt > pod.command->attempt;
+  if (begun) pod.command = {.attempt = process.attempt};
+  ResidentCommand& command = *pod.command;
+  command.heardAt = now;
+  if (process.attempt < command.attempt) return false;
+
+  const bool failed = process.exitCode && !command.failure;
+  if (failed) command.failure = reportedExit(pod, *process.exitCode, process.terminationMessage, now);
+  const bool stopped = process.state == ProcessReport::State::Stopped && !command.stopped;
+  command.stopped |= stopped;
+  return begun || failed || stopped;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,216 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "base/json.h"
+#include "lifecycle/directives.h"
+#include "progress/resident.h"
+#include "support/world.h"
+
+namespace trainingjob {
+namespace {
+
+using Order = Directive::Order;
+
+// Three workers with resident supervisors, which have trained and saved.
+struct Resident : World {
+  explicit Resident(const std::string& specPatch = "{}", const std::string& queue = "") : World(patched(specPatch)) {
+    job.kueueQueue = job.status.attemptState.pods.kueueQueue = queue;
+    startAll();
+    obey();
+    train();
+  }
+
+  static std::string patched(const std::string& specPatch) {
+    Json spec = Json::parse(R"({"roles": {"worker": {"replicas": 3}}, "recovery": {"restartMode": "InPlace"}})");
+    spec.merge_patch(Json::parse(specPatch));
+    return dumpJson(spec);
+  }
+
+  void train() {
+    for (int saves = 0; saves < 2; ++saves) report("worker-0", checkpointAt(step += 10));
+  }
+  void restartAfter(const std::string& replica, Cause cause = Cause::Unknown) {
+    failInPlace(replica, {cause, "it broke"});
+    obey();
+    finishDeletions();
+  }
+  // For each replica, the attempt that made its pod.
+  std::string origins() const {
+    std::string text;
+    for (const auto& [role, spec] : job.spec.roles) {
+      for (int index = 0; index < spec.replicas; ++index)
+        text += std::to_string(currentPodOf(status(), {role, index}).attempt);
+    }
+    return text;
+  }
+  Directive directiveOf(const std::string& replica) { return directiveFor(job, pod(replica).id); }
+
+  int step = 0;
+};
+
+TEST(InPlace, ACrashRestartsInTheSamePodsFromTheCheckpoint) {
+  Resident world;
+  world.failInPlace("worker-1");
+  EXPECT_EQ(world.directiveOf("worker-0"), (Directive{Order::Stop, 1}));
+  world.obey();
+  EXPECT_EQ(world.directiveOf("worker-0"), (Directive{Order::Run, 2}));
+  EXPECT_EQ(runValuesOf(world.status()).resumeFrom, "/c/20");
+  EXPECT_EQ(world.origins(), "111");
+  EXPECT_EQ(world.wanted(), "worker-0 worker-1 worker-2");
+  EXPECT_EQ(world.status().failures.at(0).replica.name(), "worker-1");
+  EXPECT_EQ(world.condition("RestartedInPlace").reason, "PodsKept");
+}
+
+TEST(InPlace, NoRankStartsUntilAllHaveStoppedAndASaveMadeMeanwhileCounts) {
+  Resident world;
+  world.frozen = {"worker-0"};
+  world.restartAfter("worker-1");
+  EXPECT_EQ(world.directiveOf("worker-2"), (Directive{Order::Stop, 1}));
+  world.report("worker-0", checkpointAt(25));
+  world.frozen.clear();
+  world.obey();
+  EXPECT_EQ(runValuesOf(world.status()).resumeFrom, "/c/25");
+}
+
+TEST(InPlace, OnlyThePodsConcernedAreReplaced) {
+  Resident deleted;
+  deleted.markDeleted(deleted.pod("worker-1"));
+  deleted.settle();
+  deleted.obey();
+  EXPECT_EQ(deleted.status().attempt, 1);
+  deleted.finishDeletions();
+  EXPECT_EQ(deleted.origins(), "121");
+
+  Resident faulty;
+  faulty.restartAfter("worker-2", Cause::Hardware);
+  EXPECT_EQ(faulty.origins(), "112");
+
+  Resident killedWhole;
+  killedWhole.exit("worker-0", 137);
+  killedWhole.obey();
+  EXPECT_EQ(killedWhole.origins(), "211");
+
+  Resident cramped(R"({"roles": {"chief": {}}})");
+  cramped.restartAfter("worker-0", Cause::SharedMemory);
+  EXPECT_EQ(cramped.origins(), "1222");
+}
+
+TEST(InPlace, KeptPodsHoldUntilTheNewOnesHaveStarted) {
+  Resident world;
+  world.restartAfter("worker-2", Cause::Hardware);
+  EXPECT_EQ(world.directiveOf("worker-0"), (Directive{Order::Hold, 2}));
+  world.startAll();
+  EXPECT_EQ(world.directiveOf("worker-0"), (Directive{Order::Run, 2}));
+}
+
+TEST(InPlace, APodThatDoesNotStopIsReplaced) {
+  Resident world;
+  world.frozen = {"worker-2"};
+  world.restartAfter("worker-1");
+  for (Duration waited{}; waited <= kHeartbeatExpiry; waited += kHeartbeatInterval) {
+    world.pass(kHeartbeatInterval);
+    world.obey();
+  }
+  world.finishDeletions();
+  EXPECT_EQ(world.origins(), "112");
+}
+
+TEST(InPlace, FallsBackToNewPodsAndSaysWhy) {
+  Resident bare(R"({"supervise": false})");
+  bare.crash();
+  EXPECT_EQ(bare.origins(), "222");
+  EXPECT_EQ(bare.condition("RestartedInPlace").reason, "NoSupervisor");
+
+  Resident cutOff;
+  cutOff.pass(2 * kHeartbeatExpiry);
+  cutOff.crash();
+  EXPECT_EQ(cutOff.origins(), "222");
+  EXPECT_EQ(cutOff.condition("RestartedInPlace").reason, "NotHeard");
+
+  Resident spoilt;
+  spoilt.restartAfter("worker-1");
+  spoilt.obey();
+  spoilt.restartAfter("worker-1", Cause::Transient);
+  spoilt.sleep();
+  EXPECT_EQ(spoilt.origins(), "333");
+  EXPECT_EQ(spoilt.condition("RestartedInPlace").reason, "DiedBeforeFirstStep");
+}
+
+TEST(InPlace, NoPodOutlivesAJobThatFailsOrIsSuspended) {
+  Resident failed(R"({"recovery": {"maxRestarts": 0}})");
+  failed.restartAfter("worker-1");
+  EXPECT_EQ(failed.status().phase, Phase::Failed);
+  EXPECT_EQ(failed.directiveOf("worker-1").order, Order::Exit);
+  failed.sleep();
+  EXPECT_EQ(failed.wanted(), "");
+
+  Resident suspended;
+  suspended.failInPlace("worker-1");
+  suspended.edit(Resident::patched(R"({"suspend": true})"));
+  suspended.pass(1min);
+  EXPECT_EQ(suspended.wanted(), "");
+}
+
+TEST(InPlace, TheJobKeepsItsPodGroupAndItsPlaceInKueue) {
+  Resident world(R"({"scheduling": {"gang": "Volcano"}})", "ml");
+  const std::string group = podGroupName(world.job);
+  world.restartAfter("worker-2", Cause::Hardware);
+  EXPECT_EQ(world.origins(), "112");
+  EXPECT_EQ(podGroupName(world.job), group);
+
+  Resident evicted("{}", "ml");
+  evicted.pod("worker-1").evictedByKueue = true;
+  evicted.markDeleted(evicted.pod("worker-1"));
+  evicted.settle();
+  EXPECT_EQ(evicted.wanted(), "");
+  EXPECT_EQ(evicted.condition("RestartedInPlace").reason, "Requeued");
+}
+
+TEST(InPlace, ANewLeaderWaitsToHearThatEachPodHasStopped) {
+  Resident world;
+  world.frozen = {"worker-2"};
+  world.restartAfter("worker-1");
+  for (auto& [id, pod] : world.pods) pod.command.reset();
+  world.listeningSince = world.now += 10min;
+  world.settle();
+  EXPECT_EQ(world.status().attempt, 1);
+  world.frozen.clear();
+  world.obey();
+  EXPECT_EQ(world.status().attempt, 2);
+  EXPECT_EQ(world.origins(), "111");
+}
+
+TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
+  Resident world;
+  world.exit("worker-0", 0);
+  EXPECT_FALSE(world.status().finished());
+  world.failInPlace("worker-1");
+  EXPECT_EQ(world.status().phase, Phase::Restarting);
+
+  Resident sound;
+  sound.exit("worker-0", 0);
+  sound.pass(2s);
+  sound.obey();
+  EXPECT_EQ(sound.status().phase, Phase::Succeeded);
+}
+
+TEST(InPlace, ReportsOfAProcessGiveTheSameResultInAnyOrder) {
+  using enum ProcessReport::State;
+  const std::vector<ProcessReport> reports{{1, Running}, {1, Ended, 3}, {1, Stopped, 3}, {2, Running}, {2, Stopped}};
+  for (std::size_t count = 1; count <= reports.size(); ++count) {
+    std::vector<std::size_t> order{0, 1, 2, 3, 4};
+    order.resize(count);
+    const ProcessReport& last = reports[count - 1];
+    for (bool more = true; more; more = std::ranges::next_permutation(order).found) {
+      Pod pod{.resident = true};
+      for (const std::size_t index : order) recordProcess(reports[index], Time(), pod);
+      EXPECT_EQ(pod.command->attempt, last.attempt);
+      EXPECT_EQ(pod.hasStopped(last.attempt), last.state == Stopped);
+      EXPECT_EQ(pod.exitIn(last.attempt) != nullptr, last.exitCode.has_value());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace trainingjob
