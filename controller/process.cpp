@@ -1,6 +1,7 @@
 #include "controller/process.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 
 #include <boost/asio/ip/host_name.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -29,7 +30,16 @@ kube::Connection connectionFor(const Options& options) {
   return kube::kubeconfigConnection(options.kubeconfig, "");
 }
 
-// Skips the destructors, which the HTTP library's thread could race with.
+// Each waiting supervisor takes a descriptor, and the soft limit is often 1,024.
+void raiseDescriptorLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  if (setrlimit(RLIMIT_NOFILE, &limit) != 0) spdlog::warn("cannot raise the limit on open files to {}", limit.rlim_max);
+}
+
+// Skips the destructors, which the HTTP library's thread could race with. The kernel closes every connection, so
+// waiting supervisors learn at once that they must ask another controller.
 [[noreturn]] void exitWith(int code) {
   spdlog::default_logger()->flush();
   std::_Exit(code);
@@ -124,6 +134,9 @@ class Process {
 
 }  // namespace
 
-void runController(const Options& options) { Process(options, connectionFor(options)).run(); }
+void runController(const Options& options) {
+  raiseDescriptorLimit();
+  Process(options, connectionFor(options)).run();
+}
 
 }  // namespace trainingjob

@@ -1,5 +1,6 @@
 #include "controller/report_forwarder.h"
 
+#include "api/names.h"
 #include "kube/http_transport.h"
 
 namespace trainingjob {
@@ -14,8 +15,12 @@ constexpr int kMaxInFlightPerClient = 32;
 
 void ReportForwarder::forward(const std::string& leaderUrl, const HttpRequest& report, const Respond& respond) {
   const HttpResponse noLeader = refusal(503, "no controller is leading at the moment");
+  if (leaderUrl.empty()) return respond(noLeader);
+  // Any other path would become part of the leader's host name.
+  if (!report.path.starts_with('/')) return respond(refusal(404, "post reports to $TRAINING_REPORT_URL"));
+  if (report.path.ends_with(kDirectiveRoute)) return respond({.status = 307, .location = leaderUrl + report.path});
   // One hop only: two followers can each take the other for the leader.
-  if (leaderUrl.empty() || report.forwarded || inFlight_ >= kMaxInFlight) return respond(noLeader);
+  if (report.forwarded || inFlight_ >= kMaxInFlight) return respond(noLeader);
   if (const auto own = inFlightFrom_.find(report.client);
       own != inFlightFrom_.end() && (own->second >= kMaxInFlightPerClient || inFlight_ >= kCrowded))
     return respond(refusal(429, "too many reports at once from this address"));

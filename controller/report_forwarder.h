@@ -10,7 +10,8 @@
 
 namespace trainingjob {
 
-// Passes a report that reached a follower on to the leader, and its answer back.
+// Passes a report that reached a follower on to the leader, and its answer back. A wait for a directive is
+// redirected instead, since passing it on would hold two more connections for each supervisor.
 class ReportForwarder {
  public:
   // The connection says whom to trust, should the leader speak TLS.

@@ -14,13 +14,12 @@ class io_context;  // NOLINT(readability-identifier-naming)
 namespace trainingjob {
 
 // Serves HTTP/1.1 on every address, IPv4 and IPv6, on the context's thread. It must outlive the context's run.
-// No client can make it hold more than a bounded request. When it is full, the client with the most connections
-// gives up the one that has been quiet for longest.
+// No client can make it hold more than a bounded request. Admission says what happens when it is full.
 class HttpServer {
  public:
   struct Limits {
     std::size_t bodyBytes = 0;
-    std::size_t connections = 0;
+    std::size_t connections = 0;  // parked ones come on top
   };
 
   // Port 0 picks a free one. With a certificate it speaks TLS only. Throws std::runtime_error when it cannot listen.
@@ -32,7 +31,6 @@ class HttpServer {
 
  private:
   class Listener;
-  class Session;
   std::unique_ptr<Listener> listener_;
 };
 

@@ -26,6 +26,8 @@ void ServerCertificate::load() {
   // No client resumes a session, and each would be kept.
   SSL_CTX_set_session_cache_mode(native, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_num_tickets(native, 0);
+  // A connection that waits then holds no buffers, which are 34 KiB.
+  SSL_CTX_set_mode(native, SSL_MODE_RELEASE_BUFFERS);
   const bool certificateRead = SSL_CTX_use_certificate_chain_file(native, certificateFile_.c_str()) == 1;
   const bool keyFits = SSL_CTX_use_PrivateKey_file(native, keyFile_.c_str(), SSL_FILETYPE_PEM) == 1 &&
                        SSL_CTX_check_private_key(native) == 1;

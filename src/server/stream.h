@@ -1,48 +1,91 @@
 #pragma once
 
+#include <openssl/types.h>
+
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/ssl/stream.hpp>
-#include <functional>
+#include <boost/asio/post.hpp>
 #include <memory>
 #include <optional>
 
 namespace trainingjob {
 
-// A client's socket, with or without TLS, as one type that Asio and Beast can read and write.
+// A client's socket, with or without TLS, as one type that Asio and Beast can read and write, one operation at a time.
+// It drives OpenSSL itself, because Asio's ssl::stream keeps about 70 KiB of buffers for as long as it is open.
 class Stream {
  public:
   using Socket = boost::asio::ip::tcp::socket;
   using ErrorCode = boost::system::error_code;
 
-  // Null for no TLS.
-  Stream(Socket accepted, std::shared_ptr<boost::asio::ssl::context> context)
-      : socket(std::move(accepted)), context_(std::move(context)) {
-    if (context_) tls_.emplace(socket, *context_);
-  }
+  // The context is null for no TLS, and need not outlive this call.
+  Stream(Socket accepted, SSL_CTX* context);
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
 
-  void handshake(const std::function<void(const ErrorCode&)>& done) {
-    tls_ ? tls_->async_handshake(boost::asio::ssl::stream_base::server, done) : done({});
+  bool encrypted() const { return encrypted_; }
+  // Whether bytes have been taken from the socket that no read has returned yet.
+  bool holdsInput() const;
+  // Tells the client that nothing more will come. After this, only the socket itself can be read.
+  void finishSending();
+
+  // Only if encrypted. Calls done(error, 0).
+  void handshake(auto done) {
+    repeatUntilDone([this] { return tryHandshake(); }, std::move(done));
   }
 
   // NOLINTBEGIN(readability-identifier-naming): Asio chooses these names.
   using executor_type = Socket::executor_type;
   executor_type get_executor() { return socket.get_executor(); }
 
-  void async_read_some(const auto& buffers, auto&& done) {
-    if (tls_) return tls_->async_read_some(buffers, std::forward<decltype(done)>(done));
-    socket.async_read_some(buffers, std::forward<decltype(done)>(done));
+  void async_read_some(const auto& buffers, auto done) {
+    if (!encrypted_) return socket.async_read_some(buffers, std::move(done));
+    repeatUntilDone([this, into = firstOf<boost::asio::mutable_buffer>(buffers)] { return tryRead(into); },
+                    std::move(done));
   }
-  void async_write_some(const auto& buffers, auto&& done) {
-    if (tls_) return tls_->async_write_some(buffers, std::forward<decltype(done)>(done));
-    socket.async_write_some(buffers, std::forward<decltype(done)>(done));
+  void async_write_some(const auto& buffers, auto done) {
+    if (!encrypted_) return socket.async_write_some(buffers, std::move(done));
+    repeatUntilDone([this, from = firstOf<boost::asio::const_buffer>(buffers)] { return tryWrite(from); },
+                    std::move(done));
   }
   // NOLINTEND(readability-identifier-naming)
 
   Socket socket;
 
  private:
-  std::shared_ptr<boost::asio::ssl::context> context_;
-  std::optional<boost::asio::ssl::stream<Socket&>> tls_;
+  struct Outcome {
+    ErrorCode error;
+    std::size_t bytes = 0;
+    std::optional<Socket::wait_type> retryOn;
+  };
+
+  // None of these blocks.
+  Outcome tryHandshake();
+  Outcome tryRead(boost::asio::mutable_buffer into);
+  Outcome tryWrite(boost::asio::const_buffer from);
+  Outcome tryTls(const auto& call);
+
+  template <class Buffer>
+  static Buffer firstOf(const auto& buffers) {
+    for (auto each = boost::asio::buffer_sequence_begin(buffers); each != boost::asio::buffer_sequence_end(buffers);
+         ++each) {
+      if (const Buffer buffer(*each); buffer.size() > 0) return buffer;
+    }
+    return {};
+  }
+
+  void repeatUntilDone(auto attempt, auto done) {
+    const Outcome outcome = attempt();
+    if (!outcome.retryOn) {
+      return boost::asio::post(get_executor(),
+                               [outcome, done = std::move(done)]() mutable { done(outcome.error, outcome.bytes); });
+    }
+    socket.async_wait(*outcome.retryOn, [this, attempt, done = std::move(done)](const ErrorCode& error) mutable {
+      if (error) return done(error, 0);
+      repeatUntilDone(attempt, std::move(done));
+    });
+  }
+
+  std::unique_ptr<SSL, void (*)(SSL*)> tls_;
+  bool encrypted_;
 };
 
 }  // namespace trainingjob

@@ -19,6 +19,7 @@ spec:
         - podSelector:
             matchLabels:
               {{- include "operator.selector" . | nindent 14 }}
+        {{- /* These reach a replica through the Service, or by its own address once a follower has redirected them. */}}
         {{- with $policy.reportsFrom }}
         {{- toYaml . | nindent 8 }}
         {{- else }}
