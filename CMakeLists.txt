@@ -53,7 +53,7 @@ add_component(src/render PUBLIC launch)
 add_component(src/kube PUBLIC base Boost::headers Threads::Threads spdlog::spdlog
               PRIVATE cpprestsdk::cpprest OpenSSL::SSL yaml-cpp)
 add_component(src/server PUBLIC lifecycle Boost::headers prometheus-cpp::core spdlog::spdlog PRIVATE OpenSSL::SSL)
-add_component(src/supervisor PUBLIC diagnosis progress Threads::Threads PRIVATE resolv OpenSSL::Static)
+add_component(src/supervisor PUBLIC diagnosis progress Threads::Threads PRIVATE Boost::headers resolv OpenSSL::Static)
 add_component(src/cli PUBLIC diagnosis kube CLI11::CLI11 PRIVATE yaml-cpp)
 add_component(controller PUBLIC kube lifecycle render server PRIVATE CLI11::CLI11)
 
@@ -62,6 +62,10 @@ set_source_files_properties(controller/options.cpp src/cli/main.cpp
 # The first defines macros, and the simulation links copies with bugs in place of the others.
 set_source_files_properties(src/kube/http_transport.cpp controller/job_runner.cpp src/api/pod.cpp
                             src/lifecycle/group.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# Only the first needs Beast, which is slow to compile. The kernel's headers in the second clash with libc's.
+set_source_files_properties(src/supervisor/http/messages.cpp src/supervisor/observer/socket_traffic.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_program(trainingjob-controller controller)
 add_program(kubectl-trainingjob cli)

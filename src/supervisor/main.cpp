@@ -2,7 +2,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "supervisor/supervise.h"
+#include "supervisor/keeper/keeper.h"
 
 namespace {
 
@@ -15,8 +15,9 @@ constexpr const char* kUsage = R"(Runs a training command, and tells the Trainin
   --pattern RE             read progress from the output by this RE2 expression
   --watch DIRECTORY        report the checkpoints that appear there
   --wait-for HOST          start once this name is in DNS; may be repeated
+  --in-place JSON          stay when the command fails, and run it again as the controller directs
 
-Reports go to $TRAINING_REPORT_URL, if that is set.
+Reports go to the job's URL in that JSON, or else to $TRAINING_REPORT_URL if that is set.
 )";
 
 int install(const char* destination) {

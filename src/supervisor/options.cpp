@@ -7,10 +7,11 @@
 namespace trainingjob {
 
 std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
-  const std::array<option, 5> known{{{"termination-log", required_argument, nullptr, 't'},
+  const std::array<option, 6> known{{{"termination-log", required_argument, nullptr, 't'},
                                      {"pattern", required_argument, nullptr, 'p'},
                                      {"watch", required_argument, nullptr, 'w'},
                                      {"wait-for", required_argument, nullptr, 'h'},
+                                     {"in-place", required_argument, nullptr, 'i'},
                                      {}}};
   SupervisorOptions options;
   for (int found = 0; (found = getopt_long(argc, argv, "+", known.data(), nullptr)) != -1;) {
@@ -19,6 +20,10 @@ std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
       case 'p': options.pattern = optarg; break;
       case 'w': options.watchedDirectory = optarg; break;
       case 'h': options.awaitedHosts.emplace_back(optarg); break;
+      case 'i':
+        options.residence = parseResidence(optarg);
+        if (!options.residence || options.residence->seat.jobUrl.empty()) return std::nullopt;
+        break;
       default: return std::nullopt;
     }
   }

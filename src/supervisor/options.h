@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "launch/residence.h"
+
 namespace trainingjob {
 
 struct SupervisorOptions {
@@ -11,6 +13,7 @@ struct SupervisorOptions {
   std::string pattern;
   std::string watchedDirectory;
   std::vector<std::string> awaitedHosts;
+  std::optional<Residence> residence;  // makes the supervisor resident
   std::vector<std::string> command;
 };
 

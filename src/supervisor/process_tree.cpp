@@ -29,12 +29,12 @@ bool readsOwnPipe(pid_t pid) {
   return input.starts_with("pipe:") && input != std::filesystem::read_symlink("/proc/self/fd/0", ignored);
 }
 
-std::vector<ProcessInfo> descendantsOf(pid_t root, pid_t leftOut) {
+std::vector<ProcessInfo> descendantsOf(pid_t root, const std::set<pid_t>& leftOut) {
   std::multimap<pid_t, ProcessInfo> byParent;
   std::error_code error;
   for (std::filesystem::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
     const auto pid = parseNumber<pid_t>(entry->path().filename().native());
-    if (!pid || pid == leftOut) continue;
+    if (!pid || leftOut.contains(*pid)) continue;
     ProcessInfo process = readProcess(*pid);
     if (process.pid != 0) byParent.emplace(process.parent, std::move(process));
   }

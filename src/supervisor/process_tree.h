@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,7 @@ ProcessInfo readProcess(pid_t pid);
 // Whether its standard input is a pipe, and not the one that we were given.
 bool readsOwnPipe(pid_t pid);
 
-// Every descendant of `root` but `leftOut`, whatever its group or session, parents first.
-std::vector<ProcessInfo> descendantsOf(pid_t root, pid_t leftOut);
+// Every descendant of `root` but those left out, whatever its group or session, parents first. Zombies count.
+std::vector<ProcessInfo> descendantsOf(pid_t root, const std::set<pid_t>& leftOut);
 
 }  // namespace trainingjob

@@ -2,35 +2,66 @@
 
 #include <array>
 #include <atomic>
-#include <cstdint>
 #include <string>
-#include <string_view>
+
+#include "supervisor/checkpoints/earlier_files.h"
+#include "supervisor/ring.h"
+#include "supervisor/system.h"
 
 namespace trainingjob {
 
-// The last bytes of a stream, for one writer and one reader. The writer never waits: it overwrites what the
-// reader has not got to.
-class Ring {
- public:
-  static constexpr std::size_t kCapacity = std::size_t{512} * 1024;
+// How long the relay may leave output in its pipe. Waking for each line of a trickle would cost more than all else
+// that the supervisor does.
+inline constexpr Duration kRelayNap = 50ms;
 
-  void append(std::string_view bytes);
-
-  std::uint64_t written() const { return written_.load(std::memory_order_acquire); }
-  // Copies the bytes from `position` on, and returns false if they have been overwritten.
-  bool read(std::uint64_t position, std::size_t length, std::string& out) const;
-
- private:
-  std::atomic<std::uint64_t> claimed_;  // ahead of written_ while an append is under way
-  std::atomic<std::uint64_t> written_;
-  std::array<char, kCapacity> bytes_;
+// How a command ended.
+struct Outcome {
+  int exitCode = 0;
+  Time endedAt;
+  bool toldToStop = false;
+  int interruptedBy = 0;  // a signal
+  bool oomKilled = false;
+  bool stoppedByDirective = false;  // so its exit code says nothing
+  bool awaitsRestart = false;       // it failed by itself, and the supervisor stays
 };
 
-// All that the process which runs the command tells the one which observes it. It starts as zero bytes.
+// A value that one process writes once, and others then read. A writer that dies halfway has not written it.
+template <class Value>
+class Published {
+ public:
+  void publish(const auto& fill) {
+    fill(value_);
+    isSet_ = true;
+  }
+  // Null until it is published.
+  const Value* get() const { return isSet_ ? &value_ : nullptr; }
+
+ private:
+  std::atomic<bool> isSet_;
+  Value value_;
+};
+
+// The memory that the keeper shares with the observers of one attempt. It has no lock, since an observer can die at
+// any moment.
 struct SharedState {
-  std::array<Ring, 2> streams;  // standard output and standard error
-  std::atomic<int> exitCode;
-  std::atomic<bool> toldToStop;
+  static constexpr int kNotStopped = -1;
+  // Ends with a zero. A kubelet keeps no more than this.
+  using TerminationMessage = std::array<char, 4096>;
+
+  // Written by the keeper.
+  int attempt = 0;
+  Time startedAt = wallNow();
+  SteadyTime steadyStartedAt = steadyNow();
+  std::array<Ring, 2> streams;                    // standard output and standard error
+  Published<Outcome> outcome;                     // once the command's last output is in the rings
+  std::atomic<int> stoppedThrough = kNotStopped;  // nothing is left of this attempt or of any before it
+  std::atomic<bool> leaving;                      // the supervisor exits as soon as the observer has
+
+  // Written by the observer, for the keeper and for an observer that takes over.
+  std::atomic<bool> pulse;  // set while it works, and cleared by the keeper
+  std::atomic<Time> lastStepNotBefore;
+  Published<checkpoints::EarlierFiles::Record> earlierFiles;
+  Published<TerminationMessage> terminationMessage;
 };
 
 }  // namespace trainingjob

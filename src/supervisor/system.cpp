@@ -2,29 +2,61 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <tuple>
 
 namespace trainingjob {
 
-std::string readToEnd(int descriptor) {
+Duration randomBetween(Duration least, Duration most) {
+  std::uint32_t random = 0;
+  std::ignore = getrandom(&random, sizeof(random), GRND_NONBLOCK);
+  return least + Duration(random % ((most - least).count() + 1));
+}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  const Descriptor replaced(std::exchange(number_, other.release()));
+  return *this;
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+Pipe::Pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  readEnd = Descriptor(ends[0]);
+  writeEnd = Descriptor(ends[1]);
+}
+
+Doorbell::Doorbell() : event_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {}
+
+void Doorbell::ring() const { eventfd_write(event_.get(), 1); }
+
+void Doorbell::clear() const {
+  eventfd_t rings = 0;
+  eventfd_read(event_.get(), &rings);
+}
+
+std::string readSmallFile(const std::string& path) {
   constexpr std::size_t kMaxBytes = std::size_t{64} * 1024;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::string content;
   std::array<char, 4096> block{};
-  for (ssize_t length = 0; content.size() < kMaxBytes && (length = read(descriptor, block.data(), block.size())) > 0;) {
+  for (ssize_t length = 0; content.size() < kMaxBytes && (length = read(file.get(), block.data(), block.size())) > 0;) {
     content.append(block.data(), length);
   }
   return content;
 }
 
-std::string readSmallFile(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return "";
-  std::string content = readToEnd(descriptor);
-  close(descriptor);
-  return content;
+void writeSmallFile(const std::string& path, std::string_view content) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0644));
+  if (file.get() >= 0) writeAll(file.get(), content);
 }
 
 bool writeAll(int descriptor, std::string_view bytes) {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/times.h"
 
@@ -14,9 +15,50 @@ inline SteadyTime steadyNow() { return std::chrono::steady_clock::now(); }
 inline Time wallNow() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 inline Duration since(SteadyTime then) { return std::chrono::ceil<Duration>(steadyNow() - then); }
 
+// A random span, so that thousands of supervisors do not all call at once.
+Duration randomBetween(Duration least, Duration most);
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  int get() const { return number_; }
+  int release() { return std::exchange(number_, -1); }
+  void close() { *this = Descriptor(); }
+
+ private:
+  int number_;
+};
+
+// Both ends are closed on exec, and are -1 if the pipe could not be made.
+struct Pipe {
+  Pipe();
+
+  Descriptor readEnd;
+  Descriptor writeEnd;
+};
+
+// A flag that poll() can wait for. Threads and forked processes can share it.
+class Doorbell {
+ public:
+  Doorbell();
+
+  void ring() const;
+  void clear() const;
+  int descriptor() const { return event_.get(); }
+
+ private:
+  Descriptor event_;
+};
+
 // Up to 64 KiB. Empty when it cannot be read.
 std::string readSmallFile(const std::string& path);
-std::string readToEnd(int descriptor);
+// Does nothing when the path is empty or cannot be written.
+void writeSmallFile(const std::string& path, std::string_view content);
 bool writeAll(int descriptor, std::string_view bytes);
 
 // Whether there is something to read, or the other end was closed, within the time.

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "progress/checkpoints.h"
 #include "supervisor/checkpoints/layouts.h"
 #include "supervisor/checkpoints/names.h"
 
@@ -31,7 +32,17 @@ bool isNumberedCheckpoint(const Save& save, const Contents& contents) {
          }));
 }
 
+std::partial_ordering compareSaves(const Save& a, const Save& b) {
+  return compareCheckpoints({a.path, a.step}, {b.path, b.step});
+}
+
 }  // namespace
+
+bool CheckpointWatcher::Watched::isWorseThan(const Watched& other) const {
+  const auto order = compareSaves(save, other.save);
+  if (std::is_lt(order) || std::is_gt(order)) return std::is_lt(order);
+  return std::pair(save.step.has_value(), lastChange) < std::pair(other.save.step.has_value(), other.lastChange);
+}
 
 Time CheckpointWatcher::Scan::currentTime() const { return now + since(startedAt); }
 
@@ -51,6 +62,9 @@ CheckpointWatcher::CheckpointWatcher(std::string directory) : finder_(std::move(
   });
   earlier_.finish(allAdded && allListed);
 }
+
+CheckpointWatcher::CheckpointWatcher(std::string directory, checkpoints::EarlierFiles earlier, SteadyTime createdAt)
+    : finder_(std::move(directory)), earlier_(std::move(earlier)), createdAt_(createdAt) {}
 
 std::optional<ReportedCheckpoint> CheckpointWatcher::scan(Time now, const std::optional<LastStep>& lastStep,
                                                           bool ended) {
@@ -136,7 +150,7 @@ bool CheckpointWatcher::hasSuccessor(const Watched& watched) const {
   const std::string series = seriesOf(watched.save.path);
   return std::ranges::any_of(saves_, [&](const auto& entry) {
     const Watched& other = entry.second;
-    return other.isPending && other.save.step > watched.save.step && seriesOf(other.save.path) == series;
+    return other.isPending && seriesOf(other.save.path) == series && std::is_gt(compareSaves(other.save, watched.save));
   });
 }
 
@@ -194,19 +208,20 @@ std::optional<ReportedCheckpoint> CheckpointWatcher::offerBest(const Scan& scan)
     if (!watched.save.step && sawNumbered_) watched.isPending = false;
     if (watched.isPending) pending.push_back(&watched);
   }
-  std::ranges::sort(pending, std::greater(),
-                    [](const Watched* watched) { return std::tie(watched->save.step, watched->lastChange); });
   if (series_.size() > kMaxSeries) series_.clear();
 
   std::optional<ReportedCheckpoint> best;
-  for (std::size_t i = 0; i < pending.size(); ++i) {
-    Watched& watched = *pending[i];
-    if (!best && i < kMaxPending && isComplete(watched, scan)) {
+  // One at a time, since the order of checkpoints is only partial and a sort needs a total one.
+  for (std::size_t tried = 0; !best && !pending.empty() && tried < kMaxPending; ++tried) {
+    Watched& watched = **std::ranges::max_element(pending, [](auto* a, auto* b) { return a->isWorseThan(*b); });
+    if (isComplete(watched, scan)) {
       best = {std::string(checkpoints::loadablePath(watched.save.path)), watched.save.step};
       if (!best->step && scan.lastStep) best->step = scan.lastStep->step;
+    } else {
+      std::erase(pending, &watched);
     }
-    if (best || i >= kMaxPending) watched.isPending = false;
   }
+  for (Watched* passedOver : pending) passedOver->isPending = false;
   return best;
 }
 

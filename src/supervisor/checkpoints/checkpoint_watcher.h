@@ -28,6 +28,10 @@ class CheckpointWatcher {
  public:
   // Notes what is there already, none of which is this attempt's until it has been written again.
   explicit CheckpointWatcher(std::string directory);
+  // Takes over from a watcher that was created at that time, and had found those files.
+  CheckpointWatcher(std::string directory, checkpoints::EarlierFiles earlier, SteadyTime createdAt);
+
+  const checkpoints::EarlierFiles& earlierFiles() const { return earlier_; }
 
   // Returns the best checkpoint that has become complete since the last call, as its framework would load it.
   // Called about once a second, and once more with `ended` after the program has exited.
@@ -47,6 +51,8 @@ class CheckpointWatcher {
     Time nextCheck;
     bool isPending = false;  // written by this attempt, and not offered since
     bool isStill = false;    // the same at the last two looks
+
+    bool isWorseThan(const Watched& other) const;
   };
 
   struct Series {

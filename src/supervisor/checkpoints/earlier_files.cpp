@@ -3,11 +3,18 @@
 #include <algorithm>
 
 namespace trainingjob::checkpoints {
-namespace {
 
-constexpr std::size_t kMaxFiles = 16'384;
+EarlierFiles::EarlierFiles(const Record& record)
+    : identities_(record.identities.begin(), record.identities.begin() + record.count),
+      newest_(record.newest),
+      allNoted_(record.allNoted) {}
 
-}  // namespace
+void EarlierFiles::copyTo(Record& record) const {
+  record.count = std::min(identities_.size(), kMaxFiles);
+  record.newest = newest_;
+  record.allNoted = allNoted_ && record.count == identities_.size();
+  std::copy_n(identities_.begin(), record.count, record.identities.begin());
+}
 
 bool EarlierFiles::isFull() const { return identities_.size() >= kMaxFiles; }
 

@@ -15,8 +15,11 @@ class OutputReader {
 
   // Returns whether there was anything new.
   bool catchUp();
+  void skipToEnd();
 
   const ParsedProgress& progress() const { return parser_.progress(); }
+  // When the latest step was printed, at the earliest.
+  Time lastStepNotBefore() const { return lastStepNotBefore_; }
   const std::string& tail() const { return tail_; }
 
  private:
@@ -27,6 +30,7 @@ class OutputReader {
   std::array<std::uint64_t, 2> positions_{};
   std::string block_;
   std::string tail_;
+  Time lastStepNotBefore_;
   Stream lastStream_ = Stream::Output;
 };
 

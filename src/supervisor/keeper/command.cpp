@@ -1,0 +1,102 @@
+#include "supervisor/keeper/command.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "api/last_words.h"
+#include "base/text.h"
+#include "supervisor/dns.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr int kCannotSupervise = 125;
+constexpr int kNotExecutable = 126;
+constexpr int kNotFound = 127;
+constexpr int kPipeBytes = 1 << 20;
+constexpr Duration kLongestObserverStart = 5s;
+
+[[noreturn]] void exitSaying(int code, const std::string& what) {
+  writeAll(STDERR_FILENO, "trainingjob-supervisor: " + what + "\n");
+  _exit(code);
+}
+
+Command givenCommand(const SupervisorOptions& options) {
+  Command given{.words = options.command};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) given.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return given;
+}
+
+std::vector<char*> pointersTo(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+[[noreturn]] void execute(CommandPlan plan) {
+  std::vector<std::string> variables;
+  if (plan.environment) {
+    for (const auto& [name, value] : *plan.environment)
+      variables.push_back(std::string(name).append("=").append(value));
+  }
+  std::vector<char*> environment = pointersTo(variables);
+  if (plan.environment) environ = environment.data();
+  execvp(plan.words[0].c_str(), pointersTo(plan.words).data());
+  const int error = errno;
+  const std::string name = printable(plan.words[0], 200);
+  if (error == ENOENT) exitSaying(kNotFound, name + ": command not found");
+  exitSaying(kNotExecutable, name + ": " + std::strerror(error));
+}
+
+[[noreturn]] void becomeCommand(const CommandPlan& plan, const Inheritance& inheritance,
+                                const std::array<Pipe, 2>& output, int observerReady) {
+  // In a group of its own, a script's `kill 0` is not taken for an order to stop.
+  setpgid(0, 0);
+  if (inheritance.hasTerminal) tcsetpgrp(STDIN_FILENO, getpgrp());
+  writeAll(STDERR_FILENO, plan.announcement);
+  pthread_sigmask(SIG_SETMASK, &inheritance.signalMask, nullptr);
+  dup2(output[0].writeEnd.get(), STDOUT_FILENO);
+  dup2(output[1].writeEnd.get(), STDERR_FILENO);
+  awaitNames(plan.awaitedHosts);
+  // The observer must see which checkpoints are old before the command can write a new one.
+  awaitReadable(observerReady, kLongestObserverStart);
+  execute(plan);
+}
+
+}  // namespace
+
+CommandPlan planFirstCommand(const SupervisorOptions& options) {
+  if (!options.residence) return {.words = options.command, .awaitedHosts = options.awaitedHosts};
+  Command command = commandFor(*options.residence, givenCommand(options), std::nullopt);
+  return {std::move(command.words), std::move(command.environment), options.awaitedHosts};
+}
+
+CommandPlan planLaterCommand(const SupervisorOptions& options, const RunValues& run) {
+  Command command = commandFor(*options.residence, givenCommand(options), run);
+  return {std::move(command.words), std::move(command.environment), awaitedHosts(options.residence->seat, run),
+          attemptMark(run.attempt)};
+}
+
+StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inheritance, int observerReady) {
+  std::array<Pipe, 2> output;
+  for (const Pipe& pipe : output) {
+    if (pipe.writeEnd.get() < 0) cannotSupervise("pipe");
+    fcntl(pipe.writeEnd.get(), F_SETPIPE_SZ, kPipeBytes);
+  }
+  const pid_t pid = fork();
+  if (pid == 0) becomeCommand(plan, inheritance, output, observerReady);
+  if (pid < 0) cannotSupervise("fork");
+  return {pid, {std::move(output[0].readEnd), std::move(output[1].readEnd)}};
+}
+
+void cannotSupervise(const std::string& call) { exitSaying(kCannotSupervise, call + ": " + std::strerror(errno)); }
+
+}  // namespace trainingjob

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <csignal>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "supervisor/options.h"
+#include "supervisor/system.h"
+
+namespace trainingjob {
+
+// What the supervisor was started with, and each command is to get.
+struct Inheritance {
+  sigset_t signalMask{};
+  bool hasTerminal = false;  // as the foreground process
+};
+
+// How to start one attempt's command.
+struct CommandPlan {
+  std::vector<std::string> words;
+  std::optional<std::map<std::string, std::string>> environment;  // if it is not our own
+  std::vector<std::string> awaitedHosts;
+  std::string announcement;  // written to standard error first
+};
+
+CommandPlan planFirstCommand(const SupervisorOptions& options);
+CommandPlan planLaterCommand(const SupervisorOptions& options, const RunValues& run);
+
+struct StartedCommand {
+  pid_t pid = 0;
+  std::array<Descriptor, 2> output;
+};
+
+// Returns at once. The new process itself waits for the hosts, and for `observerReady` to be closed, so a signal ends
+// those waits as it would end the command. Exits if no process can be made.
+StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inheritance, int observerReady);
+
+// Says that a system call has failed, and exits.
+[[noreturn]] void cannotSupervise(const std::string& call);
+
+}  // namespace trainingjob

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <csignal>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "supervisor/process_tree.h"
+#include "supervisor/system.h"
+
+namespace trainingjob {
+
+// As a shell reports it.
+constexpr int exitCodeOfSignal(int signal) { return 128 + signal; }
+
+// A command and all that it has started. The keeper adopts orphans, so that is every descendant but the observers.
+class Family {
+ public:
+  Family(pid_t command, const std::set<pid_t>& observers) : command_(command), observers_(observers) {}
+
+  pid_t command() const { return command_; }
+  // Empty while the command runs.
+  std::optional<int> exitCode() const { return exitCode_; }
+  std::vector<ProcessInfo> members() const;
+  bool isGone() const { return exitCode_ && members().empty(); }
+
+  void noteReaped(pid_t pid, int waitStatus);
+
+  // To the processes that are there now, but not to the script's helpers.
+  void forward(int signal) const;
+  // Sends the helpers their SIGTERM once nothing else is left. Call it repeatedly.
+  void stopLoneHelpers();
+  void killAll() const;
+
+ private:
+  pid_t command_;
+  const std::set<pid_t>& observers_;
+  std::optional<int> exitCode_;
+  std::optional<SteadyTime> helpersAloneSince_;
+};
+
+bool isDataLoaderWorker(const ProcessInfo& process);
+// Whether it serves the script while that saves on SIGTERM. A DataLoader raises an error when its workers die, and a
+// print does when its filter has. The script stops the first itself, and the others end with their input.
+bool isHelper(const ProcessInfo& process);
+
+}  // namespace trainingjob

@@ -1,0 +1,254 @@
+#include "supervisor/keeper/keeper.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "supervisor/keeper/attempt.h"
+#include "supervisor/keeper/container.h"
+#include "supervisor/keeper/family_stop.h"
+
+namespace trainingjob {
+namespace {
+
+// A pod that has never heard from the controller probably cannot reach it.
+constexpr Duration kLongestNeverDirected = 5s;
+// How often to look at processes that are ending. Only the end of a child of our own wakes us.
+constexpr Duration kLookInterval = 25ms;
+
+class Keeper {
+ public:
+  Keeper(const SupervisorOptions& options, const Inheritance& inheritance, Descriptor signals)
+      : options_(options), inheritance_(inheritance), signals_(std::move(signals)) {}
+
+  int run() {
+    start(options_.residence ? options_.residence->firstAttempt : 0, planFirstCommand(options_));
+    while (stage_ != Stage::Leaving || !mayExit()) {
+      awaitEvent();
+      // In this order, a signal is known before the exit that it caused, and a failure before a Stop that followed it.
+      takeSignals();
+      reap();
+      advance();
+      for (const Directive& directive : attempt_->observer().takeDirectives()) obey(directive);
+    }
+    attempt_->writeTerminationLog();
+    return exitCode_;
+  }
+
+ private:
+  enum class Stage {
+    Running,      // the command runs, or waits for its peers' names
+    Terminating,  // SIGTERM has been passed on, and the supervisor exits once every process has ended
+    Failed,       // the command failed by itself; what it started may still run
+    Stopping,     // a directive is ending every process
+    Stopped,      // nothing of the attempt is left
+    Leaving,      // the observer delivers its last report
+  };
+
+  bool isIdle() const { return stage_ == Stage::Failed || stage_ == Stage::Stopped; }
+
+  void start(int number, const CommandPlan& plan) {
+    attempt_.emplace(options_, number, plan, inheritance_, observers_);
+    enter(Stage::Running);
+  }
+
+  void enter(Stage stage) {
+    stage_ = stage;
+    enteredAt_ = steadyNow();
+  }
+
+  void awaitEvent() {
+    Duration timeout = attempt_->observer().tend();
+    if (stage_ == Stage::Terminating || stage_ == Stage::Stopping) timeout = std::min(timeout, kLookInterval);
+    std::array<pollfd, 2> sources{
+        {{signals_.get(), POLLIN, 0}, {attempt_->observer().directiveDescriptor(), POLLIN, 0}}};
+    poll(sources.data(), sources.size(), static_cast<int>(timeout.count()));
+  }
+
+  void takeSignals() {
+    for (signalfd_siginfo received{}; read(signals_.get(), &received, sizeof(received)) > 0;) {
+      const int signal = static_cast<int>(received.ssi_signo);
+      // A sender outside the container has no id in it. That is the kubelet.
+      if (signal != SIGCHLD && signal != SIGPIPE) onSignal(signal, received.ssi_pid == 0);
+    }
+  }
+
+  void onSignal(int signal, bool fromKubelet) {
+    if (stage_ == Stage::Running || stage_ == Stage::Terminating) {
+      attempt_->noteSignal(signal, fromKubelet);
+      attempt_->family().forward(signal);
+      if (signal == SIGTERM) enter(Stage::Terminating);
+      terminatedByKubelet_ |= signal == SIGTERM && fromKubelet;
+      return;
+    }
+    // An image's STOPSIGNAL can make the kubelet send one of the other two.
+    if (signal != SIGTERM && !(fromKubelet && (signal == SIGINT || signal == SIGQUIT))) return;
+    if (stage_ == Stage::Stopping) leavesOnceStopped_ = true;
+    if (isIdle()) giveUp(std::string("it was sent SIG") + sigabbrev_np(signal));
+  }
+
+  void reap() {
+    int status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+      observers_.erase(pid);
+      attempt_->noteReaped(pid, status);
+    }
+  }
+
+  void advance() {
+    switch (stage_) {
+      case Stage::Running: return whileRunning();
+      case Stage::Terminating: return whileTerminating();
+      case Stage::Stopping: return whileStopping();
+      case Stage::Failed:
+      case Stage::Stopped: return whileIdle();
+      case Stage::Leaving: return;
+    }
+  }
+
+  void whileRunning() {
+    const auto& outcome = attempt_->outcome();
+    if (!outcome) return;
+    const bool succeeded = outcome->exitCode == 0 && !outcome->toldToStop;
+    if (succeeded || !options_.residence) return leave(outcome->exitCode);
+    attempt_->announceFailure();
+    enter(Stage::Failed);
+  }
+
+  // A shell dies of SIGTERM at once, while the script under it may want its grace period to save.
+  void whileTerminating() {
+    if (attempt_->family().isGone()) return leave(attempt_->outcome()->exitCode);
+    attempt_->family().stopLoneHelpers();
+  }
+
+  void whileStopping() {
+    const FamilyStop::Progress progress = stop_->advance();
+    if (progress == FamilyStop::Progress::UnderWay) return;
+    if (progress == FamilyStop::Progress::Unkillable) {
+      attempt_->abandonCommand();
+      return giveUp("a process has outlived SIGKILL by " + formatDuration(kLongestKill));
+    }
+    if (leavesOnceStopped_) return giveUp("it was told to terminate");
+    if (options_.residence->clearsSharedMemory && !clearSharedMemory()) return giveUp("/dev/shm cannot be emptied");
+    if (nextRun_) return startNextRun();
+    attempt_->announceStopped(stoppedThrough_);
+    enter(Stage::Stopped);
+  }
+
+  void whileIdle() {
+    const Duration limit = directedAt_ ? kLongestUndirected : kLongestNeverDirected;
+    if (since(std::max(enteredAt_, directedAt_.value_or(enteredAt_))) >= limit)
+      giveUp("no command runs, and the controller has not answered for " + formatDuration(limit));
+  }
+
+  void obey(const Directive& directive) {
+    directedAt_ = steadyNow();
+    switch (directive.order) {
+      case Directive::Order::Hold: break;
+      case Directive::Order::Stop: obeyStop(directive.attempt); break;
+      case Directive::Order::Run:
+        if (directive.run) obeyRun(*directive.run);
+        break;
+      case Directive::Order::Exit:
+        if (isIdle()) giveUp("the controller has no more attempts for this pod");
+        break;
+    }
+  }
+
+  void obeyStop(int attempt) {
+    if (attempt < attempt_->number() || attempt <= stoppedThrough_) return;
+    stoppedThrough_ = attempt;
+    if (nextRun_ && nextRun_->attempt <= attempt) nextRun_.reset();
+    if (stage_ == Stage::Stopped) return attempt_->announceStopped(attempt);
+    beginStop();
+  }
+
+  void obeyRun(const RunValues& run) {
+    if (run.attempt <= std::max({attempt_->number(), stoppedThrough_, nextRun_ ? nextRun_->attempt : 0})) return;
+    if (!isPlausible(*options_.residence, run)) {
+      if (isIdle()) giveUp("attempt " + std::to_string(run.attempt) + " names a checkpoint that is not this job's");
+      return;
+    }
+    nextRun_ = run;
+    if (stage_ == Stage::Stopped) return startNextRun();
+    // The Stop was lost or overtaken.
+    beginStop();
+  }
+
+  void beginStop() {
+    // After its own SIGTERM, the kubelet keeps the time.
+    if (stage_ == Stage::Stopping || stage_ == Stage::Leaving || terminatedByKubelet_) return;
+    leavesOnceStopped_ = stage_ == Stage::Terminating;
+    const auto makeStop = leavesOnceStopped_ ? FamilyStop::limit : FamilyStop::begin;
+    attempt_->markStoppedByDirective();
+    stop_ = makeStop(attempt_->family(), options_.residence->grace);
+    enter(Stage::Stopping);
+    whileStopping();
+  }
+
+  void startNextRun() {
+    const RunValues run = *std::exchange(nextRun_, std::nullopt);
+    CommandPlan plan = planLaterCommand(options_, run);
+    plan.announcement.insert(0, attempt_->finishOutput());
+    attempt_.reset();
+    writeSmallFile(options_.terminationLog, "");
+    start(run.attempt, plan);
+  }
+
+  // Exits so that the pod is replaced. That must never look like success.
+  void giveUp(const std::string& why) {
+    writeAll(STDERR_FILENO, attempt_->finishOutput() + "trainingjob-supervisor: exiting, because " + why + "\n");
+    const Outcome& outcome = *attempt_->outcome();
+    const bool failedByItself = outcome.exitCode != 0 && !outcome.stoppedByDirective;
+    leave(failedByItself ? outcome.exitCode : exitCodeOfSignal(SIGTERM));
+  }
+
+  void leave(int exitCode) {
+    exitCode_ = exitCode;
+    attempt_->announceExit();
+    enter(Stage::Leaving);
+  }
+
+  // There is time for one observer to hang, and for the next to do its work.
+  bool mayExit() {
+    return attempt_->observer().hasFinished() || since(enteredAt_) > kLongestWithoutPulse + kLongestFarewell;
+  }
+
+  const SupervisorOptions& options_;
+  Inheritance inheritance_;
+  Descriptor signals_;
+  std::set<pid_t> observers_;  // those of earlier attempts too, until they are reaped
+  std::optional<Attempt> attempt_;
+  Stage stage_ = Stage::Running;
+  SteadyTime enteredAt_;
+  bool terminatedByKubelet_ = false;
+  int exitCode_ = 0;
+
+  // Only a resident supervisor gets directives.
+  std::optional<SteadyTime> directedAt_;
+  int stoppedThrough_ = SharedState::kNotStopped;  // the latest attempt that a Stop has named
+  std::optional<FamilyStop> stop_;
+  std::optional<RunValues> nextRun_;  // starts when the stop is done
+  bool leavesOnceStopped_ = false;
+};
+
+}  // namespace
+
+int supervise(const SupervisorOptions& options) {
+  Inheritance inheritance{.hasTerminal = tcgetpgrp(STDIN_FILENO) == getpgrp()};
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &inheritance.signalMask);
+  std::signal(SIGCHLD, SIG_DFL);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  Descriptor signals(signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (signals.get() < 0) cannotSupervise("signalfd");
+  return Keeper(options, inheritance, std::move(signals)).run();
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,58 @@
+#include "supervisor/observer/directive_inbox.h"
+
+#include <thread>
+
+#include "base/json.h"
+#include "progress/report.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr Duration kLongestPoll = kLongestDirectiveWait + 5s;
+// A controller that answers sooner, with nothing new, is not keeping the request open.
+constexpr Duration kShortestPoll = 1s;
+
+std::optional<Directive> directiveIn(const HttpAnswer& answer) {
+  // A 409 says that this pod is no longer the job's, and a 200 with no directive that the controller gives none.
+  const Directive exit{.order = Directive::Order::Exit};
+  if (answer.status == kHttpConflict) return exit;
+  if (answer.status == kHttpOk) return parseAnswer(answer.body).directive.value_or(exit);
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool DirectiveInbox::take(const HttpAnswer& answer) {
+  auto directive = directiveIn(answer);
+  if (!directive) return false;
+  // To name it as seen would tell the controller that we have its values.
+  const bool isUseless =
+      directive->order == Directive::Order::Run && !directive->run && directive->attempt > ownAttempt_;
+  if (isUseless) return false;
+  const std::lock_guard lock(mutex_);
+  writeAll(toKeeper_, dumpJson(directiveToJson(*directive)) + "\n");
+  lastSeen_ = Directive{directive->order, directive->attempt};
+  return true;
+}
+
+std::optional<Directive> DirectiveInbox::lastSeen() {
+  const std::lock_guard lock(mutex_);
+  return lastSeen_;
+}
+
+void DirectiveInbox::pollForEver(ReportClient client) {
+  for (int failures = 0;;) {
+    const std::optional<Directive> named = lastSeen();
+    const SteadyTime askedAt = steadyNow();
+    const HttpAnswer answer = client.post(named ? dumpJson(directiveToJson(*named)) : "{}", {.limit = kLongestPoll});
+    const bool wasKeptOpen = since(askedAt) >= kShortestPoll;
+    if (take(answer)) {
+      failures = 0;
+      if (!wasKeptOpen && lastSeen() == named) std::this_thread::sleep_for(randomBetween(1s, 2s));
+    } else {
+      std::this_thread::sleep_for(answer.status == kHttpOk ? randomBetween(1s, 2s) : retryDelay(failures++));
+    }
+  }
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,158 @@
+#include "supervisor/observer/observer.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+#include <set>
+#include <thread>
+
+#include "api/names.h"
+#include "base/text.h"
+#include "supervisor/observer/checkpoint_scanner.h"
+#include "supervisor/observer/output_reader.h"
+#include "supervisor/observer/report_sender.h"
+#include "supervisor/termination_message.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr Duration kReadInterval = 100ms;
+constexpr Duration kLongestLastScan = 1s;
+// Longer, because the next attempt starts from what this scan finds.
+constexpr Duration kLongestScanAfterStop = 3s;
+constexpr Duration kLongestLastProgress = 500ms;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+ReportClient clientFor(const std::string& url) {
+  return {url, variable("TRAINING_REPORT_TOKEN_FILE"), variable("TRAINING_REPORT_CA_FILE")};
+}
+
+// Nothing of ours may end up in the command's output, not even a crash. Nor may we hold its pipes open.
+void detachFromKeeper(const std::set<int>& kept) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setsid();
+  // OpenSSL writes to sockets without MSG_NOSIGNAL.
+  std::signal(SIGPIPE, SIG_IGN);
+  const int nowhere = open("/dev/null", O_RDWR);
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nowhere, standard);
+  std::vector<int> inherited;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc/self/fd", error), end; entry != end; entry.increment(error))
+    inherited.push_back(parseNumber<int>(entry->path().filename().native()).value_or(0));
+  for (const int descriptor : inherited) {
+    if (descriptor > STDERR_FILENO && !kept.contains(descriptor)) close(descriptor);
+  }
+}
+
+// Never destroyed: its threads run until the process exits.
+class Observer {
+ public:
+  explicit Observer(const Assignment& assignment)
+      : assignment_(assignment),
+        options_(assignment.options),
+        shared_(assignment.shared),
+        client_(clientFor(options_.residence ? options_.residence->seat.jobUrl : variable("TRAINING_REPORT_URL"))),
+        inbox_(assignment.directives, shared_.attempt, assignment.startedBy),
+        sender_(options_.residence ? client_.below(reportRoute()) : client_, options_.residence ? &inbox_ : nullptr,
+                shared_.lastStepNotBefore),
+        output_(shared_, options_.pattern.empty() ? Pattern() : Pattern(options_.pattern)),
+        scanner_(options_.watchedDirectory, shared_, sender_) {}
+
+  [[noreturn]] void run() {
+    if (assignment_.skipsEarlierOutput) output_.skipToEnd();
+    scanner_.start(Descriptor(assignment_.ready), assignment_.takesOver);
+    if (client_.usable() && options_.residence)
+      std::thread(&DirectiveInbox::pollForEver, &inbox_, client_.below(kDirectiveRoute)).detach();
+    // Before the first report, or an observer that takes over would call an ended command running.
+    bool leaving = catchUp();
+    if (client_.usable()) std::thread(&ReportSender::run, &sender_).detach();
+    while (!leaving) {
+      if (awaitReadable(assignment_.news.descriptor(), kReadInterval)) assignment_.news.clear();
+      leaving = catchUp();
+      if (client_.usable() && !sawEnd_ && sender_.takeCutOffNotice()) assignment_.cutOffNotice.ring();
+    }
+    if (client_.usable()) deliverLastNews();
+    _exit(0);
+  }
+
+ private:
+  // Returns whether the supervisor is leaving.
+  bool catchUp() {
+    if (!sender_.isStuck()) shared_.pulse = true;
+    // In the reverse of the keeper's order, and before the output, so that each finds all that preceded it.
+    const bool leaving = shared_.leaving;
+    const int stoppedThrough = shared_.stoppedThrough;
+    const Outcome* outcome = shared_.outcome.get();
+    if (output_.catchUp()) sender_.noteOutput(output_.progress(), output_.lastStepNotBefore());
+
+    const bool stopped = stoppedThrough != SharedState::kNotStopped;
+    const bool hasJustEnded = outcome != nullptr && !std::exchange(sawEnd_, true);
+    const bool hasJustStopped = stopped && !std::exchange(sawStop_, true);
+    if (hasJustEnded || hasJustStopped) {
+      scanner_.requestLastScan();
+      if (hasJustEnded) composeLastWords(*outcome);
+      writeSmallFile(options_.terminationLog, stopped ? "" : lastWords());
+      shared_.pulse = true;
+      scanner_.awaitLastScan(stopped ? kLongestScanAfterStop : kLongestLastScan);
+    }
+    if (options_.residence) sender_.noteProcess(processReport(outcome, stopped), stoppedThrough);
+    return leaving;
+  }
+
+  void composeLastWords(const Outcome& outcome) {
+    const bool areWanted = !options_.terminationLog.empty() || outcome.awaitsRestart;
+    if (!areWanted || shared_.terminationMessage.get() != nullptr) return;
+    const std::string message = composeTerminationMessage(options_, shared_, output_.tail(), sender_.cpuCores());
+    shared_.terminationMessage.publish([&](auto& text) { text.at(message.copy(text.data(), text.size() - 1)) = '\0'; });
+  }
+
+  const char* lastWords() const {
+    const auto* message = shared_.terminationMessage.get();
+    return message != nullptr ? message->data() : "";
+  }
+
+  ProcessReport processReport(const Outcome* outcome, bool stopped) const {
+    ProcessReport process{.attempt = shared_.attempt};
+    if (outcome != nullptr && outcome->awaitsRestart) {
+      process.state = ProcessReport::State::Ended;
+      process.exitCode = outcome->exitCode;
+      process.terminationMessage = lastWords();
+    }
+    if (stopped) process.state = ProcessReport::State::Stopped;
+    return process;
+  }
+
+  void deliverLastNews() {
+    const SteadyTime startedAt = steadyNow();
+    const Duration limit = sender_.holdsCheckpoint() ? kLongestFarewell - kLongestLastScan : kLongestLastProgress;
+    while (!sender_.flush(kReadInterval) && since(startedAt) < limit) shared_.pulse = true;
+  }
+
+  const Assignment& assignment_;
+  const SupervisorOptions& options_;
+  SharedState& shared_;
+  ReportClient client_;
+  DirectiveInbox inbox_;
+  ReportSender sender_;
+  OutputReader output_;
+  CheckpointScanner scanner_;
+  bool sawEnd_ = false;
+  bool sawStop_ = false;
+};
+
+}  // namespace
+
+void observe(const Assignment& assignment) {
+  detachFromKeeper(
+      {assignment.news.descriptor(), assignment.cutOffNotice.descriptor(), assignment.ready, assignment.directives});
+  Observer(assignment).run();
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,186 @@
+#include "supervisor/observer/report_sender.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace trainingjob {
+namespace {
+
+constexpr Duration kNewsInterval = 1s;
+constexpr Duration kFlushRetryInterval = 250ms;
+// How late the controller may have heard of another replica's step.
+constexpr Duration kHearsayDelay = kHeartbeatInterval + 1s;
+// The controller takes up to 10 s to store a checkpoint.
+constexpr Duration kLongestReport = 14s;
+constexpr Duration kStuckAfter = 60s;
+constexpr Duration kCutOffAfter = 15s;
+constexpr Duration kCutOffNoticeInterval = 10s;
+
+bool sameMetrics(const std::map<std::string, double>& a, const std::map<std::string, double>& b) {
+  return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
+    return x.first == y.first && (x.second == y.second || (std::isnan(x.second) && std::isnan(y.second)));
+  });
+}
+
+}  // namespace
+
+ReportSender::ReportSender(ReportClient client, DirectiveInbox* inbox, std::atomic<Time>& lastStepNotBefore)
+    : client_(std::move(client)), inbox_(inbox), lastStepNotBefore_(lastStepNotBefore) {
+  if (lastStepNotBefore_.load() != Time()) lastStep_ = {lastStepNotBefore_};
+}
+
+void ReportSender::noteStep(Time notBefore) {
+  if (lastStep_) notBefore = std::max(notBefore, lastStep_->notBefore);
+  lastStep_ = {notBefore, parsed_.step};
+  lastStepNotBefore_ = notBefore;
+}
+
+void ReportSender::noteOutput(const ParsedProgress& parsed, Time stepNotBefore) {
+  const std::lock_guard lock(mutex_);
+  spokeAt_ = steadyNow();
+  if (parsed.moves != parsed_.moves) movedAt_ = spokeAt_;
+  const bool hasStepped = parsed.steps != parsed_.steps;
+  const bool hadNews = hasNews();
+  if (parsed.step != parsed_.step || parsed.totalSteps != parsed_.totalSteps ||
+      !sameMetrics(parsed.metrics, parsed_.metrics)) {
+    ++version_;
+  }
+  parsed_ = parsed;
+  if (hasStepped) noteStep(stepNotBefore);
+  if (hasNews() && !hadNews) changed_.notify_all();
+}
+
+void ReportSender::noteMove() {
+  const std::lock_guard lock(mutex_);
+  movedAt_ = steadyNow();
+}
+
+void ReportSender::noteCheckpoint(ReportedCheckpoint checkpoint) {
+  const std::lock_guard lock(mutex_);
+  checkpoint_ = std::move(checkpoint);
+  changed_.notify_all();
+}
+
+void ReportSender::noteProcess(ProcessReport process, int stoppedThrough) {
+  const std::lock_guard lock(mutex_);
+  if (process_ == process && stoppedThrough_ == stoppedThrough) return;
+  process_ = std::move(process);
+  stoppedThrough_ = stoppedThrough;
+  processChanged_.ring();
+  changed_.notify_all();
+}
+
+std::optional<LastStep> ReportSender::lastStep() {
+  const std::lock_guard lock(mutex_);
+  return lastStep_;
+}
+
+double ReportSender::cpuCores() {
+  const std::lock_guard lock(mutex_);
+  return vitals_.cpuCores;
+}
+
+bool ReportSender::holdsCheckpoint() {
+  const std::lock_guard lock(mutex_);
+  return checkpoint_.has_value();
+}
+
+bool ReportSender::isStuck() {
+  const std::lock_guard lock(mutex_);
+  return sendingSince_ && since(*sendingSince_) > kStuckAfter;
+}
+
+bool ReportSender::takeCutOffNotice() {
+  const std::lock_guard lock(mutex_);
+  const bool isMoving = movedAt_ > std::max(takenAt_, cutOffNoticeAt_);
+  if (!isMoving || since(takenAt_) < kCutOffAfter || since(cutOffNoticeAt_) < kCutOffNoticeInterval) return false;
+  cutOffNoticeAt_ = steadyNow();
+  return true;
+}
+
+// A report is of one attempt, so our own attempt's checkpoint has to be taken before a later one can be named.
+std::optional<ProcessReport> ReportSender::processToReport() const {
+  if (!process_ || stoppedThrough_ <= process_->attempt || checkpoint_) return process_;
+  return ProcessReport{.attempt = stoppedThrough_, .state = ProcessReport::State::Stopped};
+}
+
+SteadyTime ReportSender::dueAt() const {
+  const auto process = processToReport();
+  if (process != sentProcess_) return sentAt_;
+  if (process != takenProcess_ && !flushing_) return resendProcessAt_;
+  if (!hasNews()) return sentAt_ + kHeartbeatInterval;
+  if (flushing_) return sentAt_ + (failing_ ? kFlushRetryInterval : 0s);
+  if (checkpoint_) return sentAt_ + kNewsInterval;
+  return sentAt_ + (followed_ && !failing_ ? kNewsInterval : kHeartbeatInterval);
+}
+
+Report ReportSender::compose() {
+  Report report{.checkpoint = checkpoint_, .vitals = vitals_, .process = processToReport()};
+  if (report.process != process_) {
+    report.vitals = {.sharedMemory = vitals_.sharedMemory};
+    return report;
+  }
+  // Only as news: a replica that repeated a stale step would keep the others from being believed.
+  if (sentVersion_ != version_) {
+    report.step = parsed_.step;
+    report.totalSteps = parsed_.totalSteps;
+    report.metrics = parsed_.metrics;
+  }
+  if (movedAt_) report.vitals->still = since(*movedAt_);
+  report.vitals->silent = since(spokeAt_);
+  report.vitals->lastError = parsed_.lastError;
+  return report;
+}
+
+void ReportSender::readAnswer(const HttpAnswer& answer, const Report& sent, std::uint64_t version) {
+  sentAt_ = steadyNow();
+  if (std::exchange(sentProcess_, sent.process) != sent.process) refusalsOfProcess_ = 0;
+  if (answer.status == kHttpOk || answer.status == kHttpConflict) {
+    takenAt_ = sentAt_;
+    takenProcess_ = sent.process;
+  } else if (sent.process != takenProcess_) {
+    resendProcessAt_ = sentAt_ + retryDelay(refusalsOfProcess_++);
+  }
+  // Any other refusal of the progress or the checkpoint would only be repeated.
+  failing_ = answer.status == 0 || answer.status == kHttpTooManyRequests || answer.status >= 500;
+  if (failing_) return;
+  sentVersion_ = version;
+  if (checkpoint_ == sent.checkpoint) checkpoint_.reset();
+  const ReportAnswer heard = parseAnswer(answer.body);
+  followed_ = heard.followed;
+  if (!heard.sinceStep) return;
+  noteStep(wallNow() - *heard.sinceStep - kHearsayDelay);
+}
+
+void ReportSender::run() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    while (steadyNow() < dueAt()) changed_.wait_until(lock, dueAt());
+    sendingSince_ = steadyNow();
+    Vitals measured = vitals_;
+    lock.unlock();
+    meter_.measure(measured);
+    lock.lock();
+    vitals_ = measured;
+    processChanged_.clear();
+    const Report report = compose();
+    const std::uint64_t version = version_;
+    lock.unlock();
+    const HttpAnswer answer =
+        client_.post(formatReport(report), {.limit = kLongestReport, .hurry = processChanged_.descriptor()});
+    if (inbox_ != nullptr) inbox_->take(answer);
+    lock.lock();
+    readAnswer(answer, report, version);
+    sendingSince_.reset();
+    changed_.notify_all();
+  }
+}
+
+bool ReportSender::flush(Duration limit) {
+  std::unique_lock lock(mutex_);
+  flushing_ = true;
+  changed_.notify_all();
+  return changed_.wait_for(lock, limit, [this] { return !hasNews(); });
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "progress/report.h"
+#include "supervisor/checkpoints/checkpoint_watcher.h"
+#include "supervisor/http/report_client.h"
+#include "supervisor/observer/directive_inbox.h"
+#include "supervisor/observer/vitals_meter.h"
+#include "supervisor/output/output_parser.h"
+#include "supervisor/system.h"
+
+namespace trainingjob {
+
+// Gathers what the observer's threads find, and sends it: a change of process state at once, other news within a
+// second, and a heartbeat otherwise. What does not arrive is sent again. Thread-safe, and only run() and flush() block.
+class ReportSender {
+ public:
+  // `inbox` is null unless the supervisor is resident. `lastStepNotBefore` is kept for an observer that takes over.
+  ReportSender(ReportClient client, DirectiveInbox* inbox, std::atomic<Time>& lastStepNotBefore);
+
+  // There has been output.
+  void noteOutput(const ParsedProgress& parsed, Time stepNotBefore);
+  void noteMove();
+  void noteCheckpoint(ReportedCheckpoint checkpoint);
+  // `stoppedThrough` can be a later attempt than the process's, which was stopped before it started here.
+  void noteProcess(ProcessReport process, int stoppedThrough);
+
+  // By this replica's output, or else by what the controller has heard from the script and the other replicas.
+  std::optional<LastStep> lastStep();
+  double cpuCores();
+  bool holdsCheckpoint();
+  // Whether run() has been at one report for far longer than its timeouts allow.
+  bool isStuck();
+  // Whether it is time to say in the log that the command moves but no report gets through. True once for each notice.
+  bool takeCutOffNotice();
+
+  [[noreturn]] void run();
+  // Sends progress and checkpoints without delay from now on. Returns whether all were sent within the time.
+  bool flush(Duration limit);
+
+ private:
+  bool hasNews() const { return checkpoint_ || sentVersion_ != version_; }
+  std::optional<ProcessReport> processToReport() const;
+  void noteStep(Time notBefore);
+  SteadyTime dueAt() const;
+  Report compose();
+  void readAnswer(const HttpAnswer& answer, const Report& sent, std::uint64_t version);
+
+  ReportClient client_;
+  DirectiveInbox* inbox_;
+  std::atomic<Time>& lastStepNotBefore_;
+  VitalsMeter meter_;
+  Doorbell processChanged_;  // cuts short the wait for an answer to an older report
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  ParsedProgress parsed_;
+  std::uint64_t version_ = 0;  // of the steps and metrics in parsed_
+  std::uint64_t sentVersion_ = 0;
+  std::optional<ReportedCheckpoint> checkpoint_;
+  std::optional<LastStep> lastStep_;
+  std::optional<SteadyTime> movedAt_;
+  SteadyTime spokeAt_ = steadyNow();
+  SteadyTime sentAt_ = steadyNow();
+  Vitals vitals_;
+  bool followed_ = true;
+  bool failing_ = false;
+  bool flushing_ = false;
+
+  std::optional<ProcessReport> process_;
+  int stoppedThrough_ = 0;
+  std::optional<ProcessReport> sentProcess_;
+  std::optional<ProcessReport> takenProcess_;
+  SteadyTime resendProcessAt_;
+  int refusalsOfProcess_ = 0;
+
+  std::optional<SteadyTime> sendingSince_;
+  SteadyTime takenAt_ = steadyNow();
+  SteadyTime cutOffNoticeAt_;
+};
+
+}  // namespace trainingjob

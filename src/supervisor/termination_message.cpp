@@ -1,0 +1,29 @@
+#include "supervisor/termination_message.h"
+
+#include <sys/statvfs.h>
+
+#include <cstring>
+
+#include "diagnosis/exit_diagnosis.h"
+
+namespace trainingjob {
+
+SharedMemoryUse measureSharedMemory() {
+  struct statvfs space{};
+  if (statvfs("/dev/shm", &space) != 0) return {};
+  return {static_cast<std::int64_t>((space.f_blocks - space.f_bfree) * space.f_frsize),
+          static_cast<std::int64_t>(space.f_blocks * space.f_frsize)};
+}
+
+std::string composeTerminationMessage(const SupervisorOptions& options, const SharedState& shared,
+                                      const std::string& endOfOutput, double cpuCores) {
+  const Outcome& outcome = *shared.outcome.get();
+  LastWords words{.toldToStop = outcome.toldToStop, .sharedMemory = measureSharedMemory(), .cpuCores = cpuCores};
+  if (outcome.interruptedBy != 0) words.interruptedBy = std::string("SIG") + sigabbrev_np(outcome.interruptedBy);
+  if (outcome.exitCode != 0 && !outcome.stoppedByDirective)
+    words.diagnosis = diagnoseExit(outcome.exitCode, "Error", endOfOutput);
+  if (options.residence) words.run = {shared.attempt, outcome.endedAt, outcome.oomKilled};
+  return formatTerminationMessage(readSmallFile(options.terminationLog), words);
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "api/last_words.h"
+#include "supervisor/options.h"
+#include "supervisor/shared_state.h"
+
+namespace trainingjob {
+
+SharedMemoryUse measureSharedMemory();
+
+// For an attempt that has an outcome. It begins with what the command itself left in the termination log.
+std::string composeTerminationMessage(const SupervisorOptions& options, const SharedState& shared,
+                                      const std::string& endOfOutput, double cpuCores);
+
+}  // namespace trainingjob
