@@ -106,7 +106,7 @@ kube::Response ApiServer::handlePod(const kube::Request& request, const std::str
     const Json options = parseJson(request.body);
     if (const Json& uid = child(options, "preconditions", "uid"); !uid.is_null() && uid != pod->uid) return kConflict;
     const bool atOnce = child(options, "gracePeriodSeconds") == 0;
-    referee_.controllerDeletes(*pod, atOnce, universe_.loop.now());
+    referee_.controllerDeletes(*pod, atOnce);
     deletePod(pod, atOnce);
   }
   return {200, toJson(*pod)};
@@ -155,7 +155,7 @@ void ApiServer::collectGarbageSoon() {
     std::erase_if(others_, [this](const auto& entry) { return !exists(entry.second.jobUid); });
     for (const auto& [name, pod] : std::map(pods_)) {
       if (exists(pod->jobUid)) continue;
-      referee_.harmed(*pod);
+      referee_.podHarmed(*pod);
       deletePod(pod);
     }
   });
@@ -165,7 +165,7 @@ void ApiServer::deletePod(const PodPointer& pod, bool atOnce) {
   if (pod->gone) return;
   const bool first = !pod->deletedAt;
   if (first) pod->deletedAt = universe_.loop.now();
-  if (atOnce || !pod->bound || pod->terminal) {
+  if (atOnce || pod->node.empty() || pod->terminal) {
     publish(*pod, "DELETED");
     pod->gone = true;
     pods_.erase(pod->name);
@@ -178,7 +178,7 @@ void ApiServer::deletePod(const PodPointer& pod, bool atOnce) {
 void ApiServer::publish(PodObject& pod, const char* type) {
   if (pod.gone) return;
   pod.version = ++version_;
-  universe_.tell("v{} {} {} {}{}{}{}", version_, type, pod.name, pod.started ? "started" : "pending",
+  universe_.tell("v{} {} {} {}{}{}{}", version_, type, pod.name, pod.started ? "started on " + pod.node : "pending",
                  pod.termination ? ", exit " + std::to_string(pod.termination->code) : "",
                  pod.terminal ? ", terminal" : "", pod.deletedAt ? ", deleted" : "");
   podHistory_.push_back({version_, event(type, toJson(pod))});

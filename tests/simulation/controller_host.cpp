@@ -137,6 +137,11 @@ ControllerHost::ControllerHost(Universe& universe, ApiServer& server, Referee& r
   start();
 }
 
+// A controller that answers as it is destroyed must find nobody waiting.
+ControllerHost::~ControllerHost() {
+  if (process_) *process_->alive = false;
+}
+
 void ControllerHost::start() {
   universe_.tell("the controller starts");
   process_ = std::make_shared<Process>(*this);
@@ -148,16 +153,22 @@ void ControllerHost::crash() {
   universe_.tell("the controller crashes");
   *process_->alive = false;
   referee_.controllerCrashed();
+  for (const auto& [number, done] : std::exchange(unanswered_, {})) done({.status = 0});
   // It is in the middle of a call, so it is destroyed only later.
   universe_.loop.after(universe_.between(2 * kLongestFlight, universe_.chance(30) ? 20s : 1s),
                        [this, dead = std::exchange(process_, nullptr)] { start(); });
 }
 
-void ControllerHost::report(const PodObject& pod, const std::string& body, const std::function<void(int)>& done) {
-  if (!process_) return done(0);
-  process_->controller.receive({"POST", jobRoute("ns", "job") + reportRoute(), tokenOf(pod), body},
-                               [alive = process_->alive, done](const HttpResponse& response) {
-                                 if (*alive) done(response.status);
+void ControllerHost::receive(const std::string& route, const std::string& token, const std::string& body,
+                             Respond done) {
+  static const std::string kJobRoute = jobRoute("ns", "job");
+  if (!process_) return done({.status = 0});
+  unanswered_[++requests_] = std::move(done);
+  process_->controller.receive({"POST", kJobRoute + route, token, body},
+                               [this, alive = process_->alive, number = requests_](HttpResponse response) {
+                                 if (!*alive) return;
+                                 if (const auto waiting = unanswered_.extract(number))
+                                   waiting.mapped()(std::move(response));
                                });
 }
 

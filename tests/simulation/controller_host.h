@@ -10,10 +10,12 @@ namespace trainingjob::simulation {
 class ControllerHost {
  public:
   ControllerHost(Universe& universe, ApiServer& server, Referee& referee);
+  ~ControllerHost();
 
   void crash();
-  // Calls `done` with the status of the answer at the moment it is given, unless the controller crashes first.
-  void report(const PodObject& pod, const std::string& body, const std::function<void(int)>& done);
+  // A pod's POST. Calls `done` with the answer at the moment it is given, or with status 0 if the controller is down
+  // or crashes first.
+  void receive(const std::string& route, const std::string& token, const std::string& body, Respond done);
 
  private:
   class Process;
@@ -34,7 +36,9 @@ class ControllerHost {
   Referee& referee_;
   FaultRates rates_;
   Time outageEnd_;
-  std::shared_ptr<Process> process_;  // null while it is down
+  std::shared_ptr<Process> process_;   // null while it is down
+  std::map<int, Respond> unanswered_;  // pods' requests, by their number
+  int requests_ = 0;
 };
 
 }  // namespace trainingjob::simulation

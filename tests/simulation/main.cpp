@@ -16,13 +16,27 @@ int main(int argc, char** argv) {
   spdlog::set_pattern("%v");
   spdlog::set_level(argc == 2 ? spdlog::level::info : spdlog::level::err);
 
-  for (std::uint64_t seed = *first; seed < *first + *count; ++seed) {
+  // Several, to show whether a fault is rare and whether it hides others.
+  constexpr int kMostViolationsShown = 20;
+  simulation::Tally tally;
+  int violations = 0;
+  for (std::uint64_t seed = *first; seed < *first + *count && violations < kMostViolationsShown; ++seed) {
     try {
-      simulation::run(seed);
+      simulation::run(seed, tally);
     } catch (const simulation::Violation& violation) {
       fmt::print("With seed {}, {}.\n", seed, violation.what);
-      return 1;
+      ++violations;
     }
+  }
+  fmt::print(
+      "Restarts: {}. In place: {}, of which {} with some new pods. Stalls: {}. Hardware faults: {}. Full /dev/shm: "
+      "{}.\n",
+      tally.restarts, tally.inPlace, tally.partlyInPlace, tally.stalls, tally.hardwareFaults, tally.fullSharedMemory);
+  if (violations > 0) return 1;
+  constexpr std::uint64_t kSeedsForEveryStory = 500;
+  if (*count >= kSeedsForEveryStory && std::min({tally.stalls, tally.hardwareFaults, tally.fullSharedMemory}) == 0) {
+    fmt::print("One of these never happened, so its promises were not tested.\n");
+    return 1;
   }
   fmt::print("Every promise held in {} seeds from {}.\n", *count, *first);
 }

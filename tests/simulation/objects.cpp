@@ -13,9 +13,10 @@ int numberIn(const Json& text) { return parseNumber<int>(asText(text)).value_or(
 
 std::string containerState(const PodObject& pod) {
   if (!pod.termination) return R"({"running":{}})";
-  return fmt::format(R"({{"terminated":{{"exitCode":{},"message":{},"startedAt":"{}","finishedAt":"{}"}}}})",
-                     pod.termination->code, dumpJson(pod.termination->message), stamp(pod.termination->startedAt),
-                     stamp(pod.termination->time));
+  return fmt::format(R"({{"terminated":{{"exitCode":{},"reason":"{}","message":{},)"
+                     R"("startedAt":"{}","finishedAt":"{}"}}}})",
+                     pod.termination->code, pod.termination->reason, dumpJson(pod.termination->message),
+                     stamp(pod.termination->startedAt), stamp(pod.termination->time));
 }
 
 std::string conditions(const PodObject& pod) {
@@ -45,17 +46,50 @@ std::string status(const PodObject& pod) {
   return text + "}";
 }
 
+void readCommand(const Json& container, PodObject& pod) {
+  constexpr std::string_view kInPlace = "--in-place=";
+  pod.firstAttempt = pod.id.attempt;
+  for (const Json& word : container.at("command")) {
+    if (!asText(word).starts_with(kInPlace)) continue;
+    pod.resident = true;
+    pod.firstAttempt = parseJson(asText(word).substr(kInPlace.size())).at("firstAttempt");
+  }
+  for (const Json& variable : container.at("env")) {
+    if (asText(variable.at("name")) == "TRAINING_RESUME_FROM")
+      pod.resumeStep = stepOfCheckpoint(asText(child(variable, "value")));
+  }
+}
+
+void readNeeds(const Json& spec, PodObject& pod) {
+  for (const Json& volume : spec.at("volumes")) {
+    if (asText(volume.at("name")) == kSharedMemoryVolume)
+      pod.sharedMemory = parseQuantity(asText(child(volume, "emptyDir", "sizeLimit"))).value();
+  }
+  const Json& required = child(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution");
+  for (const Json& term : asArray(child(required, "nodeSelectorTerms"))) {
+    for (const Json& field : term.at("matchFields")) {
+      if (field.at("operator") == "NotIn") pod.avoidedNodes.insert(asText(field.at("values").at(0)));
+    }
+  }
+}
+
 }  // namespace
+
+int stepOfCheckpoint(const std::string& path) { return parseNumber<int>(path.substr(path.rfind('/') + 1)).value_or(0); }
 
 StatusView viewOf(const Json& status) {
   StatusView view{.phase = asText(child(status, "phase")),
+                  .stage = asText(child(status, "attemptState", "stage")),
                   .attempt = status.value("attempt", 0),
                   .restarts = status.value("restarts", 0),
-                  .launching = child(status, "attemptState", "stage") == "Launching",
-                  .attemptFailed = child(status, "attemptState", "failed") == true,
                   .checkpointStep = asInteger(child(status, "checkpoint", "step")).value_or(0),
-                  .rejectedStep = asInteger(child(status, "recovery", "rejectedCheckpoint", "step")).value_or(0)};
-  for (const Json& failure : asArray(child(status, "failures"))) view.failedPods.push_back(failure.at("pod"));
+                  .checkpointAttempt = static_cast<int>(asInteger(child(status, "checkpoint", "attempt")).value_or(0)),
+                  .rejectedStep = asInteger(child(status, "recovery", "rejectedCheckpoint", "step")).value_or(0),
+                  .origin = numberIn(child(status, "progress", "metrics", kOriginMetric))};
+  for (const Json& failure : asArray(child(status, "failures"))) {
+    view.failures.push_back({failure.at("attempt"), failure.at("pod"), asText(child(failure, "node")),
+                             fromName<Cause>(asText(child(failure, "cause"))).value_or(Cause::Unknown)});
+  }
   return view;
 }
 
@@ -71,11 +105,8 @@ PodObject podFrom(const Json& request) {
                 .givenMetadata = given.substr(1, given.size() - 2),
                 .supervised = request.at("spec").contains("initContainers"),
                 .sidecar = request.at("spec").at("containers").size() > 1};
-  for (const Json& variable : request.at("spec").at("containers").at(0).at("env")) {
-    if (asText(variable.at("name")) != "TRAINING_RESUME_FROM") continue;
-    const std::string& path = asText(child(variable, "value"));
-    pod.resumeStep = parseNumber<int>(path.substr(path.rfind('/') + 1)).value_or(0);
-  }
+  readCommand(request.at("spec").at("containers").at(0), pod);
+  readNeeds(request.at("spec"), pod);
   return pod;
 }
 
@@ -91,8 +122,10 @@ std::string toJson(const PodObject& pod) {
                                                  stamp(*pod.deletedAt + kGrace), kGrace.count())
                                    : "";
   return fmt::format(R"({{"metadata":{{{},"uid":"{}","resourceVersion":"{}","creationTimestamp":"{}"{}}},)"
-                     R"("spec":{{"nodeName":"{}"{}}},"status":{}}})",
-                     pod.givenMetadata, pod.uid, pod.version, stamp(pod.createdAt), deletion, pod.bound ? "node" : "",
+                     R"("spec":{{"nodeName":"{}","volumes":[{{"name":"{}","emptyDir":{{"sizeLimit":"{}"}}}}]{}}},)"
+                     R"("status":{}}})",
+                     pod.givenMetadata, pod.uid, pod.version, stamp(pod.createdAt), deletion, pod.node,
+                     kSharedMemoryVolume, pod.sharedMemory,
                      pod.supervised ? R"(,"initContainers":[{"name":"trainingjob-supervisor"}])" : "", status(pod));
 }
 

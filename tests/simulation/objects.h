@@ -2,9 +2,11 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "api/cause.h"
 #include "api/names.h"
 
 // What the model API server stores. None of it is read or written with the controller's own code.
@@ -12,17 +14,35 @@ namespace trainingjob::simulation {
 
 inline constexpr Seconds kGrace = 10s;
 inline constexpr Seconds kLostNodeTimeout = 20s;
+inline constexpr Seconds kStallTimeout = 25s;
+// Four times the first size, where a job sets no limit.
+inline constexpr std::int64_t kLargestSharedMemory = std::int64_t{8} << 30;
+
+// Each report of a step has this metric, which gives its attempt away: attempt * kOriginsPerAttempt + step.
+inline constexpr const char* kOriginMetric = "origin";
+inline constexpr int kOriginsPerAttempt = 10;
+
+// The others are replaced alone, and nobody misses them meanwhile.
+inline bool inCollective(Role role) { return role <= Role::Worker; }
+
+struct FailureView {
+  int attempt = 0;
+  std::string pod;
+  std::string node;
+  Cause cause = Cause::Unknown;
+};
 
 // The parts of a status that the referee looks at.
 struct StatusView {
   std::string phase;
+  std::string stage;
   int attempt = 0;
   int restarts = 0;
-  bool launching = false;
-  bool attemptFailed = false;
   std::int64_t checkpointStep = 0;
+  int checkpointAttempt = 0;
   std::int64_t rejectedStep = 0;
-  std::vector<std::string> failedPods;
+  int origin = 0;  // the value of kOriginMetric
+  std::vector<FailureView> failures;
 
   bool finished() const { return phase == "Succeeded" || phase == "Failed"; }
 };
@@ -40,6 +60,7 @@ struct JobObject {
 struct Termination {
   int code = 0;
   std::string message;
+  std::string reason;
   Time startedAt;
   Time time;
 };
@@ -50,13 +71,17 @@ struct PodObject {
   std::string jobUid;
   PodId id;
   std::string givenMetadata;  // the members that the controller sent, as JSON
+  int firstAttempt = 0;       // that runs in it
   int resumeStep = 0;
   bool supervised = false;
+  bool resident = false;  // its supervisor restarts the script in place
+  std::int64_t sharedMemory = 0;
+  std::set<std::string> avoidedNodes;
   bool sidecar = false;
 
   Time createdAt;
   std::uint64_t version = 0;
-  bool bound = false;
+  std::string node;  // empty until it is bound
   bool started = false;
   std::optional<Termination> termination;
   bool terminal = false;
@@ -69,6 +94,9 @@ struct PodObject {
   bool holdsCompute() const { return !gone && !terminal && (!termination || sidecar); }
 };
 using PodPointer = std::shared_ptr<PodObject>;
+
+// 0 for no checkpoint.
+int stepOfCheckpoint(const std::string& path);
 
 StatusView viewOf(const nlohmann::json& status);
 PodObject podFrom(const nlohmann::json& request);

@@ -2,88 +2,150 @@
 
 #include <algorithm>
 
+#include "progress/report.h"
+
 namespace trainingjob::simulation {
+namespace {
+
+// Twice the longest back-off.
+constexpr Duration kLongestIdling = 10min;
+
+// Such a pod starts from the newest checkpoint, not from its attempt's.
+bool joinsInMidAttempt(const PodObject& pod, int attempt) {
+  return pod.id.replacement > 0 && attempt == pod.firstAttempt && !inCollective(pod.id.replica.role);
+}
+
+}  // namespace
 
 void Referee::require(bool holds, const char* otherwise) {
   if (!holds) throw Violation{otherwise};  // NOLINT(bugprone-std-exception-baseclass)
 }
 
-void Referee::harmed(const PodObject& pod) {
-  Record& record = jobs_[pod.jobUid];
-  record.harmedPods.insert(pod.name);
-  record.disturbedAttempts.insert(pod.id.attempt);
+void Referee::podHarmed(const PodObject& pod) {
+  JobHistory& job = jobs_[pod.jobUid];
+  PodHistory& history = job.pods.at(pod.name);
+  history.harmed = true;
+  job.attempts[history.latestAttempt].disturbed = true;
+}
+
+void Referee::nodeLost(const PodObject& pod) {
+  podHarmed(pod);
+  onLostNodes_.insert(pod.uid);
 }
 
 void Referee::jobEdited(const JobObject& job) {
-  Record& record = jobs_[job.uid];
-  if (job.suspend) record.suspendedAttempts.insert(job.view.attempt);
-}
-
-void Referee::chiefExitedCleanly(const PodObject& pod) {
-  Record& record = jobs_[pod.jobUid];
-  record.cleanExits.insert(pod.id.attempt);
-  if (record.status.launching) record.chiefsAhead.insert(pod.id.attempt);
+  if (job.suspend) jobs_[job.uid].attempts[job.view.attempt].suspended = true;
 }
 
 void Referee::controllerCrashed() {
-  // A write may still be on its way.
-  for (auto& [uid, record] : jobs_) record.inheritedAttempts.insert({record.status.attempt, record.status.attempt + 1});
+  for (auto& [uid, job] : jobs_) {
+    // A write may still be on its way.
+    job.attempts[job.status.attempt].inherited = job.attempts[job.status.attempt + 1].inherited = true;
+    job.heardAt = {};
+    for (auto& [name, pod] : job.pods) pod.heardAttempt = 0;
+  }
 }
 
 void Referee::createLeftUnclear() {
-  for (auto& [uid, record] : jobs_) record.unclearAttempts.insert(record.status.attempt);
+  for (auto& [uid, job] : jobs_) job.attempts[job.status.attempt].unclearCreate = true;
 }
 
-void Referee::statusStored(const JobObject& job, const StatusView& before) {
-  Record& record = jobs_[job.uid];
-  record.status = job.view;
-  checkEnding(record, before);
-  checkCounts(record, before);
-  // The one way back: an attempt died on the checkpoint, and the status says so.
-  if (job.view.rejectedStep >= record.acknowledgedStep)
-    record.acknowledgedStep = std::min(record.acknowledgedStep, job.view.checkpointStep);
-  require(job.view.checkpointStep >= record.acknowledgedStep, "an acknowledged checkpoint was lost");
-  record.acknowledgedBefore.try_emplace(job.view.attempt, record.acknowledgedStep);
-}
+void Referee::scriptStarted(const Script& script, bool prints) {
+  JobHistory& job = jobOf(script);
+  require(!settled_, "a finished job runs again");
+  require(script.attempt <= job.status.attempt, "a script started before its attempt was stored");
+  checkAloneInItsAttempt(script);
+  checkResumeStep(script);
+  checkRemedies(script);
+  running_.push_back({&script, prints, now()});
 
-void Referee::checkEnding(const Record& record, const StatusView& before) {
-  const StatusView& now = record.status;
-  require(!before.finished() || (now.phase == before.phase && now.attempt == before.attempt),
-          "a finished job runs again");
-  require(now.phase != "Succeeded" || record.finishedAttempts.contains(now.attempt),
-          "a job succeeded, though its chief had not finished");
-  require(now.phase != "Failed" || record.metBug, "a job failed, though a restart would have helped");
-}
-
-void Referee::checkCounts(Record& record, const StatusView& before) const {
-  const StatusView& now = record.status;
-  for (const std::string& pod : now.failedPods) {
-    require(std::ranges::count(now.failedPods, pod) == 1, "a failure was counted twice");
-    if (std::ranges::count(before.failedPods, pod) > 0) continue;
-    require(record.blamedPods.insert(pod).second, "a failure was counted twice");
-    require(record.harmedPods.contains(pod), "a healthy pod was blamed");
+  PodHistory& pod = job.pods.at(script.pod().name);
+  pod.latestAttempt = script.attempt;
+  AttemptHistory& attempt = attemptOf(script);
+  if (script.role() == Role::Chief) attempt.movedAt = now();
+  const bool wasMixed = attempt.keptPods && attempt.madePods;
+  if (script.attempt == script.pod().firstAttempt) {
+    attempt.madePods = true;
+  } else if (!std::exchange(attempt.keptPods, true)) {
+    ++tally_.inPlace;
   }
-  if (now.attemptFailed) record.failedAttempts.insert(now.attempt);
-  if (now.attempt == before.attempt || before.attempt == 0) return;
-  require(now.attempt == before.attempt + 1, "an attempt's number was skipped or used again");
-  // With no pod left to stop, one write can both count a failure and begin the next attempt.
-  if (now.restarts > before.restarts) record.failedAttempts.insert(before.attempt);
-  require(now.restarts == std::ssize(record.failedAttempts), "the restarts do not match the failures");
-  const bool unsure = record.inheritedAttempts.contains(before.attempt) ||
-                      (trackLost_ && record.unclearAttempts.contains(before.attempt));
-  const bool inDoubt =
-      unsure && record.cleanExits.contains(before.attempt) && record.chiefsAhead.contains(before.attempt);
-  require(
-      record.failedAttempts.contains(before.attempt) || record.suspendedAttempts.contains(before.attempt) || inDoubt,
-      "a failure was not counted");
+  if (!wasMixed && attempt.keptPods && attempt.madePods) ++tally_.partlyInPlace;
 }
+
+void Referee::checkAloneInItsAttempt(const Script& script) const {
+  for (const RunningScript& other : running_) {
+    const PodObject& pod = other.script->pod();
+    const bool sameJob = pod.jobUid == script.pod().jobUid;
+    const bool givenUp = onLostNode(pod) && (sameJob ? pod.gone : pod.deletedAt.has_value());
+    require(givenUp || (sameJob && other.script->attempt == script.attempt), "scripts of two attempts run at once");
+  }
+}
+
+void Referee::checkResumeStep(const Script& script) {
+  if (joinsInMidAttempt(script.pod(), script.attempt)) return;
+  AttemptHistory& attempt = attemptOf(script);
+  require(script.step >= attempt.acknowledgedBefore, "an attempt resumed from too early a checkpoint");
+  require(script.step == attempt.resumeStep.value_or(script.step),
+          "the ranks of one attempt started from different checkpoints");
+  attempt.resumeStep = script.step;
+}
+
+void Referee::checkRemedies(const Script& script) {
+  const JobHistory& job = jobOf(script);
+  const PodObject& pod = script.pod();
+  for (const FailureView& failure : job.status.failures) {
+    const PodHistory& failed = job.pods.at(failure.pod);
+    const bool takesItsPlace = failed.id.replica == pod.id.replica && failed.id < pod.id;
+    if (failure.attempt >= script.attempt && !takesItsPlace) continue;
+    require(failure.cause != Cause::Hardware || failure.node != pod.node, "a script started on a node that was blamed");
+    if (failure.cause != Cause::SharedMemory || failed.id.replica.role != script.role()) continue;
+    require(pod.sharedMemory > failed.sharedMemory || pod.sharedMemory == kLargestSharedMemory,
+            "a script started with a /dev/shm that had proved too small");
+  }
+}
+
+void Referee::saved(const Script& chief) {
+  AttemptHistory& attempt = attemptOf(chief);
+  attempt.savedSteps.insert(chief.step);
+  attempt.longestPause = std::max(attempt.longestPause, now() - std::exchange(attempt.movedAt, now()));
+}
+
+void Referee::scriptHarmed(const Script& script, Cause cause) {
+  JobHistory& job = jobOf(script);
+  job.pods.at(script.pod().name).scriptHarms.emplace(script.attempt, cause);
+  attemptOf(script).disturbed = true;
+  job.mayFail |= cause == Cause::Permanent || cause == Cause::OutOfMemory ||
+                 (cause == Cause::SharedMemory && script.pod().sharedMemory == kLargestSharedMemory);
+}
+
+void Referee::scriptEnded(const Script& script, int code) {
+  std::erase_if(running_, [&](const RunningScript& each) { return each.script == &script; });
+  if (code != 0 || script.role() != Role::Chief) return;
+  AttemptHistory& attempt = attemptOf(script);
+  attempt.chiefExitedZero = true;
+  attempt.chiefAhead |= jobOf(script).status.stage == "Launching";
+}
+
+void Referee::hangOutlastedItsLimit(const Script& culprit) {
+  const StatusView& status = jobOf(culprit).status;
+  require(status.attempt > culprit.attempt || status.stage == "Stopping", "a stalled job was not restarted");
+}
+
+void Referee::podIdles(Time since) const { require(now() < since + kLongestIdling, "a pod idles for ever"); }
 
 void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPointer>& others) {
-  Record& record = jobs_[pod.jobUid];
-  trackLost_ |= !podNames_.insert(pod.name).second;
+  JobHistory& job = jobs_[pod.jobUid];
+  trackLost_ |= job.pods.contains(pod.name);
+  PodHistory& history = job.pods[pod.name];
+  history.id = pod.id;
+  history.resident = pod.resident;
+  history.sharedMemory = pod.sharedMemory;
+  history.latestAttempt = pod.firstAttempt;
+
   require(!settled_, "a finished job runs again");
-  require(pod.id.attempt <= record.status.attempt, "a pod was created before its attempt was stored");
-  require(pod.id.replacement > 0 || pod.resumeStep >= record.acknowledgedBefore.at(pod.id.attempt),
+  require(pod.firstAttempt <= job.status.attempt, "a pod was created before its attempt was stored");
+  AttemptHistory& attempt = job.attempts[pod.firstAttempt];
+  require(joinsInMidAttempt(pod, pod.firstAttempt) || pod.resumeStep >= attempt.acknowledgedBefore,
           "an attempt resumed from too early a checkpoint");
   for (const auto& [name, other] : others) {
     if (!other->holdsCompute()) continue;
@@ -91,29 +153,49 @@ void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPo
       require(other->deletedAt && onLostNode(*other), "a job started beside a deleted one of its name");
       continue;
     }
-    require(other->id.attempt == pod.id.attempt, "two attempts are live at once");
+    // A resident supervisor's pod outlives its attempt, so there it is the scripts that must not overlap.
+    require(other->resident || other->firstAttempt == pod.firstAttempt, "two attempts are live at once");
     require(other->id.replica != pod.id.replica, "two pods are live for one replica");
-    const bool late = other->id.replica.role == Role::Chief && pod.createdAt > other->createdAt + 1s;
-    if (late && pod.id.replacement == 0) record.chiefsAhead.insert(pod.id.attempt);
+    const Time chiefDue = other->firstAttempt == pod.firstAttempt ? other->createdAt : attempt.storedAt;
+    const bool late = other->id.replica.role == Role::Chief && pod.createdAt > chiefDue + 1s;
+    attempt.chiefAhead |= late && pod.id.replacement == 0;
   }
 }
 
-void Referee::controllerDeletes(const PodObject& pod, bool atOnce, Time now) {
+void Referee::controllerDeletes(const PodObject& pod, bool atOnce) {
   if (!pod.holdsCompute()) return;
   require(!atOnce || onLostNode(pod), "a pod was given up, though its node was not lost");
-  require(!atOnce || (pod.deletedAt && now >= wholeSeconds(*pod.deletedAt) + kGrace + kLostNodeTimeout),
+  require(!atOnce || (pod.deletedAt && now() >= wholeSeconds(*pod.deletedAt) + kGrace + kLostNodeTimeout),
           "a pod on a lost node was given up too soon");
-  const Record& record = jobs_[pod.jobUid];
-  const int attempt = pod.id.attempt;
-  require(record.disturbedAttempts.contains(attempt) || record.suspendedAttempts.contains(attempt) ||
-              record.finishedAttempts.contains(attempt),
-          "a healthy attempt was stopped");
+  const JobHistory& job = jobs_[pod.jobUid];
+  require(job.mayBeStopped(job.pods.at(pod.name).latestAttempt, now()), "a healthy attempt was stopped");
 }
 
-void Referee::checkpointAcknowledged(const PodObject& pod, int step) {
-  Record& record = jobs_[pod.jobUid];
-  require(record.status.checkpointStep >= step, "a checkpoint was acknowledged before it was stored");
-  record.acknowledgedStep = std::max<std::int64_t>(record.acknowledgedStep, step);
+void Referee::controllerStops(const Script& script) {
+  require(jobOf(script).mayBeStopped(script.attempt, now()), "a healthy attempt was stopped");
+}
+
+void Referee::heartbeatTaken(const Script& script, Time arrivedAt) {
+  JobHistory& job = jobOf(script);
+  PodHistory& pod = job.pods.at(script.pod().name);
+  pod.heardAttempt = std::max(pod.heardAttempt, script.attempt);
+  if (script.role() == Role::Evaluator) return;
+  if (now() - std::exchange(job.heardAt, now()) > kHeartbeatExpiry) job.heardSince = arrivedAt;
+  Time printerHeardAt = job.heardSince;
+  for (RunningScript& each : running_) {
+    if (each.script == &script) each.heardAt = std::max(each.heardAt, arrivedAt);
+    if (each.prints && &attemptOf(*each.script) == &attemptOf(script))
+      printerHeardAt = std::max(printerHeardAt, each.heardAt);
+  }
+  attemptOf(script).movedUnheard |= now() - printerHeardAt > kHeartbeatExpiry;
+}
+
+void Referee::checkpointAcknowledged(const Script& script, int step) {
+  JobHistory& job = jobOf(script);
+  // A resident supervisor's late report is answered with a directive, also after a fall-back from its checkpoint.
+  if (script.pod().resident && script.attempt < job.status.attempt && job.status.rejectedStep >= step) return;
+  require(job.status.checkpointStep >= step, "a checkpoint was acknowledged before it was stored");
+  job.acknowledgedStep = std::max<std::int64_t>(job.acknowledgedStep, step);
 }
 
 }  // namespace trainingjob::simulation

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
-#include <set>
-
-#include "objects.h"
+#include "container.h"
+#include "job_history.h"
+#include "tally.h"
 
 namespace trainingjob::simulation {
 
@@ -13,55 +12,71 @@ struct Violation {
 };
 
 // Knows what really happened, and throws Violation as soon as the controller breaks a promise.
+// The promises about a stored status are in referee_status.cpp.
 class Referee {
  public:
+  Referee(const Universe& universe, bool limitsStalls, Tally& tally)
+      : universe_(universe), limitsStalls_(limitsStalls), tally_(tally) {}
+
   static void require(bool holds, const char* otherwise);
 
   // What the rest of the world does.
-  void harmed(const PodObject& pod);
-  void nodeLost(const PodObject& pod) { onLostNodes_.insert(pod.uid); }
-  void chiefExitedCleanly(const PodObject& pod);
+  void podHarmed(const PodObject& pod);
+  void nodeLost(const PodObject& pod);
   void controllerCrashed();
   void createLeftUnclear();
   void watchSkipped() { trackLost_ = true; }
-  void metBug(const PodObject& pod) { jobs_[pod.jobUid].metBug = true; }
-  void chiefFinished(const PodObject& pod) { jobs_[pod.jobUid].finishedAttempts.insert(pod.id.attempt); }
   void jobEdited(const JobObject& job);
   void allSettled() { settled_ = true; }
+
+  // What the scripts do. One that prints shows its supervisor that the job moves.
+  void scriptStarted(const Script& script, bool prints);
+  void saved(const Script& chief);
+  void chiefFinished(const Script& chief) { attemptOf(chief).finished = true; }
+  void scriptHarmed(const Script& script, Cause cause);
+  void scriptEnded(const Script& script, int code);
+  void hangOutlastedItsLimit(const Script& culprit);
+  void podIdles(Time since) const;
 
   // What the controller does.
   void statusStored(const JobObject& job, const StatusView& before);
   void podCreated(const PodObject& pod, const std::map<std::string, PodPointer>& others);
-  void controllerDeletes(const PodObject& pod, bool atOnce, Time now);
-  void checkpointAcknowledged(const PodObject& pod, int step);
+  void controllerDeletes(const PodObject& pod, bool atOnce);
+  void controllerStops(const Script& script);
+  void heartbeatTaken(const Script& script, Time arrivedAt);
+  void checkpointAcknowledged(const Script& script, int step);
 
   bool onLostNode(const PodObject& pod) const { return onLostNodes_.contains(pod.uid); }
 
  private:
-  struct Record {
-    StatusView status;
-    std::set<std::string> harmedPods;
-    std::set<std::string> blamedPods;
-    std::set<int> disturbedAttempts;
-    std::set<int> suspendedAttempts;
-    std::set<int> finishedAttempts;
-    std::set<int> cleanExits;
-    std::set<int> inheritedAttempts;
-    std::set<int> unclearAttempts;
-    std::set<int> chiefsAhead;     // the attempts in which a peer was created well after the chief, or never
-    std::set<int> failedAttempts;  // by the status
-    std::int64_t acknowledgedStep = 0;
-    std::map<int, std::int64_t> acknowledgedBefore;  // each attempt
-    bool metBug = false;
+  struct RunningScript {
+    const Script* script;
+    bool prints;
+    Time heardAt;
   };
 
-  static void checkEnding(const Record& record, const StatusView& before);
-  void checkCounts(Record& record, const StatusView& before) const;
+  Time now() const { return universe_.loop.now(); }
+  JobHistory& jobOf(const Script& script) { return jobs_[script.pod().jobUid]; }
+  AttemptHistory& attemptOf(const Script& script) { return jobOf(script).attempts[script.attempt]; }
 
-  std::map<std::string, Record> jobs_;  // by UID
-  std::set<std::string> onLostNodes_;   // pods' UIDs
-  std::set<std::string> podNames_;
-  bool trackLost_ = false;  // a watch has skipped events, or a pod was made twice
+  void checkAloneInItsAttempt(const Script& script) const;
+  void checkResumeStep(const Script& script);
+  void checkRemedies(const Script& script);
+
+  static void checkEnding(JobHistory& job, const StatusView& before);
+  void checkNewFailure(JobHistory& job, const FailureView& failure);
+  void checkStall(JobHistory& job, int attempt) const;
+  void checkFailures(JobHistory& job, const StatusView& before);
+  void checkRestarts(JobHistory& job, const StatusView& before);
+  static void checkProgress(JobHistory& job, const StatusView& before);
+
+  const Universe& universe_;
+  bool limitsStalls_;
+  Tally& tally_;
+  std::map<std::string, JobHistory> jobs_;  // by UID
+  std::vector<RunningScript> running_;
+  std::set<std::string> onLostNodes_;  // pods' UIDs
+  bool trackLost_ = false;             // a watch has skipped events, or a pod was made twice
   bool settled_ = false;
 };
 

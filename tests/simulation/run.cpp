@@ -2,35 +2,42 @@
 
 #include <algorithm>
 
-#include "nodes.h"
+#include "mishaps.h"
 
 namespace trainingjob::simulation {
 namespace {
 
 constexpr Duration kLongestSettling = 30min;
 
-std::string randomSpec(Universe& universe) {
+std::string randomSpec(Universe& universe, const Habits& habits) {
   std::string roles = R"("chief":{})";
-  if (universe.chance(80)) roles += fmt::format(R"(,"worker":{{"replicas":{}}})", universe.chance(25) ? 2 : 1);
+  // Most have one worker, since each pod makes a seed dearer.
+  const int workers = universe.chance(25) ? 2 + universe.upTo(universe.chance(40) ? 3 : 0) : 1;
+  if (universe.chance(80)) roles += fmt::format(R"(,"worker":{{"replicas":{}}})", workers);
   if (universe.chance(20)) roles += R"(,"ps":{"onFailure":"RestartReplica"})";
   if (universe.chance(10))
     roles += universe.chance(50) ? R"(,"evaluator":{})" : R"(,"evaluator":{"onFailure":"RestartJob"})";
   // One at a time, since the order in which arguments are evaluated is the compiler's choice.
   const bool sidecar = universe.chance(15);
-  const bool supervised = universe.chance(50);
+  const bool supervised = universe.chance(65);
   const bool gang = universe.chance(15);
   const int grace = universe.chance(50) ? 8 : 0;
+  std::string recovery;
+  // With no supervisor, this has to fall back to new pods.
+  if (universe.chance(supervised ? 60 : 10)) recovery += R"(,"restartMode":"InPlace")";
+  if (supervised && habits.limitsStalls)
+    recovery += fmt::format(R"(,"stallTimeoutSeconds":{0},"firstStepTimeoutSeconds":{0})", kStallTimeout.count());
   return fmt::format(R"("roles":{{{}}},"template":{{"spec":{{"containers":[{{"name":"main","command":["t"]}}{}]}}}},)"
                      R"("supervise":{},"scheduling":{{"gang":"{}"}},"checkpoint":{{"dir":"/saves"}},)"
                      R"("completion":{{"workerGraceSeconds":{},"evaluatorGraceSeconds":8}},)"
-                     R"("recovery":{{"maxRestartsWithoutProgress":100,"lostNodeTimeoutSeconds":{}}})",
+                     R"("recovery":{{"maxRestartsWithoutProgress":100,"lostNodeTimeoutSeconds":{}{}}})",
                      roles, sidecar ? R"(,{"name":"proxy"})" : "", supervised, gang ? "Volcano" : "None", grace,
-                     kLostNodeTimeout.count());
+                     kLostNodeTimeout.count(), recovery);
 }
 
 class Story {
  public:
-  explicit Story(std::uint64_t seed) : universe_(seed) {}
+  Story(std::uint64_t seed, Tally& tally) : universe_(seed), referee_(universe_, habits_.limitsStalls, tally) {}
 
   void run() {
     applyJob();
@@ -58,7 +65,7 @@ class Story {
 
  private:
   void applyJob() {
-    const std::string spec = randomSpec(universe_);
+    const std::string spec = randomSpec(universe_, habits_);
     universe_.tell("the user applies {}", spec);
     server_.createJob(spec);
   }
@@ -72,7 +79,7 @@ class Story {
       server_.deleteJob();
       if (universe_.chance(70)) applyJob();
     } else if (const auto& pods = server_.pods(); !pods.empty()) {
-      nodes_.harm(PodPointer(std::next(pods.begin(), universe_.upTo(static_cast<int>(pods.size()) - 1))->second));
+      mishaps_.strike(PodPointer(std::next(pods.begin(), universe_.upTo(static_cast<int>(pods.size()) - 1))->second));
     }
   }
 
@@ -88,14 +95,18 @@ class Story {
   }
 
   Universe universe_;
+  Habits habits_{universe_};
   Referee referee_;
   ApiServer server_{universe_, referee_};
   ControllerHost controller_{universe_, server_, referee_};
-  Nodes nodes_{universe_, server_, controller_, referee_};
+  Network network_{universe_, controller_};
+  Scripts scripts_{universe_, habits_, network_, referee_};
+  Nodes nodes_{universe_, habits_, server_, network_, scripts_, referee_};
+  Mishaps mishaps_{universe_, habits_, server_, nodes_, scripts_, referee_};
 };
 
 }  // namespace
 
-void run(std::uint64_t seed) { Story(seed).run(); }
+void run(std::uint64_t seed, Tally& tally) { Story(seed, tally).run(); }
 
 }  // namespace trainingjob::simulation

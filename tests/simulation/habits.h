@@ -1,0 +1,27 @@
+#pragma once
+
+#include "universe.h"
+
+namespace trainingjob::simulation {
+
+// What holds for every job of one seed.
+struct Habits {
+  explicit Habits(Universe& universe)
+      : lastStep(universe.upTo(3)),
+        limitsStalls(universe.chance(35)),
+        slowSteps(limitsStalls && universe.chance(30)),
+        reportsItself(universe.chance(40)),
+        everyRankPrints(universe.chance(50)),
+        neverReachesController(universe.chance(3)),
+        nodes(2 + universe.upTo(10)) {}
+
+  int lastStep;
+  bool limitsStalls;            // a supervised job sets stallTimeoutSeconds and firstStepTimeoutSeconds
+  bool slowSteps;               // a step can take nearly that long
+  bool reportsItself;           // a supervised chief reports its own checkpoints, as an unsupervised one does
+  bool everyRankPrints;         // otherwise only the chief's supervisor sees the job move
+  bool neverReachesController;  // as under a network policy
+  int nodes;                    // that the scheduler prefers; with few, pods share them
+};
+
+}  // namespace trainingjob::simulation

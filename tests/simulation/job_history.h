@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "api/cause.h"
+#include "objects.h"
+
+namespace trainingjob::simulation {
+
+// What really happened in one attempt.
+struct AttemptHistory {
+  Time storedAt;
+  bool disturbed = false;  // a pod or a script of it came to harm, or it was rightly found stalled
+  bool suspended = false;
+  bool finished = false;         // its chief did all its steps
+  bool chiefExitedZero = false;  // finished or not
+  bool inherited = false;        // by a controller that did not see its start
+  bool unclearCreate = false;    // the answer to the create of a pod was lost
+  bool chiefAhead = false;       // a peer was created well after the chief, or never
+  bool failed = false;           // by the status
+  bool keptPods = false;
+  bool madePods = false;
+
+  std::int64_t acknowledgedBefore = 0;  // the newest checkpoint
+  std::optional<int> resumeStep;
+  std::set<std::int64_t> savedSteps;
+
+  Time movedAt;
+  Duration longestPause{};
+  bool movedUnheard = false;  // the controller heard from some supervisors, but from none that saw the steps
+};
+
+// What really happened to the pod of one name.
+struct PodHistory {
+  PodId id;
+  bool resident = false;
+  std::int64_t sharedMemory = 0;
+  int latestAttempt = 0;  // that it has started, or is to start with
+  int heardAttempt = 0;   // the latest that the present controller has had its heartbeat of
+  bool harmed = false;    // the pod itself, so that it can serve no later attempt
+  bool harmCounted = false;
+  std::set<std::pair<int, Cause>> scriptHarms;  // with the attempt
+  std::set<int> blamedAttempts;
+};
+
+struct JobHistory {
+  StatusView status;
+  std::map<int, AttemptHistory> attempts;
+  std::map<std::string, PodHistory> pods;  // by name
+  std::int64_t acknowledgedStep = 0;
+  bool mayFail = false;  // it met an error that no restart cures
+  Time heardAt;          // from any trainer's supervisor
+  Time heardSince;       // without a break
+
+  // Whether the attempt counts on this pod of an earlier one, as no newer pod has taken its place.
+  bool keeps(int attempt, const PodHistory& pod) const;
+  // Whether the attempt has long counted on this pod, and the controller cannot know that it has started there.
+  bool awaitsInVain(int attempt, const PodHistory& pod, Time now) const;
+  // Whether the controller has a reason to stop it.
+  bool mayBeStopped(int attempt, Time now) const;
+};
+
+}  // namespace trainingjob::simulation

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "referee.h"
+
+namespace trainingjob::simulation {
+
+void Referee::statusStored(const JobObject& object, const StatusView& before) {
+  JobHistory& job = jobs_[object.uid];
+  job.status = object.view;
+  AttemptHistory& attempt = job.attempts[job.status.attempt];
+  const bool isNew = job.status.attempt != before.attempt;
+  if (isNew) attempt.storedAt = attempt.movedAt = now();
+
+  checkEnding(job, before);
+  checkFailures(job, before);
+  checkRestarts(job, before);
+  checkProgress(job, before);
+  if (isNew) attempt.acknowledgedBefore = job.acknowledgedStep;
+}
+
+void Referee::checkEnding(JobHistory& job, const StatusView& before) {
+  const StatusView& status = job.status;
+  require(!before.finished() || (status.phase == before.phase && status.attempt == before.attempt),
+          "a finished job runs again");
+  require(status.phase != "Succeeded" || job.attempts[status.attempt].finished,
+          "a job succeeded, though its chief had not finished");
+  require(status.phase != "Failed" || job.mayFail, "a job failed, though a restart would have helped");
+}
+
+void Referee::checkFailures(JobHistory& job, const StatusView& before) {
+  const StatusView& status = job.status;
+  const bool stopsNow = status.stage == "Stopping" && before.stage != "Stopping";
+  for (const FailureView& failure : status.failures) {
+    const auto same = [&](const FailureView& other) {
+      return other.pod == failure.pod && other.attempt == failure.attempt;
+    };
+    require(std::ranges::count_if(status.failures, same) == 1, "a failure was counted twice");
+    if (std::ranges::any_of(before.failures, same)) continue;
+    checkNewFailure(job, failure);
+    // Another role's failure can be mended without a restart.
+    job.attempts[failure.attempt].failed |=
+        inCollective(job.pods.at(failure.pod).id.replica.role) || (stopsNow && status.phase == "Restarting");
+  }
+  if (!stopsNow) return;
+  require(job.mayBeStopped(status.attempt, now()), "a healthy attempt was stopped");
+  // The reason may pass, as when a silent pod is heard from again, but the stop goes on.
+  job.attempts[status.attempt].disturbed = true;
+}
+
+void Referee::checkNewFailure(JobHistory& job, const FailureView& failure) {
+  require(job.pods.contains(failure.pod), "a pod was blamed that never existed");
+  PodHistory& pod = job.pods.at(failure.pod);
+  require(pod.blamedAttempts.insert(failure.attempt).second, "a failure was counted twice");
+  if (failure.cause == Cause::Stalled) {
+    ++tally_.stalls;
+    if (!job.awaitsInVain(failure.attempt, pod, now())) checkStall(job, failure.attempt);
+  } else if (failure.cause == Cause::Hardware || failure.cause == Cause::SharedMemory) {
+    ++(failure.cause == Cause::Hardware ? tally_.hardwareFaults : tally_.fullSharedMemory);
+    require(pod.scriptHarms.contains({failure.attempt, failure.cause}), "a sound node or /dev/shm was blamed");
+  } else if (std::ranges::none_of(pod.scriptHarms, [&](const auto& harm) { return harm.first == failure.attempt; }) &&
+             !job.awaitsInVain(failure.attempt, pod, now())) {
+    require(pod.harmed, "a healthy pod was blamed");
+    require(!std::exchange(pod.harmCounted, true), "a failure was counted twice");
+  }
+  job.attempts[failure.attempt].disturbed = true;
+}
+
+void Referee::checkStall(JobHistory& job, int number) const {
+  const AttemptHistory& attempt = job.attempts[number];
+  // The status holds times in whole seconds.
+  const bool stoodStill = std::max(attempt.longestPause, now() - attempt.movedAt) + 1s >= kStallTimeout;
+  require(limitsStalls_ && (stoodStill || attempt.movedUnheard), "a moving job was restarted as stalled");
+}
+
+void Referee::checkRestarts(JobHistory& job, const StatusView& before) {
+  const StatusView& status = job.status;
+  AttemptHistory& previous = job.attempts[before.attempt];
+  if (status.restarts > before.restarts) {
+    require(std::ranges::count(status.failures, before.attempt, &FailureView::attempt) > 0,
+            "the restarts do not match the failures");
+    previous.failed = true;
+    ++tally_.restarts;
+  }
+  if (status.attempt == before.attempt || before.attempt == 0) return;
+  require(status.attempt == before.attempt + 1, "an attempt's number was skipped or used again");
+  const auto failed = [](const auto& entry) { return entry.second.failed; };
+  require(status.restarts == std::ranges::count_if(job.attempts, failed), "the restarts do not match the failures");
+  const bool unsure = previous.inherited || (trackLost_ && previous.unclearCreate);
+  const bool inDoubt = unsure && previous.chiefExitedZero && previous.chiefAhead;
+  require(previous.failed || previous.suspended || inDoubt, "a failure was not counted");
+}
+
+void Referee::checkProgress(JobHistory& job, const StatusView& before) {
+  const StatusView& status = job.status;
+  // The one way back: an attempt died on the checkpoint, and the status says so.
+  if (status.rejectedStep >= job.acknowledgedStep)
+    job.acknowledgedStep = std::min(job.acknowledgedStep, status.checkpointStep);
+  require(status.checkpointStep >= job.acknowledgedStep, "an acknowledged checkpoint was lost");
+  require(
+      status.checkpointStep == 0 || job.attempts[status.checkpointAttempt].savedSteps.contains(status.checkpointStep),
+      "a late checkpoint was taken for a later attempt's");
+  require(status.origin == before.origin || status.origin == 0 || status.origin / kOriginsPerAttempt >= before.attempt,
+          "a late report was taken for a later attempt's");
+}
+
+}  // namespace trainingjob::simulation

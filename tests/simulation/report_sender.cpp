@@ -1,0 +1,73 @@
+#include "report_sender.h"
+
+namespace trainingjob::simulation {
+
+SharedMemoryUse sharedMemoryUseOf(const Script& script) {
+  const std::int64_t size = script.pod().sharedMemory;
+  return {script.filledSharedMemory ? size : 0, size};
+}
+
+void ReportSender::follow(Script& script) {
+  script_ = &script;
+  owesCheckpoint_ = false;
+  script.onSave = [this] {
+    owesCheckpoint_ = true;
+    sendNews();
+  };
+  sendAfter(0s);
+}
+
+void ReportSender::setProcess(ProcessReport process) {
+  process_ = std::move(process);
+  sendNews();
+}
+
+void ReportSender::sendNews() {
+  ++news_;
+  sendAfter(0s);
+}
+
+void ReportSender::sendAfter(Duration delay) {
+  later(universe_, container_, delay, delay, [this, timer = ++timer_] {
+    if (timer == timer_ && !inFlight_ && container_.running) send();
+  });
+}
+
+Vitals ReportSender::vitals() const {
+  const Time now = universe_.loop.now();
+  Vitals vitals{.silent = now - script_->movedAt.value_or(script_->startedAt),
+                .idle = now - script_->hungAt.value_or(now),
+                .cpuCores = script_->running && !script_->hungAt ? 1.0 : 0.0,
+                .sharedMemory = sharedMemoryUseOf(*script_)};
+  if (script_->movedAt) vitals.still = now - *script_->movedAt;
+  return vitals;
+}
+
+void ReportSender::send() {
+  if (!network_.reaches(container_)) return sendAfter(1s);
+  // A Stop can be for an attempt that never started here, of which there is nothing to tell.
+  const bool ranHere = !process_ || process_->attempt == script_->attempt;
+  Report report = owesCheckpoint_ && ranHere ? checkpointReport(*script_) : Report{};
+  report.vitals = ranHere ? vitals() : Vitals{};
+  report.process = process_;
+
+  const Script* script = script_;
+  const int savedStep = report.checkpoint ? script->step : 0;
+  const auto onTaken = [this, script, savedStep, ranHere](Time arrivedAt) {
+    if (ranHere) referee_.heartbeatTaken(*script, arrivedAt);
+    if (savedStep > 0) referee_.checkpointAcknowledged(*script, savedStep);
+  };
+  const auto onOver = [this, script, savedStep, news = news_](int status) {
+    inFlight_ = false;
+    if (status == 200 || status == 409) {
+      takenNews_ = news;
+      if (script == script_ && savedStep == script->step) owesCheckpoint_ = false;
+    }
+    if (news != news_) return sendAfter(0s);
+    sendAfter(takenNews_ == news_ ? kHeartbeatInterval : 1s);
+  };
+  inFlight_ = true;
+  network_.send(container_, {reportRoute(), formatReport(report), onTaken, onAnswer, onOver});
+}
+
+}  // namespace trainingjob::simulation

@@ -1,0 +1,121 @@
+#include "resident_supervisor.h"
+
+#include "base/json.h"
+
+namespace trainingjob::simulation {
+namespace {
+
+constexpr Duration kLongestNeverDirected = 5s;
+
+}  // namespace
+
+ResidentSupervisor::ResidentSupervisor(const Surroundings& around)
+    : around_(around), sender_(around.universe, around.network, around.referee, around.container) {
+  sender_.onAnswer = [this](const HttpResponse& response) { hear(response); };
+  start(around.container.pod->firstAttempt, around.container.pod->resumeStep);
+  awaitDirective();
+}
+
+void ResidentSupervisor::terminate() {
+  if (!script_->running) return exit();
+  around_.scripts.terminate(*script_);
+}
+
+void ResidentSupervisor::start(int attempt, int resumeStep) {
+  script_ = &around_.scripts.start(around_.container, attempt, resumeStep,
+                                   [this](const Ending& ending) { scriptEnded(ending); });
+  sender_.follow(*script_);
+  sender_.setProcess({.attempt = attempt});
+}
+
+void ResidentSupervisor::scriptEnded(const Ending& ending) {
+  const bool byItself = !script_->toldToStop;
+  const bool containerEnds = around_.container.toldToStop || (byItself && ending.code == 0);
+  ending_ = byItself || containerEnds ? ending : Ending{143};
+  lastWords_ = {.toldToStop = !byItself,
+                .sharedMemory = sharedMemoryUseOf(*script_),
+                .diagnosis = ending_.error,
+                .run = LastWords::Run{script_->attempt, wholeSeconds(around_.universe.loop.now()), ending_.oomKilled}};
+  if (containerEnds || dismissed_) return exit();
+  if (byItself) {
+    sender_.setProcess(
+        {script_->attempt, ProcessReport::State::Ended, ending.code, formatTerminationMessage("", lastWords_)});
+  } else {
+    reportStopped();
+  }
+  watchIdleness(*script_);
+}
+
+void ResidentSupervisor::hear(const HttpResponse& response) {
+  std::optional<Directive> directive;
+  if (response.status == 200) directive = parseAnswer(response.body).directive;
+  if (response.status == 409) directive = {Directive::Order::Exit};
+  if (!directive || !around_.container.running) return;
+  directive_ = {directive->order, directive->attempt};
+  directedAt_ = around_.universe.loop.now();
+  // It is on its way out.
+  if (around_.container.toldToStop || (!script_->running && (dismissed_ || ending_.code == 0))) return;
+
+  switch (directive->order) {
+    case Directive::Order::Hold: break;
+    case Directive::Order::Stop: stop(directive->attempt); break;
+    case Directive::Order::Run:
+      if (directive->attempt <= std::max(script_->attempt, stoppedAttempt_)) break;
+      Referee::require(directive->run.has_value(), "a pod was told to run an attempt, but not from where");
+      Referee::require(!script_->running, "a pod was told to run an attempt while it ran another");
+      start(directive->attempt, stepOfCheckpoint(directive->run->resumeFrom));
+      break;
+    case Directive::Order::Exit:
+      dismissed_ = true;
+      if (!script_->running) exit();
+  }
+}
+
+void ResidentSupervisor::stop(int attempt) {
+  if (attempt < script_->attempt || attempt <= stoppedAttempt_) return;
+  stoppedAttempt_ = attempt;
+  if (!script_->running) return reportStopped();
+  around_.referee.controllerStops(*script_);
+  around_.scripts.terminate(*script_);
+}
+
+void ResidentSupervisor::reportStopped() {
+  ProcessReport process = sender_.process()->attempt == stoppedAttempt_ ? *sender_.process() : ProcessReport{};
+  process.attempt = stoppedAttempt_;
+  process.state = ProcessReport::State::Stopped;
+  sender_.setProcess(std::move(process));
+}
+
+void ResidentSupervisor::awaitDirective() {
+  if (!around_.container.running || dismissed_) return;
+  const auto onOver = [this](int status) {
+    if (status == 200) return awaitDirective();
+    later(around_.universe, around_.container, 1s, 2s, [this] { awaitDirective(); });
+  };
+  if (!around_.network.reaches(around_.container)) return onOver(0);
+  around_.network.send(around_.container, {.route = kDirectiveRoute,
+                                           .body = directive_ ? dumpJson(directiveToJson(*directive_)) : "{}",
+                                           .onAnswer = sender_.onAnswer,
+                                           .onOver = onOver});
+}
+
+void ResidentSupervisor::watchIdleness(const Script& last) {
+  if (script_ != &last || !around_.container.running) return;
+  const Time endedAt = lastWords_.run->endedAt;
+  around_.referee.podIdles(endedAt);
+  const Duration patience = directive_ ? kLongestUndirected : kLongestNeverDirected;
+  const Duration left = std::max(endedAt, directedAt_) + patience - around_.universe.loop.now();
+  if (left > 0s) return later(around_.universe, around_.container, left, left, [this, &last] { watchIdleness(last); });
+  around_.universe.tell("{} has waited too long for a directive", last.pod().name);
+  around_.referee.podHarmed(last.pod());
+  exit();
+}
+
+void ResidentSupervisor::exit() {
+  dismissed_ = true;
+  const auto leave = [this] { around_.exit(ending_.code, formatTerminationMessage("", lastWords_)); };
+  if (!sender_.owesCheckpoint()) return leave();
+  later(around_.universe, around_.container, 0s, 2s, leave);
+}
+
+}  // namespace trainingjob::simulation

@@ -1,0 +1,170 @@
+#include "scripts.h"
+
+namespace trainingjob::simulation {
+namespace {
+
+// Long enough for the faults to end, and for the controller to notice a hang after that.
+constexpr Duration kCollectiveTimeout = 4min;
+
+const Diagnosis kLostPeer{Cause::Transient, "RuntimeError: Connection closed by peer [192.0.2.1]:4000", true};
+const Diagnosis kBadGpu{Cause::Hardware, "RuntimeError: CUDA error: uncorrectable ECC error encountered"};
+
+}  // namespace
+
+Report checkpointReport(const Script& script) {
+  return {.step = script.step,
+          .metrics = {{kOriginMetric, script.attempt * kOriginsPerAttempt + script.step}},
+          .checkpoint = ReportedCheckpoint{fmt::format("/saves/{}", script.step)}};
+}
+
+Script& Scripts::start(Container& container, int attempt, int resumeStep, std::function<void(const Ending&)> onEnd) {
+  Script& script = scripts_.emplace_back(Script{container, attempt, resumeStep, std::move(onEnd)});
+  script.startedAt = universe_.loop.now();
+  universe_.tell("{} starts attempt {} from step {}", script.pod().name, attempt, resumeStep);
+  referee_.scriptStarted(script, prints(script));
+  for (const Script* peer : groupOf(script)) {
+    if (peer->hungAt && inCollective(script.role())) script.hungAt = script.startedAt;
+  }
+  if (script.role() == Role::Chief) train(script);
+  if (brokenNodes_.contains(script.pod().node)) failOnBrokenNode(script);
+  return script;
+}
+
+void Scripts::train(Script& chief) {
+  later(universe_, chief.container, 500ms, habits_.slowSteps ? kStallTimeout - 3s : 5s, [this, &chief] {
+    if (!chief.running || chief.toldToStop || chief.hungAt) return;
+    if (chief.step < habits_.lastStep) {
+      save(chief);
+      return train(chief);
+    }
+    referee_.chiefFinished(chief);
+    end(chief, {0});
+    for (Script* peer : groupOf(chief)) {
+      if (universe_.chance(70)) later(universe_, peer->container, 0s, 3s, [this, peer] { end(*peer, {0}); });
+    }
+  });
+}
+
+void Scripts::save(Script& chief) {
+  ++chief.step;
+  referee_.saved(chief);
+  for (Script* script : groupOf(chief)) {
+    if (prints(*script)) script->movedAt = universe_.loop.now();
+  }
+  if (habits_.reportsItself || !chief.pod().supervised) return reportCheckpoint(chief, 3);
+  chief.onSave();
+}
+
+void Scripts::reportCheckpoint(Script& chief, int tries) {
+  const int step = chief.step;
+  const bool podsFirst = chief.attempt == chief.pod().firstAttempt;
+  network_.send(chief.container,
+                {.route = podsFirst ? reportRoute() : reportRoute(chief.attempt),
+                 .body = formatReport(checkpointReport(chief)),
+                 .onTaken = [this, &chief, step](Time) { referee_.checkpointAcknowledged(chief, step); },
+                 .onAnswer =
+                     [&chief, step](const HttpResponse& response) {
+                       if (response.status == 200) chief.acknowledgedStep = step;
+                     }});
+  later(universe_, chief.container, 1s, 1s, [this, &chief, step, tries] {
+    if (chief.running && chief.step == step && chief.acknowledgedStep < step && tries > 1)
+      reportCheckpoint(chief, tries - 1);
+  });
+}
+
+// On SIGTERM a script may save once more, and may exit 0 as if it had finished.
+void Scripts::terminate(Script& script) {
+  if (!script.running || std::exchange(script.toldToStop, true)) return;
+  if (script.role() == Role::Chief && !script.hungAt && script.step < habits_.lastStep && universe_.chance(30)) {
+    later(universe_, script.container, 0s, 40ms, [this, &script] {
+      if (script.running) save(script);
+    });
+  }
+  later(universe_, script.container, 50ms, universe_.chance(20) ? kGrace : 1s, [this, &script] {
+    if (!script.running) return;
+    end(script, {universe_.chance(50) ? 0 : 143});
+    disturbPeersOf(script, /*mayPassForDone=*/true);
+  });
+}
+
+void Scripts::crash(Script& script, const Ending& ending) {
+  if (!script.running) return;
+  referee_.scriptHarmed(script, ending.error ? ending.error->cause : Cause::OutOfMemory);
+  end(script, ending);
+  disturbPeersOf(script, /*mayPassForDone=*/true);
+}
+
+void Scripts::hang(Script& culprit) {
+  if (culprit.filledSharedMemory) referee_.scriptHarmed(culprit, Cause::SharedMemory);
+  for (Script* script : groupOf(culprit)) {
+    if (inCollective(script->role()) && !script->hungAt) script->hungAt = universe_.loop.now();
+  }
+  universe_.loop.after(kCollectiveTimeout, [this, &culprit] { timeOutCollective(culprit); });
+}
+
+// It ends a hang that no supervisor could tell the controller of.
+void Scripts::timeOutCollective(const Script& culprit) {
+  const auto group = groupOf(culprit);
+  const auto witness = [&](const Script* script) {
+    const bool seesIt = habits_.limitsStalls ? script->role() != Role::Evaluator : script == &culprit;
+    return seesIt && network_.reaches(script->container);
+  };
+  if (std::ranges::any_of(group, witness)) referee_.hangOutlastedItsLimit(culprit);
+  for (Script* script : group) {
+    if (script->hungAt && !script->container.nodeLost) crash(*script, {1, kBlip});
+  }
+}
+
+void Scripts::breakNode(const std::string& node) {
+  brokenNodes_.insert(node);
+  for (Script& script : scripts_) {
+    if (script.running && script.pod().node == node) failOnBrokenNode(script);
+  }
+}
+
+void Scripts::failOnBrokenNode(Script& script) {
+  later(universe_, script.container, 0s, 1s, [this, &script] { crash(script, {1, kBadGpu}); });
+}
+
+void Scripts::disturbPeersOf(const Script& ended, bool mayPassForDone) {
+  if (!inCollective(ended.role())) return;
+  for (Script* peer : groupOf(ended)) {
+    if (peer == &ended || !inCollective(peer->role()) || universe_.chance(30)) continue;
+    const bool swallows = mayPassForDone && universe_.chance(40);
+    later(universe_, peer->container, 1s, universe_.chance(20) ? 30s : 2s, [this, peer, swallows] {
+      if (!peer->running) return;
+      referee_.scriptHarmed(*peer, Cause::Transient);
+      end(*peer, swallows ? Ending{0} : Ending{1, kLostPeer});
+    });
+  }
+}
+
+void Scripts::end(Script& script, const Ending& ending) {
+  if (!std::exchange(script.running, false)) return;
+  universe_.tell("{} ends attempt {} with code {} {}", script.pod().name, script.attempt, ending.code,
+                 ending.error ? ending.error->message : "");
+  referee_.scriptEnded(script, ending.code);
+  script.onEnd(ending);
+}
+
+bool Scripts::prints(const Script& script) const {
+  return script.role() == Role::Chief || (habits_.everyRankPrints && inCollective(script.role()));
+}
+
+Script* Scripts::runningIn(const Container& container) {
+  for (Script& script : scripts_) {
+    if (script.running && &script.container == &container) return &script;
+  }
+  return nullptr;
+}
+
+std::vector<Script*> Scripts::groupOf(const Script& script) {
+  std::vector<Script*> group;
+  for (Script& other : scripts_) {
+    if (other.running && other.attempt == script.attempt && other.pod().jobUid == script.pod().jobUid)
+      group.push_back(&other);
+  }
+  return group;
+}
+
+}  // namespace trainingjob::simulation

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+namespace trainingjob::simulation {
+
+// How often the seeds held each story. A promise says little if its story never happens.
+struct Tally {
+  std::uint64_t restarts = 0;
+  std::uint64_t inPlace = 0;        // attempts that ran in a pod of an earlier one
+  std::uint64_t partlyInPlace = 0;  // those among them that had new pods too
+  std::uint64_t stalls = 0;
+  std::uint64_t hardwareFaults = 0;
+  std::uint64_t fullSharedMemory = 0;
+};
+
+}  // namespace trainingjob::simulation
