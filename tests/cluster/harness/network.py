@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 
 CLONE_NEWNET = 0x40000000
 
+_port_holders = []
+
 
 class Response(NamedTuple):
     status: int
@@ -24,8 +26,15 @@ def host_port(host, port):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Returns a port for a server that sets SO_REUSEADDR, which may start late, or stop and start again.
+
+    It stays bound, but not listening, until this process ends, so the kernel gives it to nobody else.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("0.0.0.0", 0))
+    _port_holders.append(holder)
+    return holder.getsockname()[1]
 
 
 def _call(function, *arguments):
@@ -45,16 +54,16 @@ def private_loopback():
             _call("setns", own.fileno(), CLONE_NEWNET)
 
 
-def connect_beside(pid, address, timeout):
-    """Returns a socket in the network namespace of a process. Only a short-lived thread enters it."""
+def beside(pid, function, *arguments):
+    """Calls a function in the network namespace of a process. Only a short-lived thread enters it; sockets stay."""
 
-    def enter_and_connect():
+    def enter_and_call():
         with open(f"/proc/{pid}/ns/net") as namespace:
             _call("setns", namespace.fileno(), CLONE_NEWNET)
-        return socket.create_connection(address, timeout)
+        return function(*arguments)
 
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(enter_and_connect).result()
+        return thread.submit(enter_and_call).result()
 
 
 def request(url, method="GET", body=None, headers=None, connect=socket.create_connection, tls=None, timeout=30):

@@ -14,7 +14,7 @@ class Prometheus:
     def __init__(self, operator, folder):
         self.cluster, self.folder = operator.cluster, folder
         self.targets = [f"{pod.ip}:{METRICS_PORT}" for pod in operator.pods()]
-        self.address = f"127.0.0.1:{network.free_port()}"
+        self.address = f"127.0.0.1:{network.beside(self.cluster.pid, network.free_port)}"
 
     def __enter__(self):
         scrape = {"job_name": "operator", "static_configs": [{"targets": self.targets}]}
