@@ -1,7 +1,8 @@
 """Fixtures for tests on a real cluster.
 
-A run starts one private cluster and installs build/image.tar there with Helm. With TEST_CLUSTER set to the
-LAB_NAME of a cluster that is up, it uses that one as it is. With TEST_KEEP set, it leaves namespaces behind.
+A run starts one private cluster of three nodes and installs build/image.tar there with Helm.
+With TEST_CLUSTER set to the LAB_NAME of such a cluster that is up, it uses that one as it is.
+With TEST_KEEP set, it leaves namespaces behind.
 """
 
 import contextlib
@@ -80,11 +81,11 @@ def turn(request):
 
 @pytest.fixture(scope="session")
 def cluster():
-    """The cluster that all tests share, with the chart installed."""
+    """The cluster that all tests share, with the chart installed and its controllers on node1."""
     if name := os.environ.get("TEST_CLUSTER"):
         scripts.run("cluster", "env", LAB_NAME=name)
         return Cluster(name)
-    return start_once("whole", lambda shared: shared.up().deploy())
+    return start_once("whole", lambda shared: shared.up("--nodes", "3").deploy())
 
 
 @pytest.fixture
@@ -103,6 +104,13 @@ def namespace(cluster, operator):
     yield fresh
     if not os.environ.get("TEST_KEEP"):
         fresh.delete()
+
+
+@pytest.fixture
+def private_node(cluster):
+    """The name of a further node of the shared cluster, which this test alone uses and may harm."""
+    with cluster.private_node() as node:
+        yield node
 
 
 @pytest.fixture

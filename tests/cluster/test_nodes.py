@@ -1,62 +1,96 @@
-"""Several nodes under the real scheduler. All but the first are Node objects with no kubelet behind them."""
+"""Jobs on several nodes, and nodes that fail."""
 
-from datetime import UTC, datetime
+from harness import busybox_template, preferring, spread, wait_until
 
-import pytest
-
-from harness import busybox_template, wait_until
-
-
-@pytest.fixture
-def spare_node(namespace):
-    """A node that reports ready once and never again. Its taint keeps other tests' pods away."""
-    api, name = namespace.cluster.api, namespace.name
-    now = datetime.now(UTC).strftime("%FT%TZ")
-    room = {"cpu": "8", "memory": "8Gi", "pods": "10"}
-    ready = {"type": "Ready", "status": "True", "lastHeartbeatTime": now, "lastTransitionTime": now}
-    node = {
-        "metadata": {"name": name},
-        "spec": {"taints": [{"key": name, "effect": "NoSchedule"}]},
-        "status": {"capacity": room, "allocatable": room, "conditions": [ready]},
-    }
-    api.create("/api/v1/nodes", node)
-    path = f"/api/v1/nodes/{name}"
-    wait_until(lambda: len(api.get(path)["spec"]["taints"]) == 1, "the node to be schedulable")
-    yield name
-    api.delete(path)
+ECC_ERROR = "echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered'; exit 1"
+PRINT_STEPS = "step=0; while :; do step=$((step + 1)); echo step $step/100000 loss 0.5; sleep 0.5; done"
+UNREACHABLE = {"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute"}
 
 
-def tolerating(spare_node, script, **pod_spec):
-    tolerations = [
-        {"key": spare_node, "operator": "Exists"},
-        {"key": "node.kubernetes.io/unreachable", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 1},
-    ]
-    return busybox_template(script, tolerations=tolerations, terminationGracePeriodSeconds=1, **pod_spec)
+def start_with_the_worker_on(node, namespace, template, **spec):
+    """Returns a running job and its pods. Its chief is on a shared node."""
+    roles = {"chief": {}, "worker": {"template": preferring(node, template)}}
+    job = namespace.run(template=template, roles=roles, **spec)
+    pods = job.wait_pods(2)
+    assert pods["worker-0"].node == node != pods["chief-0"].node
+    job.wait_phase("Running")
+    return job, pods
 
 
-def node_of(job, attempt):
-    return wait_until(lambda: [p.spec["nodeName"] for p in job.pods(attempt=attempt) if "nodeName" in p.spec])[0]
+def test_replicas_on_different_nodes_reach_the_chief_and_the_controller(namespace):
+    script = 'until ping -c1 -W1 "$TRAINING_CHIEF_HOST"; do sleep 1; done; await_exit'
+    job = namespace.run(template=spread(busybox_template(script)), roles={"worker": {"replicas": 3}})
+    pods = job.wait_pods(3)
+
+    assert {pod.node for pod in pods.values()} == {"node1", "node2", "node3"}
+    for step, pod in enumerate(pods.values(), 1):
+        pod.wait_log(f"bytes from {pods['worker-0'].ip}")
+        pod.report({"checkpoint": {"path": f"/saves/{step}", "step": step}})
+        assert job.status()["checkpoint"]["step"] == step
+
+    (victim,) = (pod for pod in pods.values() if pod.node == "node3")
+    victim.signal("KILL")
+    failure = job.wait_status(lambda s: s["failures"][0])["failures"][0]
+    assert (failure["pod"], failure["node"], failure["exitCode"]) == (victim.name, "node3", 137)
 
 
-def test_a_hardware_failure_moves_the_job(namespace, spare_node):
-    script = "echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered'; exit 1"
-    namespace.kubectl("cordon", spare_node)
-    job = namespace.run(template=tolerating(spare_node, script))
-    job.wait_condition("Running", "False", "Unschedulable", "The job keeps off node1")
-    namespace.kubectl("uncordon", spare_node)
-    assert node_of(job, attempt=2) == spare_node
-    (failure,) = job.status()["failures"]
-    assert (failure["cause"], failure["node"]) == ("Hardware", "node1")
+def test_a_hardware_failure_moves_the_job(namespace):
+    pool = f"lab.test/{namespace.name}"
+    namespace.kubectl("label", "node", "node2", f"{pool}=yes")
+    script = f"if [ $TRAINING_ATTEMPT = 1 ]; then {ECC_ERROR}; fi"
+    job = namespace.run(template=busybox_template(script, nodeSelector={pool: "yes"}))
+
+    job.wait_condition("Running", "False", "Unschedulable", "The job keeps off node2")
+    namespace.kubectl("label", "node", "node3", f"{pool}=yes")
+
+    (failure,) = job.wait_phase("Succeeded")["failures"]
+    assert (failure["cause"], failure["node"]) == ("Hardware", "node2")
+    assert job.wait_pod(attempt=2, phase="Succeeded").node == "node3"
 
 
-def test_a_node_that_stops_answering_does_not_hold_the_job(namespace, spare_node):
+def test_a_job_leaves_a_node_that_has_lost_power_and_resumes(private_node, namespace):
+    template = busybox_template(tolerations=[{**UNREACHABLE, "tolerationSeconds": 1}], terminationGracePeriodSeconds=1)
     recovery = {"lostNodeTimeoutSeconds": 3, "maxRestarts": 0}
-    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [spare_node]}]}
-    preference = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": term}]}
-    template = tolerating(spare_node, "true", affinity={"nodeAffinity": preference})
-    job = namespace.run(template=template, recovery=recovery)
-    assert node_of(job, attempt=1) == spare_node
-    # Kubernetes takes about a minute to call a node unreachable.
-    (failure,) = job.wait_phase("Succeeded", timeout=180)["failures"]
-    assert (failure["cause"], failure["node"]) == ("Preempted", spare_node)
-    assert spare_node in job.wait_event("PodGivenUp")["message"]
+    job, pods = start_with_the_worker_on(private_node, namespace, template, recovery=recovery)
+    pods["chief-0"].report({"checkpoint": {"path": "/saves/7", "step": 7}})
+
+    namespace.cluster.node_kill(private_node)
+
+    worker = job.wait_pod(attempt=2, timeout=180)
+    assert worker.node != private_node
+    assert worker.environment()["TRAINING_RESUME_FROM"] == "/saves/7"
+    (failure,) = job.status()["failures"]
+    assert (failure["replica"], failure["cause"], failure["node"]) == ("worker-0", "Preempted", private_node)
+    assert private_node in job.wait_event("PodGivenUp")["message"]
+
+
+def test_a_job_resumes_on_a_node_that_has_rebooted(private_node, namespace):
+    template = busybox_template(terminationGracePeriodSeconds=1)
+    job, pods = start_with_the_worker_on(private_node, namespace, template, recovery={"maxRestarts": 0})
+    pods["chief-0"].report({"checkpoint": {"path": "/saves/7", "step": 7}})
+
+    namespace.cluster.node_kill(private_node)
+    namespace.cluster.node_up(private_node)
+
+    worker = job.wait_pod(attempt=2)
+    assert (worker.node, worker.environment()["TRAINING_RESUME_FROM"]) == (private_node, "/saves/7")
+    (failure,) = job.status()["failures"]
+    assert (failure["replica"], failure["cause"], failure["node"]) == ("worker-0", "Preempted", private_node)
+
+
+def test_a_cable_that_is_cut_and_mended_stops_nothing(private_node, namespace):
+    cluster = namespace.cluster
+    job, pods = start_with_the_worker_on(private_node, namespace, busybox_template(PRINT_STEPS))
+    worker = pods["worker-0"]
+
+    cluster.node_cut(private_node)
+    cluster.wait_node(private_node, ready="Unknown")
+    wait_until(lambda: not worker.refreshed().ready, "Kubernetes to doubt the pod")
+    cluster.node_mend(private_node)
+    cluster.wait_node(private_node, ready="True")
+
+    # A checkpoint is accepted once it is stored, so the controller has planned for this job by then.
+    worker.report({"checkpoint": {"path": "/saves/after", "step": 7}})
+    status = job.wait_status(lambda s: s["replicas"] == "2/2" and s["checkpoint"]["path"] == "/saves/after")
+    assert (status["phase"], status["attempt"], job.causes()) == ("Running", 1, [])
+    assert {pod.uid for pod in job.live_pods() if not pod.deleting} == {pod.uid for pod in pods.values()}

@@ -20,7 +20,8 @@ def test_the_whole_group_resumes_from_the_last_checkpoint(namespace):
     assert second["worker-0"].spec["hostname"] != first["worker-0"].spec["hostname"]
     status = job.wait_phase("Running")
     (failure,) = status["failures"]
-    assert (status["restarts"], failure["replica"], failure["exitCode"], failure["node"]) == (1, "worker-1", 9, "node1")
+    assert (status["restarts"], failure["replica"], failure["exitCode"]) == (1, "worker-1", 9)
+    assert failure["node"] == first["worker-1"].node
     wait_until(lambda: [pod.replica for pod in job.pods(attempt=1)] == ["worker-1"], "only the culprit to stay")
 
 

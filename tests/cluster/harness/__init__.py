@@ -8,7 +8,7 @@ from .metrics import Metrics
 from .namespace import Namespace
 from .operator import Operator
 from .pod import Pod
-from .specs import BUSYBOX, busybox_job, busybox_template, merge
+from .specs import BUSYBOX, busybox_job, busybox_template, merge, preferring, spread
 from .training import TRAINING_TIMEOUT, example_job, training_job
 from .waiting import holds_for, wait_until
 
@@ -28,6 +28,8 @@ __all__ = [
     "example_job",
     "holds_for",
     "merge",
+    "preferring",
+    "spread",
     "training_job",
     "wait_until",
 ]

@@ -16,6 +16,7 @@ class Pod:
         self.name, self.uid = self.metadata["name"], self.metadata["uid"]
         self.labels = self.metadata.get("labels", {})
         self.phase, self.ip = self.status.get("phase"), self.status.get("podIP")
+        self.node = self.spec.get("nodeName")
         self.version = int(self.metadata["resourceVersion"])
         self.deleting = "deletionTimestamp" in self.metadata
         self.path = f"/api/v1/namespaces/{self.metadata['namespace']}/pods/{self.name}"
@@ -126,6 +127,7 @@ class Pod:
 
     def signal(self, name, container=None):
         """Signals the container's process 1 from its node, as the kernel or a crash would."""
-        statuses = {status["name"]: status for status in self.refreshed().status["containerStatuses"]}
+        now = self.refreshed()
+        statuses = {status["name"]: status for status in now.status["containerStatuses"]}
         task = statuses[container or self._first_container]["containerID"].removeprefix("containerd://")
-        self.cluster.ctr("tasks", "kill", "--signal", f"SIG{name}", task)
+        self.cluster.ctr("tasks", "kill", "--signal", f"SIG{name}", task, node=now.node)

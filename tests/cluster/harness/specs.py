@@ -32,6 +32,27 @@ def busybox_template(script="await_exit", container=None, **pod_spec):
     return {"spec": merge({"terminationGracePeriodSeconds": 5, "containers": [main]}, pod_spec)}
 
 
+def spread(template):
+    """Returns the template, such that the pods of each attempt are dealt out evenly over the shared nodes."""
+    evenly = {
+        "maxSkew": 1,
+        "topologyKey": "kubernetes.io/hostname",
+        "whenUnsatisfiable": "DoNotSchedule",
+        "nodeTaintsPolicy": "Honor",
+        "labelSelector": {"matchExpressions": [{"key": "trainingjob.dev/role", "operator": "Exists"}]},
+        "matchLabelKeys": ["trainingjob.dev/job", "trainingjob.dev/attempt"],
+    }
+    return merge(template, {"spec": {"topologySpreadConstraints": [evenly]}})
+
+
+def preferring(node, template):
+    """Returns the template, such that its pods run on that node, private or not, for as long as it takes pods."""
+    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+    preference = {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": term}]}
+    tolerations = [*template["spec"].get("tolerations", []), {"key": node, "operator": "Exists"}]
+    return merge(template, {"spec": {"affinity": {"nodeAffinity": preference}, "tolerations": tolerations}})
+
+
 def busybox_job(script="await_exit", name="job", **spec):
     """A TrainingJob of one worker. Keywords are fields of its spec, and replace the defaults."""
     return {
