@@ -66,8 +66,10 @@ class LocalController:
         return network.request(f"http://127.0.0.1:{self.metrics_port}{path}")
 
     def report(self, job, token, body, **options):
+        """A body of text is sent as it is."""
         url = f"http://127.0.0.1:{self.report_port}{job.report_path}"
-        return network.request(url, "POST", json.dumps(body), {"Authorization": f"Bearer {token}"}, **options)
+        text = body if isinstance(body, str) else json.dumps(body)
+        return network.request(url, "POST", text, {"Authorization": f"Bearer {token}"}, **options)
 
     def leads(self):
         return self.metrics().value("trainingjob_controller_leader") == 1
