@@ -49,7 +49,7 @@ void Executor::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
   if (plan.deleteJob) deleteJob(*job);
 }
 
-void Executor::gather(const std::shared_ptr<const Job>& job, const Evidence& evidence) {
+void Executor::gather(const std::shared_ptr<const Job>& job, const Inquiries& evidence) {
   const Pods& pods = context_.pods.podsOf(*job);
   const auto askOfEach = [&](const std::vector<PodId>& ids, void (PodReader::*ask)(const Job&, const Pod&)) {
     for (const PodId& id : ids) {

@@ -6,7 +6,7 @@
 namespace trainingjob {
 
 void requestEvidence(Planning& p, const Group& group) {
-  Evidence& wanted = p.result.evidence;
+  Inquiries& wanted = p.result.evidence;
   for (const auto& [id, pod] : p.seen.pods) {
     if (mayBeHidden(p, pod)) wanted.lookUp.push_back(id);
     if (!settled(p, pod) && pod.exit->mayBeEviction() && p.reached(pod.exit->seenAt + kSettleTime)) {

@@ -65,7 +65,7 @@ struct PodActions {
 };
 
 // What to find out about pods. The answers come back in a later Observation.
-struct Evidence {
+struct Inquiries {
   std::vector<PodId> readLog;      // into Exit::log
   std::vector<PodId> checkLog;     // into Pod::logWatch
   std::vector<PodId> confirmExit;  // into Exit::confirmed
@@ -76,7 +76,7 @@ struct Evidence {
 struct Plan {
   Status status;
   PodActions replicas;
-  Evidence evidence;
+  Inquiries evidence;
   bool deletePodGroup = false;
   PodActions board;
   ServiceAction boardService = ServiceAction::None;

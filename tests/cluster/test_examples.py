@@ -24,31 +24,36 @@ def last_loss(pod):
     return float(re.findall(r"^step \d+/\d+ loss (\S+)$", pod.logs(), re.MULTILINE)[-1])
 
 
+def kill_a_worker_and_see_it_resume(job, made_by):
+    """made_by is the attempt that made the pods in which the job should finish."""
+    job.wait_status(lambda status: status["checkpoint"]["step"], "a checkpoint", TRAINING_TIMEOUT)
+    job.wait_pod(index=1).signal_program("python", "KILL")
+    status = job.wait_phase("Succeeded", TRAINING_TIMEOUT)
+
+    assert (status["attempt"], status["restarts"]) == (2, 1)
+    assert [(failure["replica"], failure["exitCode"]) for failure in status["failures"]] == [("worker-1", 137)]
+    assert status["progress"]["step"] == 120
+    job.wait_no_live_pods(timeout=15)
+    replicas = job.wait_pods(3, "Succeeded", attempt=made_by)
+    (resumed_at,) = {int(re.search(r"resumed from \S+ at step (\d+)", pod.logs())[1]) for pod in replicas.values()}
+    # No training followed the save at step 120, so nothing shows that it is whole.
+    assert 20 <= resumed_at <= status["checkpoint"]["step"] < 120
+    assert last_loss(replicas["worker-0"]) < 0.5  # Guessing among four classes scores 1.39.
+
+
 def test_pytorch_resumes_after_a_killed_worker_to_the_weights_of_an_undisturbed_run(namespace):
     example = namespace.example("pytorch-ddp")
     schedule = ["--steps=120", "--save-every=20"]
     undisturbed = example_job(namespace, example, *schedule, "--pause=0.02", name="undisturbed")
     assert undisturbed.wait_phase("Succeeded", TRAINING_TIMEOUT)["attempt"] == 1
 
-    disturbed = example_job(namespace, example, *schedule, name="disturbed")
-    disturbed.wait_status(lambda status: status["checkpoint"]["step"], "a checkpoint", TRAINING_TIMEOUT)
-    disturbed.wait_pod(index=1).signal_program("python", "KILL")
-    status = disturbed.wait_phase("Succeeded", TRAINING_TIMEOUT)
-
-    assert (status["attempt"], status["restarts"]) == (2, 1)
-    assert [(failure["replica"], failure["exitCode"]) for failure in status["failures"]] == [("worker-1", 137)]
-    assert status["progress"]["step"] == 120
-    disturbed.wait_no_live_pods(timeout=15)
-    replicas = disturbed.wait_pods(3, "Succeeded", attempt=2)
-    (resumed_at,) = {int(re.search(r"resumed from \S+ at step (\d+)", pod.logs())[1]) for pod in replicas.values()}
-    # No training followed the save at step 120, so nothing shows that it is whole.
-    assert 20 <= resumed_at <= status["checkpoint"]["step"] < 120
-    assert last_loss(replicas["worker-0"]) < 0.5  # Guessing among four classes scores 1.39.
-
     folder = namespace.volume("pytorch-ddp")
-    expected, actual = read_weights(folder / "undisturbed/model.pt", folder / "disturbed/model.pt")
-    assert len(expected) == 4
-    assert actual == expected
+    for mode, made_by in (("NewPods", 2), ("InPlace", 1)):
+        disturbed = example_job(namespace, example, *schedule, name=mode.lower(), recovery={"restartMode": mode})
+        kill_a_worker_and_see_it_resume(disturbed, made_by)
+        expected, actual = read_weights(folder / "undisturbed/model.pt", folder / disturbed.name / "model.pt")
+        assert len(expected) == 4
+        assert actual == expected
 
 
 def test_the_same_pytorch_script_trains_as_one_group_under_torchrun(namespace):
@@ -103,5 +108,5 @@ def test_the_demo_recovers_and_cleans_up(tmp_path):
 
     assert re.search(r" Running, 3/3 running, \d+% step \d+ loss ", output, re.MULTILINE), output
     assert "resumed from /checkpoints/step-" in output
-    assert "The job succeeded after 1 restart, and nothing is left running." in output
+    assert "The job succeeded after 1 restart, in the same pods on 3 nodes, and nothing is left running." in output
     assert not list(tmp_path.glob("kube-*"))

@@ -1,8 +1,11 @@
 """Gang schedulers and Kueue. None of them runs here: the tests do their part, against a real API server."""
 
+import json
+
 import pytest
 
 from harness import busybox_job, busybox_template, holds_for, merge, wait_until
+from harness.residents import ResidentJob
 
 VOLCANO, COSCHEDULING = "scheduling.volcano.sh/v1beta1", "scheduling.x-k8s.io/v1alpha1"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -63,6 +66,55 @@ def test_each_attempt_has_a_pod_group_for_as_long_as_it_runs(request, namespace,
     assert_gang(2, 3, {"cpu": "1000m", "memory": "2Gi", "nvidia.com/gpu": "4"})["chief-0"].set_status(exit_code=0)
     job.wait_phase("Succeeded")
     wait_until(lambda: not groups(), "a finished job to hold none either")
+
+
+@pytest.mark.disruptive  # The test above needs a cluster without PodGroups.
+@pytest.mark.parametrize(("gang", "api"), [("Volcano", VOLCANO), ("Coscheduling", COSCHEDULING)])
+def test_a_restart_in_place_keeps_the_pod_group(request, namespace, gang, api):
+    crd = install_pod_groups(namespace.cluster, api)
+    request.addfinalizer(lambda: namespace.cluster.api.delete(crd))
+    job = ResidentJob(namespace, scheduling={"gang": gang}, schedulerName="default-scheduler")
+
+    def groups():
+        listed = job.api.list(f"/apis/{api}/namespaces/{namespace.name}/podgroups")
+        return [(group["metadata"]["name"], group["metadata"]["uid"]) for group in listed]
+
+    ((name, uid),) = groups()
+    job.have("worker-0", "exit 9")
+    assert job.wait_resumed(attempt=2) == set()
+    job.first_pods["worker-1"].delete()
+    assert job.wait_resumed(attempt=3) == {"worker-1"}
+
+    assert groups() == [(name, uid)]
+    replacement = job.current_pods()["worker-1"]
+    assert replacement.metadata["annotations"].get("scheduling.k8s.io/group-name") == {"Volcano": name}.get(gang)
+    assert "scheduling.x-k8s.io/pod-group" not in replacement.labels
+    job.have("chief-0", "exit 0")
+    wait_until(lambda: not groups(), "a finished job to hold no room in its queue")
+
+
+def test_a_restart_in_place_stays_in_kueues_group_until_kueue_evicts_it(namespace):
+    def start(**spec):
+        return namespace.apply(merge(busybox_job(**spec), {"metadata": {"labels": {f"{KUEUE}/queue-name": "ml"}}}))
+
+    job = ResidentJob(namespace, start=start)
+    group = group_of(job.first_pods.values())
+
+    job.have("worker-0", "exit 9")
+    assert job.wait_resumed(attempt=2) == set()
+    job.first_pods["worker-1"].delete()
+    assert job.wait_resumed(attempt=3) == {"worker-1"}
+    assert group_of(job.pods()) == group
+
+    evicted = job.first_pods["worker-0"]
+    condition = {"op": "add", "path": "/status/conditions/-", "value": {"type": "TerminationTarget", "status": "True"}}
+    namespace.kubectl(
+        "patch", "pod", evicted.name, "--subresource=status", "--type=json", "-p", json.dumps([condition])
+    )
+    evicted.delete()
+    assert job.wait_resumed(attempt=4) == set(job.first_pods)
+    assert group_of(job.current_pods().values()) != group
+    assert job.condition("RestartedInPlace")["reason"] == "Requeued"
 
 
 def test_a_queue_is_refused_without_volcano(namespace):

@@ -37,7 +37,8 @@ def last_step(pod):
 @pytest.mark.heavy
 def test_a_stopped_ddp_rank_is_named_and_the_job_restarted(namespace):
     example, two_ranks = namespace.example("pytorch-ddp"), {"worker": {"replicas": 2}}
-    job = example_job(namespace, example, "--steps=120", "--save-every=20", roles=two_ranks, recovery=IMPATIENT)
+    recovery = {**IMPATIENT, "restartMode": "NewPods"}
+    job = example_job(namespace, example, "--steps=120", "--save-every=20", roles=two_ranks, recovery=recovery)
     job.wait_status(lambda status: status["checkpoint"]["step"], "a checkpoint", TRAINING_TIMEOUT)
 
     job.wait_pod(index=1).signal_program("python", "STOP")

@@ -162,8 +162,11 @@ TEST(Recovery, LargePatternsLeaveAllButTheFirstFailureAndPreemptionsToLaterPlans
       world.now += 1s;
     }
     world.markDeleted(world.pod("worker-2"));
-    const Observation seen{
-        .pods = world.pods, .progress = world.progress, .now = world.now, .boardPods = world.boardPods};
+    const Observation seen{.pods = world.pods,
+                           .progress = world.progress,
+                           .now = world.now,
+                           .boardPods = world.boardPods,
+                           .absentPods = world.absentPods};
     const Plan first = plan(world.job, seen);
     std::string replaced;
     for (const Failure& failure : first.status.failures) replaced += failure.replica.name() + " ";

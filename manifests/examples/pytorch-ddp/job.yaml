@@ -12,8 +12,16 @@ spec:
   checkpoint:
     dir: /checkpoints
     claimName: pytorch-ddp
+  recovery:
+    restartMode: InPlace
   template:
     spec:
+      # Prefers a node for each replica, as a job that filled its nodes' GPUs would get.
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector: {matchLabels: {trainingjob.dev/job: pytorch-ddp}}
       containers:
         - name: train
           image: pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime

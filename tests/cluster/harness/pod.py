@@ -125,9 +125,9 @@ class Pod:
         script = f"pids=$(pidof {program}) && echo found && kill -{name} $pids"
         assert "found" in self.exec(script, check=False), f"no {program} runs in {self.name}"
 
-    def signal(self, name, container=None):
+    def signal(self, name, container=None, every_process=False):
         """Signals the container's process 1 from its node, as the kernel or a crash would."""
         now = self.refreshed()
         statuses = {status["name"]: status for status in now.status["containerStatuses"]}
         task = statuses[container or self._first_container]["containerID"].removeprefix("containerd://")
-        self.cluster.ctr("tasks", "kill", "--signal", f"SIG{name}", task, node=now.node)
+        self.cluster.ctr("tasks", "kill", f"--all={every_process}", "--signal", f"SIG{name}", task, node=now.node)

@@ -30,5 +30,6 @@ def training_job(namespace, command, framework="PyTorch", workers=1, name=None, 
     container = pod["containers"][0]
     container["volumeMounts"].append({"name": "training", "mountPath": "/training", "readOnly": True})
     container.update(command=command, args=[], workingDir="/training")
+    manifest["spec"].pop("recovery", None)
     manifest["spec"]["roles"] = {"worker": {"replicas": workers}}
     return namespace.apply(merge(manifest, {"spec": spec})), namespace.volume(claim) / name

@@ -64,7 +64,7 @@ bool World::step() {
          !next.board.create.empty();
 }
 
-bool World::gather(const Evidence& wanted) {
+bool World::gather(const Inquiries& wanted) {
   const std::size_t absentBefore = absentPods.size();
   for (const PodId& id : wanted.readLog) pods.at(id).exitIn(status().attempt)->log = logs[id.replica.name()];
   for (const PodId& id : wanted.confirmExit) pods.at(id).exit->confirmed = true;

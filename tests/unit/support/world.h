@@ -68,7 +68,7 @@ class World {
 
  private:
   bool step();
-  bool gather(const Evidence& wanted);
+  bool gather(const Inquiries& wanted);
 };
 
 }  // namespace trainingjob
