@@ -130,6 +130,7 @@ class HttpConnection final : public Admission::Guest {
   void park() {
     everParked_ = true;
     releaseBuffer();
+    if (!keepAlive_) stream_.finishReading();
     closeAfter(kExchangeTimeout);
     service_.admission.park(*this);
   }

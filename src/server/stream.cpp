@@ -4,6 +4,7 @@
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
 
 namespace trainingjob {
@@ -48,9 +49,14 @@ Stream::Stream(Socket accepted, SSL_CTX* context)
   BIO_set_data(bio, &socket);
   BIO_set_init(bio, 1);
   SSL_set_bio(tls_.get(), bio, bio);
+  sealer_.follow(tls_.get());
 }
 
 bool Stream::holdsInput() const { return tls_ && SSL_has_pending(tls_.get()) == 1; }
+
+void Stream::finishReading() {
+  if (tls_ && sealer_.takeOver(tls_.get())) tls_.reset();
+}
 
 void Stream::finishSending() {
   tls_.reset();
@@ -82,7 +88,22 @@ Stream::Outcome Stream::tryRead(boost::asio::mutable_buffer into) {
 
 Stream::Outcome Stream::tryWrite(boost::asio::const_buffer from) {
   if (from.size() == 0) return {};
+  if (!tls_) return tryWriteSealed(from);
   return tryTls([&](std::size_t& bytes) { return SSL_write_ex(tls_.get(), from.data(), from.size(), &bytes); });
+}
+
+Stream::Outcome Stream::tryWriteSealed(boost::asio::const_buffer from) {
+  const std::size_t bytes = std::min(from.size(), TlsSealer::kMaxRecordBytes);
+  if (unsent_.empty()) unsent_ = sealer_.seal({static_cast<const char*>(from.data()), bytes});
+  if (unsent_.empty()) return {.error = boost::asio::error::no_memory};
+  while (!unsent_.empty()) {
+    const auto count = send(socket.native_handle(), unsent_.data(), unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (count < 0 && errno == EAGAIN) return {.retryOn = Socket::wait_write};
+    if (count < 0) return {.error = boost::asio::error::broken_pipe};
+    unsent_.erase(0, count);
+  }
+  unsent_.shrink_to_fit();
+  return {.bytes = bytes};
 }
 
 }  // namespace trainingjob

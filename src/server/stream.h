@@ -1,11 +1,12 @@
 #pragma once
 
-#include <openssl/types.h>
-
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <memory>
 #include <optional>
+#include <string>
+
+#include "server/tls_sealer.h"
 
 namespace trainingjob {
 
@@ -24,6 +25,8 @@ class Stream {
   bool encrypted() const { return encrypted_; }
   // Whether bytes have been taken from the socket that no read has returned yet.
   bool holdsInput() const;
+  // Promises that from now on only the socket itself is read, which can free most of what TLS holds.
+  void finishReading();
   // Tells the client that nothing more will come. After this, only the socket itself can be read.
   void finishSending();
 
@@ -61,6 +64,7 @@ class Stream {
   Outcome tryHandshake();
   Outcome tryRead(boost::asio::mutable_buffer into);
   Outcome tryWrite(boost::asio::const_buffer from);
+  Outcome tryWriteSealed(boost::asio::const_buffer from);
   Outcome tryTls(const auto& call);
 
   template <class Buffer>
@@ -84,7 +88,9 @@ class Stream {
     });
   }
 
-  std::unique_ptr<SSL, void (*)(SSL*)> tls_;
+  TlsSealer sealer_;
+  std::unique_ptr<SSL, void (*)(SSL*)> tls_;  // null once the sealer has taken over
+  std::string unsent_;                        // of a sealed record
   bool encrypted_;
 };
 

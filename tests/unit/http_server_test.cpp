@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <malloc.h>
+#include <netinet/tcp.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
 
@@ -51,6 +53,8 @@ class Client {
     EXPECT_EQ(bind(socket_, reinterpret_cast<sockaddr*>(&address), sizeof(address)), 0);
     address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     EXPECT_EQ(connect(socket_, reinterpret_cast<sockaddr*>(&address), sizeof(address)), 0);
+    const int on = 1;
+    setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
     if (tls == nullptr) return;
     tls_.reset(SSL_new(tls));
     SSL_set_bio(tls_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
@@ -143,6 +147,16 @@ class HttpServerTest : public testing::TestWithParam<bool> {
 
   void answerHeld() {
     for (const Held& each : std::exchange(held, {})) each.respond({200, "held."});
+  }
+
+  // Parks a request after which the connection is to close, as a supervisor's is, and answers it.
+  void expectLastAnswer(Client& client, std::size_t size) {
+    client.post("/park", "", "Connection: close\r\n");
+    ASSERT_TRUE(runUntil([&] { return !held.empty(); }));
+    const std::string body = std::string(size, 'x') + "!";
+    std::exchange(held, {})[0].respond({200, body});
+    EXPECT_TRUE(answerTo(client, "!").ends_with("\r\n\r\n" + body));
+    EXPECT_TRUE(runUntil([&] { return client.closed; }));
   }
 
   void parkCrowd() {
@@ -290,6 +304,40 @@ TEST_P(HttpServerTest, AnsweringClientsThatHaveGoneHarmsNoOther) {
   Client& next = connectFrom(1);
   next.post("/echo", "mine");
   EXPECT_THAT(answerTo(next), EndsWith("\r\n\r\nmine."));
+}
+
+TEST_P(HttpServerTest, AnswersAParkedLastRequestWhateverTheCipherAndSize) {
+  for (const char* suite : {"TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"}) {
+    ASSERT_EQ(SSL_CTX_set_ciphersuites(clientTls.get(), suite), 1);
+    expectLastAnswer(connectFrom(1), 10);
+  }
+  // More than the socket takes, and more records than one byte can count.
+  expectLastAnswer(connectFrom(1), 16 << 20);
+}
+
+TEST_P(HttpServerTest, AnswersAParkedLastRequestThatTheSealerCannotTakeOver) {
+  Client& used = connectFrom(1);
+  used.post("/echo");
+  answerTo(used);
+  expectLastAnswer(used, 10);
+  SSL_CTX_set_tlsext_max_fragment_length(clientTls.get(), TLSEXT_max_fragment_length_512);
+  expectLastAnswer(connectFrom(1), 5000);
+  SSL_CTX_set_tlsext_max_fragment_length(clientTls.get(), TLSEXT_max_fragment_length_DISABLED);
+  SSL_CTX_set_max_proto_version(clientTls.get(), TLS1_2_VERSION);
+  expectLastAnswer(connectFrom(1), 10);
+}
+
+TEST_P(HttpServerTest, AParkedLastRequestHoldsLittleMemory) {
+  const auto parkOne = [&] {
+    const std::size_t before = held.size();
+    connectFrom(1).post("/park", "", "Connection: close\r\n");
+    ASSERT_TRUE(runUntil([&] { return held.size() > before; }));
+    clients.clear();
+  };
+  parkOne();  // OpenSSL fills its caches.
+  const std::size_t before = mallinfo2().uordblks;
+  for (int i = 0; i < kCrowd; ++i) parkOne();
+  EXPECT_LE(mallinfo2().uordblks, before + std::size_t{kCrowd} * 4096);
 }
 
 class AdmissionTest : public testing::Test {
