@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import peers, scale, serving, supervisor_pods, supervisor_process
+from bench import peers, restart_pods, restart_simulated, scale, serving, supervisor_pods, supervisor_process
 from bench.table import Table
 
 CONTROLLER_SUBJECTS = {
@@ -16,6 +16,7 @@ CONTROLLER_SUBJECTS = {
     "scale": (scale.measure, "10,000 pods, as one job and as 2,500"),
     "serving": (serving.measure, "an idle fleet, 2,000 reports a second, and a change of leader"),
 }
+RESTART_PARTS = ("pods", "simulated", "waiting")
 
 
 def parse_options() -> argparse.Namespace:
@@ -27,7 +28,12 @@ def parse_options() -> argparse.Namespace:
     supervisor = subjects.add_parser("supervisor", help="its cost, and how fast pods stop and restart under it")
     supervisor.add_argument("--no-cluster", action="store_true", help="skip what needs root and build/image.tar")
     supervisor.add_argument("--restarts", type=int, default=5, help="how many to time (default: %(default)s)")
+    restart = subjects.add_parser("restart", help="restarts in place, and 10,000 supervisors that wait for a directive")
+    restart.add_argument("--only", choices=RESTART_PARTS, help="one part; pods needs build/image.tar")
+    restart.add_argument("--restarts", type=int, default=10, help="how many to time (default: %(default)s)")
     options = parser.parse_args()
+    if getattr(options, "restarts", 1) < 1:
+        parser.error("--restarts must be at least 1")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
     return options
@@ -43,6 +49,13 @@ def main() -> None:
             supervisor_process.measure(table, Path(folder))
             if not options.no_cluster:
                 supervisor_pods.measure(table, Path(folder), options.restarts)
+    if options.subject == "restart":
+        if options.only in ("pods", None):
+            restart_pods.measure(table, options.restarts)
+        if options.only in ("simulated", None):
+            restart_simulated.measure_restarts(table, options.restarts)
+        if options.only in ("waiting", None):
+            restart_simulated.measure_waiting(table)
     sys.exit(table.missed)
 
 

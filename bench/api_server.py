@@ -97,10 +97,11 @@ class ApiServer:
         self.call("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
         self.call("POST", f"/api/v1/namespaces/{name}/serviceaccounts", {"metadata": {"name": "default"}})
 
-    def writes(self) -> int:
-        """All so far, refused ones too."""
+    def writes(self, only: str | None = None) -> int:
+        """All so far, refused ones too, or only those to one resource and its subresources."""
         metrics = self._connections[0].send(Request("GET", "/metrics", accept="text/plain")).decode()
-        return sum(int(count) for resource, count in WRITES.findall(metrics) if resource not in NOT_COUNTED)
+        counts = WRITES.findall(metrics)
+        return sum(int(count) for resource, count in counts if resource not in NOT_COUNTED and only in (None, resource))
 
     def writes_once_quiet(self) -> int:
         deadline, before = time.monotonic() + 300, -1

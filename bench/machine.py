@@ -24,5 +24,21 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(clock.value)
 
 
+def memory_mib(pid: int, kind: str = "VmRSS") -> float:
+    return int(re.findall(rf"{kind}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+
+
 def peak_memory_mib(pid: int) -> float:
-    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+    return memory_mib(pid, "VmHWM")
+
+
+def clients_held(pid: int, port: int) -> int:
+    """By the kernel: how many addresses have an open connection to that port, accepted and with nothing unread."""
+    established, addresses = "01", set()
+    for table in Path(f"/proc/{pid}/net").glob("tcp*"):
+        for line in table.read_text().splitlines()[1:]:
+            _, local, remote, state, queues, _, _, _, _, inode, *_ = line.split()
+            unread = int(queues.partition(":")[2], 16)
+            if local.endswith(f":{port:04X}") and state == established and inode != "0" and not unread:
+                addresses.add(remote.partition(":")[0])
+    return len(addresses)

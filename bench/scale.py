@@ -3,13 +3,12 @@
 from bench.contenders import Ours
 from bench.machine import peak_memory_mib
 from bench.race import Heat, warmed_up
-from bench.reports import report_heads, send_reports
+from bench.reports import FIRST_REPORTS_PER_SECOND, report_heads, send_reports
 from bench.table import Table
 
 FEW, MANY = 1000, 10_000
 SLOWDOWN_TARGET = 1.3
 MEMORY_TARGET_MIB = 100
-FIRST_REPORTS_PER_SECOND = 250  # Each costs a TokenReview.
 
 
 def run_once(as_one_job: bool, pods: int, weigh: bool = False) -> dict[str, float]:

@@ -11,6 +11,8 @@ from bench.machine import ROOT
 SUPERVISOR_IMAGE = "localhost/trainingjob-operator:dev"
 REPORT_URL = "http://trainingjob-operator.trainingjob-system.svc:8081"
 BLIP = 'Broken pipe\ntrainingjob-supervisor: {"cause":"Transient"}\n'
+# Unlike a broken pipe, this cannot be the echo of a peer's failure, so the controller waits for no other culprit.
+OWN_FAULT = "RuntimeError: the benchmark made this rank fail"
 
 
 def training_job(namespace: str, name: str, pods: int) -> Manifest:
