@@ -9,6 +9,9 @@
 namespace trainingjob {
 
 inline constexpr int kHttpOk = 200;
+inline constexpr int kHttpRedirect = 307;
+inline constexpr int kHttpUnauthorized = 401;
+inline constexpr int kHttpForbidden = 403;
 inline constexpr int kHttpConflict = 409;
 inline constexpr int kHttpTooManyRequests = 429;
 

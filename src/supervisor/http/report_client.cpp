@@ -35,17 +35,16 @@ ReportClient ReportClient::below(const std::string& route) const {
 }
 
 HttpAnswer ReportClient::post(const std::string& body, Patience patience) {
-  constexpr int kRedirect = 307;
   constexpr int kMaxRedirects = 2;
   const std::string request =
       formatPost(url_->authority, url_->path, std::string(trim(readSmallFile(tokenFile_))), body);
   if (!address_) address_ = resolve(url_->host, url_->port);
   HttpAnswer answer = exchange(request, patience);
-  for (int redirects = 0; answer.status == kRedirect && redirects < kMaxRedirects; ++redirects) {
+  for (int redirects = 0; answer.status == kHttpRedirect && redirects < kMaxRedirects; ++redirects) {
     address_ = addressIn(answer.location);
     answer = exchange(request, patience);
   }
-  if (answer.status == 0 || answer.status == kRedirect || answer.status >= 500) address_.reset();
+  if (answer.status == 0 || answer.status == kHttpRedirect || answer.status >= 500) address_.reset();
   return answer;
 }
 

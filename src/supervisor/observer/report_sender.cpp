@@ -22,6 +22,12 @@ bool sameMetrics(const std::map<std::string, double>& a, const std::map<std::str
   });
 }
 
+// These say nothing of the report itself. A token can be renewed, and a new leader may not know the pod yet.
+bool isWorthRepeating(int status) {
+  return status == 0 || status == kHttpRedirect || status == kHttpUnauthorized || status == kHttpForbidden ||
+         status == kHttpTooManyRequests || status >= 500;
+}
+
 }  // namespace
 
 ReportSender::ReportSender(ReportClient client, DirectiveInbox* inbox, std::atomic<Time>& lastStepNotBefore)
@@ -141,8 +147,7 @@ void ReportSender::readAnswer(const HttpAnswer& answer, const Report& sent, std:
   } else if (sent.process != takenProcess_) {
     resendProcessAt_ = sentAt_ + retryDelay(refusalsOfProcess_++);
   }
-  // Any other refusal of the progress or the checkpoint would only be repeated.
-  failing_ = answer.status == 0 || answer.status == kHttpTooManyRequests || answer.status >= 500;
+  failing_ = isWorthRepeating(answer.status);
   if (failing_) return;
   sentVersion_ = version;
   if (checkpoint_ == sent.checkpoint) checkpoint_.reset();

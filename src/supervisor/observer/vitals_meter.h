@@ -18,7 +18,7 @@ class VitalsMeter {
   std::int64_t newNetworkBytes(const std::vector<ProcessInfo>& processes);
 
   SteadyTime measuredAt_ = steadyNow();
-  SteadyTime busyAt_ = steadyNow();
+  SteadyTime busyAt_ = measuredAt_;
   std::int64_t cpuTicks_ = 0;
   std::int64_t fileBytes_ = 0;
   std::int64_t interfaceBytes_ = 0;
