@@ -14,10 +14,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+from container import PROGRAM
 
-from harness import certificates, network, scripts, wait_until
-
-PROGRAM = scripts.ROOT / "build/bin/trainingjob-supervisor"
+from harness import certificates, wait_until
 
 
 def run(*command, options=(), **keywords):
@@ -204,14 +203,7 @@ raise SystemExit(1)
     assert (endpoint.reports[-1]["step"], endpoint.reports[-1]["metrics"]) == (15, {"loss": "nan"})
 
 
-@pytest.fixture
-def quiet_network():
-    """The supervisor takes any traffic in its network for a sign of life, that of other tests too."""
-    with network.private_loopback():
-        yield
-
-
-def test_heartbeats_tell_a_busy_silence_from_an_idle_one(quiet_network, endpoint):
+def test_heartbeats_tell_a_busy_silence_from_an_idle_one(endpoint):
     script = "import select, sys\nprint(flush=True)\nwhile not select.select([0], [], [], 0)[0]: pass\ninput(); input()"
     with started(sys.executable, "-c", script, env=endpoint.environment) as process:
         busy = wait_until(lambda: endpoint.reports)[0]["supervisor"]

@@ -1,0 +1,47 @@
+"""Fixtures for a supervisor in a container of its own, and a controller that the test plays."""
+
+import json
+
+import pytest
+from container import OBEDIENT_SHELL, Container
+from fake_controller import FakeController
+
+from harness import network
+
+
+@pytest.fixture
+def private_network():
+    with network.private_loopback():
+        yield
+
+
+@pytest.fixture
+def controller(private_network):
+    with FakeController() as fake:
+        yield fake
+
+
+@pytest.fixture
+def start(controller, tmp_path):
+    """Starts a resident supervisor, unless `residence` is None. Its keys replace those of a lone worker's."""
+    containers = []
+
+    def start_container(*command, residence=(), **keywords):
+        usual = {
+            "replica": "worker-0",
+            "replicas": {"worker": 1},
+            "service": "job",
+            "jobUrl": controller.url,
+            "graceSeconds": 600,
+            "checkpointDir": str(tmp_path / "checkpoints"),
+        }
+        options = [] if residence is None else ["--in-place=" + json.dumps(usual | dict(residence))]
+        containers.append(Container(tmp_path, options, command or OBEDIENT_SHELL, **keywords))
+        if not command:
+            containers[-1].await_output("started")
+        return containers[-1]
+
+    yield start_container
+    for container in containers:
+        container.close()
+        print(container.output()[-2000:], container.errors()[-2000:], sep="\n")
