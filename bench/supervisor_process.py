@@ -2,15 +2,17 @@
 
 import contextlib
 import http.server
+import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bench.machine import ROOT, cpu_seconds
 from bench.table import Table, require
@@ -20,9 +22,11 @@ SUPERVISOR = ROOT / "build/bin/trainingjob-supervisor"
 MEMORY_TARGET_MIB = 8
 CPU_TARGET_PERCENT = 0.5
 THROUGHPUT_TARGET_MB_PER_SECOND = 200
+RESTART_TARGET_MS = 500
 
 LINES_PER_SECOND, CHATTY_SECONDS = 1000, 20
 FLOOD_BYTES = 1_000_000_000
+RANKS, RESTARTS = 4, 20
 
 CHATTY_TRAINER = """
 import pathlib, sys, time, zipfile
@@ -145,9 +149,88 @@ def measure_flood(table: Table, folder: Path, what: str, block: str) -> None:
     show_peak_memory(table, samples)
 
 
+class RestartingController(http.server.ThreadingHTTPServer):
+    """Stops an attempt when a rank has failed, and runs the next when all have stopped. It stores nothing."""
+
+    request_queue_size = 64
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), DirectiveHandler)
+        self.changed = threading.Condition()
+        self.order, self.attempt = "Run", 0
+        self.stopped: set[str] = set()
+
+    def answer(self, path: str, body: Any) -> dict[str, Any]:
+        _, rank, route = path.split("/")
+        with self.changed:
+            if route == "directive":
+                self.changed.wait_for(lambda: body != {"order": self.order, "attempt": self.attempt})
+            elif (process := body["supervisor"]["process"]).get("attempt", 0) == self.attempt:
+                self.note(rank, process["state"])
+            directive: dict[str, Any] = {"order": self.order, "attempt": self.attempt}
+            if self.order == "Run":
+                kept = [{"role": "worker", "indexes": f"0-{RANKS - 1}"}]
+                directive["run"] = {"attempt": self.attempt, "keptPods": kept}
+            return {"directive": directive}
+
+    def note(self, rank: str, state: str) -> None:
+        if state == "Ended":
+            self.order = "Stop"
+        if state == "Stopped":
+            self.stopped.add(rank)
+        if len(self.stopped) == RANKS:
+            self.order, self.attempt, self.stopped = "Run", self.attempt + 1, set()
+        self.changed.notify_all()
+
+
+class DirectiveHandler(http.server.BaseHTTPRequestHandler):
+    server: RestartingController
+
+    def do_POST(self) -> None:
+        answer = self.server.answer(self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        with contextlib.suppress(OSError):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + json.dumps(answer).encode())
+
+
+def time_restart(ranks: list[Process]) -> float:
+    """Makes the first rank fail, and returns the milliseconds until every command has started again."""
+    assert ranks[0].stdin
+    started = time.monotonic()
+    ranks[0].stdin.write(b"\n")
+    await_start(ranks)
+    return 1000 * (time.monotonic() - started)
+
+
+def await_start(ranks: list[Process]) -> None:
+    for rank in ranks:
+        require(rank.stdout and rank.stdout.readline() == b"started\n", "a supervisor exited")
+
+
+def measure_restarts(table: Table, folder: Path, what: str, prelude: str) -> None:
+    table.heading(f"From one rank's exit until {RANKS} commands have started again in place, {what}")
+    with RestartingController() as controller, contextlib.ExitStack() as stack:
+        threading.Thread(target=controller.serve_forever, daemon=True).start()
+        stack.callback(controller.shutdown)
+        ranks = []
+        for rank in range(RANKS):
+            url = f"http://127.0.0.1:{controller.server_port}/{rank}"
+            residence = json.dumps({"replica": f"worker-{rank}", "replicas": {"worker": RANKS}, "jobUrl": url})
+            words: list[str | Path] = [SUPERVISOR, "run", "--watch", folder / "checkpoints", "--in-place", residence]
+            words += ["--", "sh", "-c", f"{prelude} echo started; read -r _; exit 1"]
+            pipe = subprocess.PIPE
+            ranks.append(stack.enter_context(subprocess.Popen(words, 0, stdin=pipe, stdout=pipe, stderr=pipe)))
+            stack.callback(ranks[-1].terminate)
+        await_start(ranks)
+        spans = [time_restart(ranks) for _ in range(RESTARTS)]
+    table.at_most(f"median of {RESTARTS}", statistics.median(spans), "ms", RESTART_TARGET_MS)
+    table.show("slowest", max(spans), "ms", "with a controller that stores nothing")
+
+
 def measure(table: Table, folder: Path) -> None:
     require(SUPERVISOR.exists(), "build/bin/trainingjob-supervisor is missing: run scripts/build.")
     measure_chatty_trainer(table, folder)
     lines = "".join(f"step {step}/900000 loss {1 / step:.6f} lr 0.0003\n" for step in range(1, 200_000))
     measure_flood(table, folder, "progress lines", lines)
     measure_flood(table, folder, "text with no line break", "x" * len(lines))
+    measure_restarts(table, folder, "with nothing left behind", "")
+    measure_restarts(table, folder, "each with an orphan that ignores SIGTERM", "(trap '' TERM; sleep 2 &);")
