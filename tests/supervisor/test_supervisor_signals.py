@@ -75,9 +75,9 @@ def test_a_failure_of_the_observer_cannot_turn_an_interruption_into_success(star
 @pytest.mark.parametrize("by", ["the kubelet", "a directive"])
 def test_a_command_that_a_trap_starts_does_not_get_the_same_sigterm(controller, start, by):
     pod = start(residence=None if by == "the kubelet" else {})
-    # So many processes take long enough to list that the trap would start its command meanwhile.
-    pod.do("for i in $(seq 300); do sleep 1000 & done")
-    pod.do("trap 'for i in $(seq 50); do sleep 0.01 || echo killed; done; echo saved; exit 0' TERM")
+    # /proc is read about 1,000 entries at a time, so a list made after the signal would hold the trap's command.
+    pod.do("for i in $(seq 1100); do sleep 1000 & done")
+    pod.do("trap 'sleep 2 || echo killed; echo saved; exit 0' TERM")
     if by == "the kubelet":
         pod.signal_from_outside()
     else:

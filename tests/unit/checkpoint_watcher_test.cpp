@@ -129,6 +129,22 @@ TEST_F(CheckpointWatcherTest, AWholeSaveThatReplacedTheOnlyOtherNeedsNoFurtherSt
   }
 }
 
+TEST_F(CheckpointWatcherTest, ALaterEpochWinsOverAHigherStep) {
+  writeAll({{"epoch=2-step=10.ckpt", zip()}, {"epoch=1-step=900.ckpt", zip()}});
+  EXPECT_EQ(train(), "epoch=2-step=10.ckpt@10");
+}
+
+TEST_F(CheckpointWatcherTest, AWatcherThatTakesOverKnowsWhichSavesAreThisAttempts) {
+  write("step-999.pt");
+  const SteadyTime createdAt = steadyNow();
+  startAttempt();
+  const auto record = std::make_unique<checkpoints::EarlierFiles::Record>();
+  watcher_->earlierFiles().copyTo(*record);
+  write("step-170.pt");
+  watcher_.emplace(directory_.string(), checkpoints::EarlierFiles(*record), createdAt);
+  EXPECT_EQ(train(), "step-170.pt@170");
+}
+
 TEST_F(CheckpointWatcherTest, OffersAnAccelerateFolder) {
   writeAll({{"checkpoint-5/model.safetensors", safetensors()}, {"checkpoint-5/random_states_0.pkl", zip()}});
   EXPECT_EQ(train(10), "checkpoint-5@5");
