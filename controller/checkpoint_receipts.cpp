@@ -18,7 +18,9 @@ void CheckpointReceipts::answer(const Job& job, bool jobIsGone) {
     const Duration left = waiter.deadline - context_.loop.uptime();
     if (!supersedes(waiter.checkpoint, job.status.checkpoint)) {
       waiter.done(Stored::Yes);
-    } else if (jobIsGone || waiter.checkpoint.attempt != job.status.attempt) {
+    } else if (jobIsGone) {
+      waiter.done(Stored::JobGone);
+    } else if (waiter.checkpoint.attempt != job.status.attempt) {
       waiter.done(Stored::AttemptOver);
     } else if (left <= 0s) {
       waiter.done(Stored::NotYet);

@@ -7,7 +7,7 @@
 
 namespace trainingjob {
 
-enum class Stored { Yes, AttemptOver, NotYet };
+enum class Stored { Yes, AttemptOver, JobGone, NotYet };
 
 // Holds back the answer to a report of a checkpoint until the status has it, since a script that is told so may
 // delete the one before.
