@@ -1,6 +1,7 @@
 #include "api_server.h"
 
 #include "base/json.h"
+#include "base/text.h"
 #include "kube/encoding.h"
 #include "kube/token_review.h"
 
@@ -42,7 +43,7 @@ kube::Response ApiServer::handle(const kube::Request& request) {
   if (path.ends_with("/job/status")) return storeStatus(request.body);
   if (path.ends_with("/events")) return {201};
   if (path.ends_with("/tokenreviews")) return reviewToken(request.body);
-  if (path.ends_with("/log")) return {200, ""};
+  if (path.ends_with("/log")) return readLog(path, contains(request.path, "timestamps=true"));
   if (path == kPods) return createPod(request.body);
   if (path.starts_with(kPods)) return handlePod(request, path.substr(kPods.size() + 1));
   return handleOther(request, path);
@@ -110,6 +111,14 @@ kube::Response ApiServer::handlePod(const kube::Request& request, const std::str
     deletePod(pod, atOnce);
   }
   return {200, toJson(*pod)};
+}
+
+// Errors are in the termination message, so all that a log tells is when it was last written to.
+kube::Response ApiServer::readLog(const std::string& path, bool withTimes) const {
+  const auto pod = pods_.find(std::string(split(path, '/').at(6)));
+  if (pod == pods_.end()) return kNotFound;
+  if (referee_.onLostNode(*pod->second)) return {500, R"({"message":"its kubelet does not answer"})"};
+  return {200, withTimes ? formatMicroTime(pod->second->loggedAt) : ""};
 }
 
 kube::Response ApiServer::handleOther(const kube::Request& request, const std::string& path) {

@@ -51,6 +51,7 @@ class ApiServer {
   kube::Response storeStatus(const std::string& body);
   kube::Response handlePod(const kube::Request& request, const std::string& name);
   kube::Response createPod(const std::string& body);
+  kube::Response readLog(const std::string& path, bool withTimes) const;
   kube::Response handleOther(const kube::Request& request, const std::string& path);
   void publishJob(const char* type);
   void collectGarbageSoon();

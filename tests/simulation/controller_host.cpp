@@ -9,6 +9,14 @@ constexpr Duration kLongestFlight = 150ms;
 const kube::Response kCut{.body = "the connection was cut"};
 const RenderSettings kSettings{.reportUrl = "http://controller", .supervisor = {"supervisor"}};
 
+// For a request whose answer is streamed.
+kube::Transport::Done afterItsBody(kube::Transport::OnData onData, kube::Transport::Done done) {
+  return [onData = std::move(onData), done = std::move(done)](const kube::Response& response) {
+    if (response.ok()) onData(response.body);
+    done(response);
+  };
+}
+
 }  // namespace
 
 // One life of the controller. Once it has crashed, it sends nothing and none of its callbacks runs.
@@ -34,6 +42,7 @@ class ControllerHost::Process final : public kube::Loop, public kube::Transport 
       return answer(request, universe_.chance(50) ? kCut : kube::Response{429, "", 1s}, done);
     }
     if (contains(request.path, "watch=true")) return watch(request.path, std::move(onData), std::move(done));
+    if (contains(request.path, "/log?")) done = afterItsBody(std::move(onData), std::move(done));
     const bool crashes = request.method != "GET" && universe_.fault(rates.crash);
     if (!crashes || universe_.chance(50)) deliver(request, done);
     if (crashes) host_.crash();

@@ -7,7 +7,8 @@ namespace trainingjob::simulation {
 // What holds for every job of one seed.
 struct Habits {
   explicit Habits(Universe& universe)
-      : lastStep(universe.upTo(3)),
+      : stormy(universe.chance(15)),
+        lastStep(stormy ? 4 + universe.upTo(4) : universe.upTo(3)),
         limitsStalls(universe.chance(35)),
         slowSteps(limitsStalls && universe.chance(30)),
         reportsItself(universe.chance(40)),
@@ -15,6 +16,7 @@ struct Habits {
         neverReachesController(universe.chance(3)),
         nodes(2 + universe.upTo(10)) {}
 
+  bool stormy;  // a longer job with resident supervisors meets more mishaps, so that one restart runs into the next
   int lastStep;
   bool limitsStalls;            // a supervised job sets stallTimeoutSeconds and firstStepTimeoutSeconds
   bool slowSteps;               // a step can take nearly that long

@@ -33,8 +33,10 @@ int main(int argc, char** argv) {
       "{}.\n",
       tally.restarts, tally.inPlace, tally.partlyInPlace, tally.stalls, tally.hardwareFaults, tally.fullSharedMemory);
   if (violations > 0) return 1;
-  constexpr std::uint64_t kSeedsForEveryStory = 500;
-  if (*count >= kSeedsForEveryStory && std::min({tally.stalls, tally.hardwareFaults, tally.fullSharedMemory}) == 0) {
+  constexpr std::uint64_t kSeedsForEveryStory = 1000;
+  const auto rarest =
+      std::min({tally.inPlace, tally.partlyInPlace, tally.stalls, tally.hardwareFaults, tally.fullSharedMemory});
+  if (*count >= kSeedsForEveryStory && rarest == 0) {
     fmt::print("One of these never happened, so its promises were not tested.\n");
     return 1;
   }

@@ -17,7 +17,8 @@ void Mishaps::strike(const PodPointer& pod) {
     if (universe_.chance(50)) return;
   }
   Script* script = container.nodeLost ? nullptr : scripts_.runningIn(container);
-  if (script == nullptr || universe_.chance(pod->supervised ? 35 : 55)) return takeAway(container);
+  const int takenAwayPercent = habits_.stormy ? 20 : 45;
+  if (script == nullptr || universe_.chance(takenAwayPercent)) return takeAway(container);
   breakScript(*script);
 }
 
@@ -53,7 +54,7 @@ void Mishaps::cutOff(Container& container) {
 void Mishaps::breakScript(Script& script) {
   const PodObject& pod = script.pod();
   const bool canHang = pod.supervised && inCollective(script.role());
-  const int kind = universe_.upTo(15);
+  const int kind = universe_.upTo(canHang && habits_.limitsStalls ? 29 : 14);
   if (kind < 2) {
     universe_.tell("{} meets a bug", pod.name);
     scripts_.crash(script, {1, kBug});
@@ -69,7 +70,7 @@ void Mishaps::breakScript(Script& script) {
     script.filledSharedMemory = true;
     if (canHang && universe_.chance(50)) return scripts_.hang(script);
     scripts_.crash(script, {1, kNoSharedMemory});
-  } else if (kind < 12 && canHang && habits_.limitsStalls) {
+  } else if (kind >= 15) {
     universe_.tell("{} hangs", pod.name);
     scripts_.hang(script);
   } else {

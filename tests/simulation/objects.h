@@ -83,6 +83,7 @@ struct PodObject {
   std::uint64_t version = 0;
   std::string node;  // empty until it is bound
   bool started = false;
+  Time loggedAt;
   std::optional<Termination> termination;
   bool terminal = false;
   std::optional<Time> unreachableAt;

@@ -34,7 +34,8 @@ void Referee::nodeLost(const PodObject& pod) {
 }
 
 void Referee::jobEdited(const JobObject& job) {
-  if (job.suspend) jobs_[job.uid].attempts[job.view.attempt].suspended = true;
+  // Also when it is not suspended, so that a crash before the job's first status finds its history.
+  jobs_[job.uid].attempts[job.view.attempt].suspended |= job.suspend;
 }
 
 void Referee::controllerCrashed() {

@@ -36,7 +36,7 @@ void ResidentSupervisor::scriptEnded(const Ending& ending) {
                 .sharedMemory = sharedMemoryUseOf(*script_),
                 .diagnosis = ending_.error,
                 .run = LastWords::Run{script_->attempt, wholeSeconds(around_.universe.loop.now()), ending_.oomKilled}};
-  if (containerEnds || dismissed_) return exit();
+  if (containerEnds) return exit();
   if (byItself) {
     sender_.setProcess(
         {script_->attempt, ProcessReport::State::Ended, ending.code, formatTerminationMessage("", lastWords_)});
@@ -53,8 +53,7 @@ void ResidentSupervisor::hear(const HttpResponse& response) {
   if (!directive || !around_.container.running) return;
   directive_ = {directive->order, directive->attempt};
   directedAt_ = around_.universe.loop.now();
-  // It is on its way out.
-  if (around_.container.toldToStop || (!script_->running && (dismissed_ || ending_.code == 0))) return;
+  if (around_.container.toldToStop || leaving_) return;
 
   switch (directive->order) {
     case Directive::Order::Hold: break;
@@ -66,7 +65,6 @@ void ResidentSupervisor::hear(const HttpResponse& response) {
       start(directive->attempt, stepOfCheckpoint(directive->run->resumeFrom));
       break;
     case Directive::Order::Exit:
-      dismissed_ = true;
       if (!script_->running) exit();
   }
 }
@@ -87,7 +85,7 @@ void ResidentSupervisor::reportStopped() {
 }
 
 void ResidentSupervisor::awaitDirective() {
-  if (!around_.container.running || dismissed_) return;
+  if (!around_.container.running || leaving_) return;
   const auto onOver = [this](int status) {
     if (status == 200) return awaitDirective();
     later(around_.universe, around_.container, 1s, 2s, [this] { awaitDirective(); });
@@ -112,7 +110,7 @@ void ResidentSupervisor::watchIdleness(const Script& last) {
 }
 
 void ResidentSupervisor::exit() {
-  dismissed_ = true;
+  leaving_ = true;
   const auto leave = [this] { around_.exit(ending_.code, formatTerminationMessage("", lastWords_)); };
   if (!sender_.owesCheckpoint()) return leave();
   later(around_.universe, around_.container, 0s, 2s, leave);

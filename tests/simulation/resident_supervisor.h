@@ -30,7 +30,7 @@ class ResidentSupervisor final : public Entrypoint {
   int stoppedAttempt_ = 0;
   std::optional<Directive> directive_;  // the last one seen, without its run
   Time directedAt_;
-  bool dismissed_ = false;  // by an Exit
+  bool leaving_ = false;
 };
 
 }  // namespace trainingjob::simulation

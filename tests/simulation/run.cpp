@@ -19,12 +19,12 @@ std::string randomSpec(Universe& universe, const Habits& habits) {
     roles += universe.chance(50) ? R"(,"evaluator":{})" : R"(,"evaluator":{"onFailure":"RestartJob"})";
   // One at a time, since the order in which arguments are evaluated is the compiler's choice.
   const bool sidecar = universe.chance(15);
-  const bool supervised = universe.chance(65);
+  const bool supervised = habits.stormy || universe.chance(60);
   const bool gang = universe.chance(15);
   const int grace = universe.chance(50) ? 8 : 0;
   std::string recovery;
   // With no supervisor, this has to fall back to new pods.
-  if (universe.chance(supervised ? 60 : 10)) recovery += R"(,"restartMode":"InPlace")";
+  if (habits.stormy || universe.chance(supervised ? 50 : 10)) recovery += R"(,"restartMode":"InPlace")";
   if (supervised && habits.limitsStalls)
     recovery += fmt::format(R"(,"stallTimeoutSeconds":{0},"firstStepTimeoutSeconds":{0})", kStallTimeout.count());
   return fmt::format(R"("roles":{{{}}},"template":{{"spec":{{"containers":[{{"name":"main","command":["t"]}}{}]}}}},)"
@@ -41,7 +41,9 @@ class Story {
 
   void run() {
     applyJob();
-    for (int events = universe_.upTo(5); events > 0; --events) {
+    // Before its pods have started, little can happen to a job.
+    if (habits_.stormy || universe_.chance(40)) universe_.loop.run(2s);
+    for (int events = universe_.upTo(5) + (habits_.stormy ? 3 : 0); events > 0; --events) {
       universe_.loop.run(universe_.between(0s, universe_.chance(30) ? 300ms : 6s));
       meddle();
     }
@@ -71,10 +73,10 @@ class Story {
   }
 
   void meddle() {
-    const int kind = universe_.upTo(9);
+    const int kind = universe_.upTo(habits_.stormy ? 24 : 9);
     if (!server_.job()) return applyJob();
     if (server_.job()->suspend || kind == 0) return server_.suspendJob(!server_.job()->suspend);
-    if (kind == 1) return controller_.crash();
+    if (kind % 10 == 1) return controller_.crash();
     if (kind == 2) {
       server_.deleteJob();
       if (universe_.chance(70)) applyJob();

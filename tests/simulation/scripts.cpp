@@ -1,5 +1,7 @@
 #include "scripts.h"
 
+#include <algorithm>
+
 namespace trainingjob::simulation {
 namespace {
 
@@ -19,7 +21,7 @@ Report checkpointReport(const Script& script) {
 
 Script& Scripts::start(Container& container, int attempt, int resumeStep, std::function<void(const Ending&)> onEnd) {
   Script& script = scripts_.emplace_back(Script{container, attempt, resumeStep, std::move(onEnd)});
-  script.startedAt = universe_.loop.now();
+  script.startedAt = container.pod->loggedAt = universe_.loop.now();
   universe_.tell("{} starts attempt {} from step {}", script.pod().name, attempt, resumeStep);
   referee_.scriptStarted(script, prints(script));
   for (const Script* peer : groupOf(script)) {
@@ -49,7 +51,7 @@ void Scripts::save(Script& chief) {
   ++chief.step;
   referee_.saved(chief);
   for (Script* script : groupOf(chief)) {
-    if (prints(*script)) script->movedAt = universe_.loop.now();
+    if (prints(*script)) script->movedAt = script->container.pod->loggedAt = universe_.loop.now();
   }
   if (habits_.reportsItself || !chief.pod().supervised) return reportCheckpoint(chief, 3);
   chief.onSave();
