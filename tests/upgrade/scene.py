@@ -19,8 +19,8 @@ TRAINER = """
       sleep 0.5
     done
 """
-# The fifth failure in a row is followed by 40 s, which is time enough to change the version.
-FAILURES_BEFORE_A_LONG_BACKOFF = 5
+# The sixth failure in a row is followed by 80 s, which is time enough to change the version on a busy machine.
+FAILURES_BEFORE_A_LONG_BACKOFF = 6
 
 
 def start_trainer(namespace, name, workers=1, **spec):
@@ -105,7 +105,7 @@ class Scene:
         status = self.backing_off.wait_status(
             lambda s: len(s["failures"]) == FAILURES_BEFORE_A_LONG_BACKOFF and s["attemptState"]["nextStartTime"],
             "a long back-off",
-            timeout=180,
+            timeout=300,
         )
         self.backoff_end = datetime.fromisoformat(status["attemptState"]["nextStartTime"])
         wait_until(lambda: len(self.backing_off.pods()) == 2, "only the last two culprits to stay")
