@@ -14,9 +14,9 @@ constexpr Duration kShortestPoll = 1s;
 
 std::optional<Directive> directiveIn(const HttpAnswer& answer) {
   // A 409 says that this pod is no longer the job's, and a 200 with no directive that the controller gives none.
-  const Directive exit{.order = Directive::Order::Exit};
-  if (answer.status == kHttpConflict) return exit;
-  if (answer.status == kHttpOk) return parseAnswer(answer.body).directive.value_or(exit);
+  constexpr Directive::Order kExit = Directive::Order::Exit;
+  if (answer.status == kHttpConflict) return Directive{kExit};
+  if (answer.status == kHttpOk) return parseAnswer(answer.body).directive.value_or(Directive{kExit});
   return std::nullopt;
 }
 
