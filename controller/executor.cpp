@@ -44,22 +44,22 @@ void Executor::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
   if (plan.boardService == ServiceAction::Remove)
     deleteIfOwned(context_, *job, corePath(*job, "services/" + tensorBoardServiceName(*job)), [](const auto&) {});
   if (plan.deletePodGroup) releasePodGroup(*job);
-  gather(job, plan.evidence);
+  gather(job, plan.inquiries);
   if (plan.wakeAt) context_.queue.addAfter(job->key(), std::min(*plan.wakeAt - context_.loop.now(), kLongestSleep));
   if (plan.deleteJob) deleteJob(*job);
 }
 
-void Executor::gather(const std::shared_ptr<const Job>& job, const Inquiries& evidence) {
+void Executor::gather(const std::shared_ptr<const Job>& job, const Inquiries& wanted) {
   const Pods& pods = context_.pods.podsOf(*job);
   const auto askOfEach = [&](const std::vector<PodId>& ids, void (PodReader::*ask)(const Job&, const Pod&)) {
     for (const PodId& id : ids) {
       if (const auto pod = pods.find(id); pod != pods.end()) (context_.reader.*ask)(*job, pod->second);
     }
   };
-  askOfEach(evidence.readLog, &PodReader::readLog);
-  askOfEach(evidence.checkLog, &PodReader::checkLog);
-  askOfEach(evidence.confirmExit, &PodReader::confirmExit);
-  strays_->want(job, evidence.lookUp);
+  askOfEach(wanted.readLog, &PodReader::readLog);
+  askOfEach(wanted.checkLog, &PodReader::checkLog);
+  askOfEach(wanted.confirmExit, &PodReader::confirmExit);
+  strays_->want(job, wanted.lookUp);
   if (job->status.finished() || job->status.attemptState.failed()) context_.pods.forgetLogs({job->key(), job->uid});
 }
 

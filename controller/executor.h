@@ -18,7 +18,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
   bool deletingJob() const { return deletingJob_; }
 
  private:
-  void gather(const std::shared_ptr<const Job>& job, const Inquiries& evidence);
+  void gather(const std::shared_ptr<const Job>& job, const Inquiries& wanted);
   void releasePodGroup(const Job& job);
   void deleteJob(const Job& job);
 

@@ -1,7 +1,7 @@
 #include "lifecycle/plan.h"
 
 #include "diagnosis/rules.h"
-#include "lifecycle/evidence.h"
+#include "lifecycle/inquiries.h"
 #include "lifecycle/stages.h"
 #include "lifecycle/starting/queueing.h"
 #include "lifecycle/status/progress_status.h"
@@ -46,7 +46,7 @@ Plan plan(const Job& job, const Observation& seen) {
   if (p.status.finished()) closeGoodputAccount(p.status, p.now);
 
   const Group group = observeGroup(p);
-  requestEvidence(p, group);
+  makeInquiries(p, group);
   tearDown(p);
   summarize(p, group);
   planTensorBoard(p);

@@ -76,7 +76,7 @@ struct Inquiries {
 struct Plan {
   Status status;
   PodActions replicas;
-  Inquiries evidence;
+  Inquiries inquiries;
   bool deletePodGroup = false;
   PodActions board;
   ServiceAction boardService = ServiceAction::None;

@@ -42,7 +42,7 @@ bool World::step() {
     markDeleted(deleted);
     deleted.gone = deletion.giveUp || !deleted.holdsCompute() || deleted.node.empty();
   }
-  const bool learnt = gather(next.evidence);
+  const bool learnt = gather(next.inquiries);
   for (const PodId& id : next.replicas.forget) pods.erase(id);
   for (const Deletion& deletion : next.board.remove) boardPods.erase(deletion.pod);
   for (const PodId& id : next.board.create) boardPods[id] = {.id = id};

@@ -1,12 +1,12 @@
-#include "lifecycle/evidence.h"
+#include "lifecycle/inquiries.h"
 
 #include "lifecycle/running/blame.h"
 #include "lifecycle/running/stillness.h"
 
 namespace trainingjob {
 
-void requestEvidence(Planning& p, const Group& group) {
-  Inquiries& wanted = p.result.evidence;
+void makeInquiries(Planning& p, const Group& group) {
+  Inquiries& wanted = p.result.inquiries;
   for (const auto& [id, pod] : p.seen.pods) {
     if (mayBeHidden(p, pod)) wanted.lookUp.push_back(id);
     if (!settled(p, pod) && pod.exit->mayBeEviction() && p.reached(pod.exit->seenAt + kSettleTime)) {

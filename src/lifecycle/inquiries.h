@@ -5,6 +5,6 @@
 namespace trainingjob {
 
 // Asks for what the next plan needs to know of the pods, beyond what the watch shows.
-void requestEvidence(Planning& p, const Group& group);
+void makeInquiries(Planning& p, const Group& group);
 
 }  // namespace trainingjob
