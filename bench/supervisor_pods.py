@@ -97,7 +97,8 @@ def seconds_from_kill_to_step(cluster: Cluster, job: str, attempt: int) -> float
 def measure_restarts(table: Table, cluster: Cluster, folder: Path, count: int) -> None:
     table.heading(f"From killing one of {RANKS} DDP ranks to the next training step, median of {count}")
     start_ups = [own_start_up_seconds(folder) for _ in range(count)]
-    start_python_job(cluster, "restarts", ["/example/train.py", *ENDLESS_TRAINING], RANKS)
+    arguments = ["/example/train.py", *ENDLESS_TRAINING]
+    start_python_job(cluster, "restarts", arguments, RANKS, recovery={"restartMode": "NewPods"})
     restarts = [seconds_from_kill_to_step(cluster, "restarts", attempt) for attempt in range(1, count + 1)]
     cluster.delete("restarts")
     added = table.median("in all", restarts, "s") - table.median("the script's own start-up", start_ups, "s")

@@ -33,6 +33,7 @@ struct Resident : World {
   void restartAfter(const std::string& replica, Cause cause = Cause::Unknown) {
     failInPlace(replica, {cause, "it broke"});
     obey();
+    obey();  // A pod that the restart does not keep is told to exit.
     finishDeletions();
   }
   // For each replica, the attempt that made its pod.

@@ -157,6 +157,10 @@ void World::obey() {
   for (auto& [id, resident] : pods) {
     if (!resident.running || resident.deleted() || frozen.contains(id.replica.name())) continue;
     const Directive directive = directiveFor(job, id);
+    if (directive.order == Directive::Order::Exit && resident.command && resident.command->failure) {
+      markExited(resident, resident.command->failure->code, resident.command->failure->message);
+      continue;
+    }
     // A new pod starts by itself, and a supervisor that has nothing to do repeats itself.
     ProcessReport process{.attempt = resident.command ? resident.command->attempt : status().attempt};
     if (directive.order == Directive::Order::Run) process = {directive.attempt};
