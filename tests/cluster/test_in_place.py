@@ -1,7 +1,6 @@
 """recovery.restartMode: InPlace, on several nodes."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -119,7 +118,8 @@ def test_references_in_args_and_env_are_those_of_each_run(namespace):
 
 
 def test_a_run_that_dies_before_its_first_step_is_followed_by_new_pods(namespace):
-    job = ResidentJob(namespace, script="[ -e /tmp/spoilt ] && exit 9\n" + TRAIN)
+    spoilt = "[ -e /tmp/spoilt ] && exit 9; [ $TRAINING_ATTEMPT = 2 ] && idle\n"
+    job = ResidentJob(namespace, script=spoilt + TRAIN)
 
     job.have("chief-0", "touch /tmp/spoilt; exit 9")
 
@@ -139,8 +139,7 @@ def test_a_job_that_fails_for_good_keeps_the_log_and_leaves_nothing_running(name
 
 @pytest.mark.parametrize("reason", ["NoSupervisor", "NotHeard"])
 def test_a_job_that_cannot_restart_in_place_gets_new_pods_and_says_so(namespace, reason):
-    controller = urlsplit(namespace.run(name="probe").wait_pod().environment()["TRAINING_REPORT_URL"]).hostname
-    template = busybox_template(hostAliases=[{"ip": "127.0.0.1", "hostnames": [controller]}])
+    template = busybox_template(dnsPolicy="None", dnsConfig={"nameservers": ["127.0.0.1"]})
     roles = {"worker": {"replicas": 2}}
     job = namespace.run(template=template, roles=roles, recovery=IN_PLACE, supervise=reason != "NoSupervisor")
     job.wait_phase("Running")

@@ -138,6 +138,22 @@ TEST(InPlace, FallsBackToNewPodsAndSaysWhy) {
   EXPECT_EQ(spoilt.condition("RestartedInPlace").reason, "DiedBeforeFirstStep");
 }
 
+TEST(InPlace, OnlyAStepBeforeTheFailureShowsThatTheKeptPodsWork) {
+  for (const bool stepComesFirst : {true, false}) {
+    Resident world;
+    world.restartAfter("worker-1");
+    if (stepComesFirst) world.report("worker-0", R"({"step": 21})");
+    world.pass(2s);
+    world.failInPlace("worker-1");
+    world.report("worker-0", R"({"step": 22})");
+    world.obey();
+    world.obey();
+    world.finishDeletions();
+    world.pass(10s);
+    EXPECT_EQ(world.origins(), stepComesFirst ? "111" : "333");
+  }
+}
+
 TEST(InPlace, NoPodOutlivesAJobThatFailsOrIsSuspended) {
   Resident failed(R"({"recovery": {"maxRestarts": 0}})");
   failed.restartAfter("worker-1");

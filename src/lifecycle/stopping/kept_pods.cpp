@@ -104,7 +104,9 @@ void dropUnfitPods(Planning& p) {
 
 bool diedBeforeFirstStep(const Planning& p, const Failure& failure) {
   const Run& run = p.attempt.run;
-  if (run.trained || failure.cause == Cause::Preempted) return false;
+  // A replica that does not wait for the one that failed can still print a step afterwards.
+  const bool steppedFirst = run.trained && run.firstStepTime < failure.time;
+  if (steppedFirst || failure.cause == Cause::Preempted) return false;
   return p.status.progress.highestStep || !run.runningTime || failure.time - *run.runningTime < kLongestStart;
 }
 

@@ -9,7 +9,7 @@ import torch
 import torch.distributed as dist
 
 names = [path.read_text().strip() for path in Path("/proc").glob("[0-9]*/comm")]
-print(f"found {names.count('pt_data_worker')} loaders and {os.listdir('/dev/shm')}")
+print(f"found {names.count('pt_data_worker')} loaders and {list(Path('/dev/shm').glob('torch_*'))}")
 
 dist.init_process_group("gloo")
 model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 1))
