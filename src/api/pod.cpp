@@ -220,6 +220,8 @@ Exit reportedExit(const Pod& pod, int code, std::string terminationMessage, Time
   return exit;
 }
 
+void inferRunning(Pod& pod) { pod.running |= !pod.node.empty() && !pod.exit && !pod.terminal; }
+
 Pod asCreated(const Pod& pod) {
   return {.name = pod.name,
           .uid = pod.uid,
@@ -243,7 +245,10 @@ void carryHistory(const Pod& earlier, Pod& later) {
   if (earlier.readySince && later.readySince) later.readySince = earlier.readySince;
   later.command = earlier.command;
   later.logWatch = earlier.logWatch;
-  if (!earlier.exit) return;
+  if (!earlier.exit) {
+    if (later.command) inferRunning(later);
+    return;
+  }
   // A kubelet that has already removed the container no longer knows how it ended.
   if (!later.exit || later.exit->reason == "ContainerStatusUnknown") later.exit = earlier.exit;
   later.exit->seenAt = earlier.exit->seenAt;

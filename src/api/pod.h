@@ -119,6 +119,9 @@ std::optional<OwnedPod> podFromJson(const nlohmann::json& object, Time now);
 // A failure that the pod's resident supervisor has reported, in the form that a container's exit has.
 Exit reportedExit(const Pod& pod, int code, std::string terminationMessage, Time now);
 
+// Call it when the pod's supervisor has been heard from, which can be before its kubelet says that the container runs.
+void inferRunning(Pod& pod);
+
 // The pod without what has happened to it since.
 Pod asCreated(const Pod& pod);
 

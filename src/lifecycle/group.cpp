@@ -93,8 +93,11 @@ bool live(const Planning& p, const Pod& pod) {
 }
 
 bool aboutToExit(const Planning& p, const Pod& pod) {
-  constexpr Duration kLongestExit = 20s;
-  return pod.running && pod.command && pod.command->failure && !p.reached(pod.command->failure->seenAt + kLongestExit);
+  // It is told to exit only once its peers have stopped, which can take their whole grace.
+  constexpr Duration kLongestExitAfterGrace = 2min;
+  if (!pod.running || !pod.command || !pod.command->failure) return false;
+  return !p.reached(std::min(pod.command->heardAt + kHeartbeatExpiry,
+                             pod.command->failure->seenAt + pod.grace + kLongestExitAfterGrace));
 }
 
 }  // namespace trainingjob

@@ -4,6 +4,7 @@ namespace trainingjob {
 
 bool recordProcess(const ProcessReport& process, Time now, Pod& pod) {
   if (!pod.resident) return false;
+  inferRunning(pod);
   const bool begun = !pod.command || process.attempt > pod.command->attempt;
   if (begun) pod.command = {.attempt = process.attempt};
   ResidentCommand& command = *pod.command;

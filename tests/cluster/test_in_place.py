@@ -117,14 +117,25 @@ def test_references_in_args_and_env_are_those_of_each_run(namespace):
     ]
 
 
-def test_a_run_that_dies_before_its_first_step_is_followed_by_new_pods(namespace):
-    spoilt = "[ -e /tmp/spoilt ] && exit 9; [ $TRAINING_ATTEMPT = 2 ] && idle\n"
+@pytest.mark.parametrize("error", ["it is locked", "PermissionError: [Errno 13] Permission denied: /tmp/spoilt"])
+def test_a_run_that_dies_before_its_first_step_is_followed_by_new_pods(namespace, error):
+    spoilt = f"[ -e /tmp/spoilt ] && echo '{error}' && exit 1; [ $TRAINING_ATTEMPT = 2 ] && idle\n"
     job = ResidentJob(namespace, script=spoilt + TRAIN)
 
-    job.have("chief-0", "touch /tmp/spoilt; exit 9")
+    job.have("chief-0", "touch /tmp/spoilt; save 5000; exit 9")
 
     assert job.wait_resumed(attempt=3) == set(job.first_pods)
+    assert job.status()["attemptState"]["resumeFrom"] == "/saves/step-5000"
     assert job.condition("RestartedInPlace")["reason"] == "DiedBeforeFirstStep"
+
+
+def test_a_script_that_fails_at_once_keeps_its_log(namespace):
+    job = namespace.run("echo \"NameError: name 'modle' is not defined\"; exit 1", recovery=IN_PLACE)
+
+    job.wait_phase("Failed")
+
+    assert "modle" in job.wait_pod(phase="Failed").logs()
+    assert not job.condition("RestartedInPlace")
 
 
 def test_a_job_that_fails_for_good_keeps_the_log_and_leaves_nothing_running(namespace):

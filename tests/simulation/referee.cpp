@@ -79,6 +79,9 @@ void Referee::checkAloneInItsAttempt(const Script& script) const {
     const bool sameJob = pod.jobUid == script.pod().jobUid;
     const bool givenUp = onLostNode(pod) && (sameJob ? pod.gone : pod.deletedAt.has_value());
     require(givenUp || (sameJob && other.script->attempt == script.attempt), "scripts of two attempts run at once");
+    const bool knowsThisPod = sameJob && other.script->attempt >= script.pod().firstAttempt;
+    require(!knowsThisPod || other.script->attempt == script.attempt || !inCollective(other.script->role()),
+            "a script that was given up can reach one of a later attempt");
   }
 }
 

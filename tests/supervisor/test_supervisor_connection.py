@@ -128,17 +128,20 @@ def test_a_redirect_is_followed_only_to_the_certificate_of_the_original_host(sta
             assert not leader.tokens
 
 
-def test_a_moving_command_that_is_cut_off_says_so_now_and_then(controller, start):
+@pytest.mark.parametrize(
+    "work", ["echo step=$step loss=1", "head -c 1000000 /dev/zero >/dev/null"], ids=["printing", "silent but busy"]
+)
+def test_a_working_command_that_is_cut_off_says_so_now_and_then(controller, start, work):
     controller.refuse_all(b"")
     started_at = time.monotonic()
-    pod = start("sh", "-c", "for step in $(seq 10000); do echo step=$step loss=1; sleep 0.2; done")
+    pod = start("sh", "-c", f"for step in $(seq 10000); do {work}; sleep 0.2; done")
     for count, earliest in [(1, 15), (2, 25)]:
         wait_until(lambda count=count: pod.errors().count(NOTICE) >= count, "a notice")
         assert time.monotonic() - started_at >= earliest
     assert len(set(pod.errors().splitlines())) == 2
 
 
-def test_a_still_command_that_is_cut_off_says_nothing(controller, start):
+def test_an_idle_command_that_is_cut_off_says_nothing(controller, start):
     controller.refuse_all(b"")
     pod = start()
     holds_for(18, lambda: NOTICE not in pod.errors(), "the silence")

@@ -7,7 +7,7 @@ import time
 import pytest
 from container import last_words
 
-from harness import wait_until
+from harness import holds_for, wait_until
 
 SAVES_ON_SIGTERM = """
 import os, signal, time
@@ -24,7 +24,7 @@ def stop(controller, attempt=0):
 
 @pytest.mark.parametrize("fails_first", [False, True])
 def test_orphans_daemons_and_stopped_processes_all_end(controller, start, fails_first):
-    pod = start()
+    pod = start() if fails_first else start(residence={"graceSeconds": 1})
     pod.do("(sleep 1000 &); (trap '' TERM; setsid sleep 1000 &); sleep 1000 & held=$!")
     wait_until(lambda: pod.programs() == ["sh", "sleep", "sleep", "sleep"], "all to start")
     pod.do("kill -STOP $held")
@@ -62,24 +62,19 @@ def test_what_a_trap_leaves_running_may_finish(controller, start):
     assert "saved" in pod.output()
 
 
-def test_a_forked_worker_with_the_scripts_handler_does_not_hold_the_stop_up(controller, start):
-    script = """
-import os, signal, time
-script = os.getpid()
-signal.signal(signal.SIGTERM, lambda *_: os.getpid() == script and os._exit(0))
-if os.fork() == 0:
-    print("ready", flush=True)
-time.sleep(1000)
-"""
-    pod = start(sys.executable, "-c", script)
+def test_a_save_that_ignores_sigterm_may_finish_after_its_shell_has_died(controller, start):
+    pod = start("sh", "-c", "(trap '' TERM; echo ready; until [ -e go ]; do sleep 0.05; done; echo saved); echo never")
     pod.await_output("ready")
-    stop(controller)
-    assert pod.programs() == []
+    controller.direct("Stop", 0)
+    holds_for(1, lambda: (0, "Stopped") not in controller.processes(), "the wait for the save")
+    (pod.folder / "go").touch()
+    controller.await_process(0, "Stopped")
+    assert pod.output() == "ready\nsaved\n"
 
 
 def test_a_process_that_outlives_sigkill_ends_the_supervisor(controller, start):
     # Without CAP_KILL, the supervisor's signals do not reach another user's process.
-    pod = start(wrapper=["setpriv", "--bounding-set=-kill", "--inh-caps=-kill"])
+    pod = start(wrapper=["setpriv", "--bounding-set=-kill", "--inh-caps=-kill"], residence={"graceSeconds": 1})
     pod.do("setpriv --reuid=65534 sleep 1000 &")
     wait_until(lambda: "sleep" in pod.programs(), "the process to start")
     controller.direct("Stop", 0)

@@ -154,6 +154,56 @@ TEST(InPlace, OnlyAStepBeforeTheFailureShowsThatTheKeptPodsWork) {
   }
 }
 
+TEST(InPlace, AnEarlyDeathInKeptPodsIsHeldAgainstNeitherTheCheckpointNorTheScript) {
+  for (const Cause cause : {Cause::Unknown, Cause::Permanent}) {
+    Resident world(R"({"recovery": {"maxRestartsWithoutProgress": 0}})");
+    world.restartAfter("worker-1");
+    world.restartAfter("worker-1", cause);
+    world.pass(10s);
+    EXPECT_EQ(world.origins(), "333");
+    EXPECT_EQ(runValuesOf(world.status()).resumeFrom, "/c/20");
+
+    world.startAll();
+    world.restartAfter("worker-1", cause);
+    world.pass(10s);
+    EXPECT_EQ(runValuesOf(world.status()).resumeFrom, "/c/10");
+  }
+}
+
+TEST(InPlace, APodThatMayStillRunMustNotFindItsPeers) {
+  Resident world;
+  world.frozen = {"worker-2"};
+  world.restartAfter("worker-1");
+  while (world.status().attempt == 1) {
+    world.pass(kHeartbeatInterval);
+    world.obey();
+    for (auto& [id, pod] : world.pods) pod.gone |= pod.deleted() && id.replica.index != 2;
+  }
+  EXPECT_EQ(world.origins(), "222");
+  EXPECT_EQ(world.condition("RestartedInPlace").reason, "PodGivenUp");
+}
+
+TEST(InPlace, ASupervisorsWordCountsBeforeItsKubeletsDoes) {
+  World world(Resident::patched("{}"));
+  for (auto& [id, pod] : world.pods) pod.node = "node";
+  for (auto& [id, pod] : world.pods) recordProcess({1}, world.now, pod);
+  world.failInPlace("worker-1");
+  world.obey();
+  EXPECT_EQ(world.status().attemptState.pods.kept.size(), 3);
+}
+
+TEST(InPlace, TheFailedPodKeepsItsLogThoughAPeerIsSlowToStop) {
+  Resident world(R"({"recovery": {"maxRestarts": 0}})");
+  world.failInPlace("worker-1");
+  for (Duration waited{}; waited < 25s; waited += kHeartbeatInterval) {
+    for (auto& [id, pod] : world.pods) recordProcess({1}, world.now, pod);
+    world.pass(kHeartbeatInterval);
+  }
+  world.obey();
+  EXPECT_EQ(world.status().phase, Phase::Failed);
+  EXPECT_EQ(world.wanted(), "worker-1");
+}
+
 TEST(InPlace, NoPodOutlivesAJobThatFailsOrIsSuspended) {
   Resident failed(R"({"recovery": {"maxRestarts": 0}})");
   failed.restartAfter("worker-1");

@@ -7,17 +7,20 @@
 namespace trainingjob {
 namespace {
 
-// For a job that reports no steps between its checkpoints, only an early death points at the checkpoint.
-constexpr Duration kLongestLoad = 10min;
+// Where no steps are reported, only an early death can be taken for one before the first.
+bool diedEarly(const Run& run, const Failure& failure) {
+  constexpr Duration kLongestStart = 10min;
+  return !run.runningTime || failure.time - *run.runningTime < kLongestStart;
+}
 
 bool diedLoading(const Status& status, const Failure& failure) {
   const AttemptState& attempt = status.attemptState;
   if (!status.checkpoint || attempt.run.resumeFrom != status.checkpoint->path || attempt.run.trained) return false;
-  if (!failure.crashed || !failure.replica.trains()) return false;
+  if (!failure.crashed || !failure.replica.trains() || keptPodsMayBeToBlame(status, failure)) return false;
   // The other causes have nothing to do with what was being read, and going back would throw work away.
   if (failure.cause != Cause::Permanent && failure.cause != Cause::Unknown) return false;
   const bool reportsSteps = status.progress.highestStep > status.checkpoint->step;
-  return reportsSteps || !attempt.run.runningTime || failure.time - *attempt.run.runningTime < kLongestLoad;
+  return reportsSteps || diedEarly(attempt.run, failure);
 }
 
 bool canFallBack(const Status& status, const Failure& failure) {
@@ -26,6 +29,14 @@ bool canFallBack(const Status& status, const Failure& failure) {
 }
 
 }  // namespace
+
+bool keptPodsMayBeToBlame(const Status& status, const Failure& failure) {
+  const AttemptState& attempt = status.attemptState;
+  // A replica that does not wait for the one that failed can still print a step afterwards.
+  const bool steppedFirst = attempt.run.trained && attempt.run.firstStepTime < failure.time;
+  if (attempt.pods.kept.empty() || steppedFirst || failure.cause == Cause::Preempted) return false;
+  return status.progress.highestStep || diedEarly(attempt.run, failure);
+}
 
 bool pastRejected(const Status& status) {
   const auto& rejected = status.recovery.rejectedCheckpoint;

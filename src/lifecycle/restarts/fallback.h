@@ -2,8 +2,12 @@
 
 #include "lifecycle/planning.h"
 
-// When an attempt dies on a checkpoint before its first step, the one before is tried once.
+// What is tried when an attempt dies before its first step: new pods, and then once the checkpoint before.
 namespace trainingjob {
+
+// Whether the attempt died before its first step in pods that an earlier one had used. What that one left there, such
+// as a lock file, may be the cause, so the failure proves nothing about the script or the checkpoint.
+bool keptPodsMayBeToBlame(const Status& status, const Failure& failure);
 
 // Whether a restart would resume from another checkpoint than the one that the attempt died on.
 bool hasCheckpointToTry(const Status& status, const Failure& failure);

@@ -21,7 +21,7 @@ struct Standing {
   Advance advance = Advance::None;
   RestartStreak streak;
   int restartsSpent = 0;  // leaves out those that followed a preemption
-  bool remedied = false;  // the restart will differ, by its checkpoint or its /dev/shm
+  bool remedied = false;  // the restart will differ, by its pods, its checkpoint or its /dev/shm
 };
 
 Verdict refuse(std::string reason, const std::string& advice, const Failure& failure) {
@@ -112,8 +112,8 @@ Advance advanceOf(const Status& status, Time failedAt) {
 Verdict judgeJob(const Spec& spec, const Status& status, const Failure& failure) {
   int spent = 0;
   for (const auto& [cause, count] : status.recovery.restartsByCause) spent += cause == Cause::Preempted ? 0 : count;
-  return judge(spec, status, failure,
-               {advanceOf(status, failure.time), status.recovery.streak, spent, hasCheckpointToTry(status, failure)});
+  const bool remedied = keptPodsMayBeToBlame(status, failure) || hasCheckpointToTry(status, failure);
+  return judge(spec, status, failure, {advanceOf(status, failure.time), status.recovery.streak, spent, remedied});
 }
 
 Verdict judgeStoppedAttempt(const Spec& spec, const Status& status, const Failure& failure) {

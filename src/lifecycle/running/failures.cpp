@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "diagnosis/rules.h"
+#include "lifecycle/restarts/fallback.h"
 #include "lifecycle/restarts/remedies.h"
 #include "lifecycle/restarts/restart_policy.h"
 #include "lifecycle/running/blame.h"
@@ -34,7 +35,8 @@ void replace(Planning& p, Member& member) {
   const auto size = p.status.sharedMemory.find(member.role());
   const bool alreadyGrown = failure.cause == Cause::SharedMemory && member.pod != nullptr &&
                             size != p.status.sharedMemory.end() && member.pod->sharedMemory < size->second;
-  const Verdict verdict = judgeReplica(p.spec, p.status, failure, alreadyGrown, p.now);
+  const bool spoiltPod = member.id.attempt < p.status.attempt && keptPodsMayBeToBlame(p.status, failure);
+  const Verdict verdict = judgeReplica(p.spec, p.status, failure, alreadyGrown || spoiltPod, p.now);
   switch (verdict.outcome) {
     case Verdict::Outcome::FailJob: return p.finish(Phase::Failed, verdict.reason, verdict.message);
     case Verdict::Outcome::Abandon: member.state = ReplicaState::Abandoned; return abandon(p, member);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "lifecycle/restarts/fallback.h"
 #include "lifecycle/restarts/shared_memory.h"
 #include "lifecycle/starting/queueing.h"
 
@@ -15,8 +16,6 @@ namespace {
 constexpr Duration kLongestIdleBackOff = 30s;
 // After its grace, a supervisor needs only to kill what is left and to look for a last checkpoint.
 constexpr Duration kTimeToCleanUp = 60s;
-// In a job that shows no steps, an attempt that lasts this long is taken to have made some.
-constexpr Duration kLongestStart = 10min;
 
 // Why a pod cannot stay. Where there are several, the user is told of the first.
 enum class Unfit { NoSupervisor, NotHeard, NotStopped, NodeAvoided, SharedMemoryChanged, NotRunning };
@@ -102,12 +101,14 @@ void dropUnfitPods(Planning& p) {
   p.attempt.stop->groupStays = keepsPlaceWithoutPods(p);
 }
 
-bool diedBeforeFirstStep(const Planning& p, const Failure& failure) {
-  const Run& run = p.attempt.run;
-  // A replica that does not wait for the one that failed can still print a step afterwards.
-  const bool steppedFirst = run.trained && run.firstStepTime < failure.time;
-  if (steppedFirst || failure.cause == Cause::Preempted) return false;
-  return p.status.progress.highestStep || !run.runningTime || failure.time - *run.runningTime < kLongestStart;
+// Its command may still run, and would find the kept pods at the addresses that it knows.
+const Pod* givenUpTrainer(const Planning& p) {
+  for (const auto& [id, pod] : p.seen.pods) {
+    const bool mayRun = !pod.node.empty() && !pod.exit && !pod.terminal && !pod.hasStopped(p.status.attempt);
+    const bool givenUp = pod.gone ? pod.forceDeleted : overdue(p, pod);
+    if (mayRun && givenUp && id.replica.trains() && id == currentPodOf(p.status, id.replica)) return &pod;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -135,12 +136,14 @@ void reviewKeptPods(Planning& p) {
   if (p.spec.recovery.restartMode != RestartMode::InPlace) return keepNothing(p);
   if (kueueEndsTheGroup(p))
     return fallBackToNewPods(p, "Requeued", "Kueue evicted the job, or admits no replacement for a pod that exited 0");
+  if (const Pod* lost = givenUpTrainer(p))
+    return fallBackToNewPods(p, "PodGivenUp", "nothing has confirmed that pod " + lost->name + " has stopped");
   dropUnfitPods(p);
 }
 
 void reviewKeptPodsForRestart(Planning& p, const Failure& failure, Duration backOff) {
   if (p.attempt.stop->podsStay.empty()) return;
-  if (!p.attempt.pods.kept.empty() && diedBeforeFirstStep(p, failure)) {
+  if (keptPodsMayBeToBlame(p.status, failure)) {
     fallBackToNewPods(p, "DiedBeforeFirstStep", "it failed before its first step, which the old pods may have caused");
   } else if (backOff > kLongestIdleBackOff) {
     fallBackToNewPods(p, "LongBackOff", "they would stand idle for " + formatDuration(backOff));

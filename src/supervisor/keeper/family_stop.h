@@ -4,14 +4,14 @@
 
 namespace trainingjob {
 
-// Ends a whole family: SIGTERM, and SIGKILL after the grace period. Once the command has ended, it waits only for
-// processes that may be saving. The others get a moment, so that they do not hold the next attempt up.
+// Ends a whole family: SIGTERM, and SIGKILL after the grace period. Processes that cannot be saving get only a moment,
+// so that they do not hold the next attempt up.
 class FamilyStop {
  public:
   enum class Progress { UnderWay, Done, Unkillable };
 
   static FamilyStop begin(Family& family, Duration grace);
-  // For a family that has had its SIGTERM. Every member but a helper keeps the whole grace period.
+  // For a family that has had its SIGTERM.
   static FamilyStop limit(Family& family, Duration grace);
 
   // Call it whenever a child has ended, and often besides.
@@ -20,12 +20,9 @@ class FamilyStop {
  private:
   FamilyStop(Family& family, Duration grace) : family_(&family), killAt_(steadyNow() + grace) {}
 
-  bool mayBeSaving(const ProcessInfo& process) const;
-
   Family* family_;
   SteadyTime killAt_;
   bool commandHadEnded_ = false;
-  std::set<pid_t> bystanders_;  // were there at the SIGTERM, with no handler of their own
 };
 
 }  // namespace trainingjob

@@ -98,8 +98,9 @@ bool ReportSender::isStuck() {
 
 bool ReportSender::takeCutOffNotice() {
   const std::lock_guard lock(mutex_);
-  const bool isMoving = movedAt_ > std::max(takenAt_, cutOffNoticeAt_);
-  if (!isMoving || since(takenAt_) < kCutOffAfter || since(cutOffNoticeAt_) < kCutOffNoticeInterval) return false;
+  // A busy command counts, since its script may show its steps only in reports of its own, which are lost too.
+  const bool goesOn = movedAt_ > std::max(takenAt_, cutOffNoticeAt_) || vitals_.idle < kCutOffNoticeInterval;
+  if (!goesOn || since(takenAt_) < kCutOffAfter || since(cutOffNoticeAt_) < kCutOffNoticeInterval) return false;
   cutOffNoticeAt_ = steadyNow();
   return true;
 }

@@ -34,7 +34,7 @@ class ReportSender {
   bool holdsCheckpoint();
   // Whether run() has been at one report for far longer than its timeouts allow.
   bool isStuck();
-  // Whether it is time to say in the log that the command moves but no report gets through. True once for each notice.
+  // Whether it is time to say in the log that the command works but no report gets through. True once for each notice.
   bool takeCutOffNotice();
 
   [[noreturn]] void run();
