@@ -497,6 +497,7 @@ spec:
                     restartMode:
                       description: NewPods, the default, replaces every pod at a restart. InPlace starts the commands again in the pods that are still sound.
                       type: string
+                      maxLength: 16
                       enum: [NewPods, InPlace]
                     maxRestartsWithoutProgress: {"description":"How many attempts in a row may fail without progress and still be restarted. By default 3.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     maxRestarts: {"description":"The most restarts in all, not counting preemptions. By default there is no limit.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}

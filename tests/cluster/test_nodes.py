@@ -1,5 +1,7 @@
 """Jobs on several nodes, and nodes that fail."""
 
+import pytest
+
 from harness import busybox_template, preferring, spread, wait_until
 
 ECC_ERROR = "echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered'; exit 1"
@@ -48,9 +50,10 @@ def test_a_hardware_failure_moves_the_job(namespace):
     assert job.wait_pod(attempt=2, phase="Succeeded").node == "node3"
 
 
-def test_a_job_leaves_a_node_that_has_lost_power_and_resumes(private_node, namespace):
+@pytest.mark.parametrize("mode", ["NewPods", "InPlace"])
+def test_a_job_leaves_a_node_that_has_lost_power_and_resumes(private_node, namespace, mode):
     template = busybox_template(tolerations=[{**UNREACHABLE, "tolerationSeconds": 1}], terminationGracePeriodSeconds=1)
-    recovery = {"lostNodeTimeoutSeconds": 3, "maxRestarts": 0}
+    recovery = {"lostNodeTimeoutSeconds": 3, "maxRestarts": 0, "restartMode": mode}
     job, pods = start_with_the_worker_on(private_node, namespace, template, recovery=recovery)
     pods["chief-0"].report({"checkpoint": {"path": "/saves/7", "step": 7}})
 
@@ -61,7 +64,9 @@ def test_a_job_leaves_a_node_that_has_lost_power_and_resumes(private_node, names
     assert worker.environment()["TRAINING_RESUME_FROM"] == "/saves/7"
     (failure,) = job.status()["failures"]
     assert (failure["replica"], failure["cause"], failure["node"]) == ("worker-0", "Preempted", private_node)
-    assert private_node in job.wait_event("PodGivenUp")["message"]
+    # A busy node can be slower than this timeout too, so other pods may have been given up.
+    wait_until(lambda: any(e["reason"] == "PodGivenUp" and private_node in e["message"] for e in job.events()))
+    assert job.wait_pod("chief", attempt=2).uid != pods["chief-0"].uid
 
 
 def test_a_job_resumes_on_a_node_that_has_rebooted(private_node, namespace):

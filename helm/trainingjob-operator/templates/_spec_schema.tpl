@@ -135,6 +135,7 @@ properties:
       restartMode:
         description: NewPods, the default, replaces every pod at a restart. InPlace starts the commands again in the pods that are still sound.
         type: string
+        maxLength: 16
         enum: [NewPods, InPlace]
       maxRestartsWithoutProgress: {{ include "schema.count" "How many attempts in a row may fail without progress and still be restarted. By default 3." }}
       maxRestarts: {{ include "schema.count" "The most restarts in all, not counting preemptions. By default there is no limit." }}
