@@ -154,6 +154,15 @@ TEST(InPlace, OnlyAStepBeforeTheFailureShowsThatTheKeptPodsWork) {
   }
 }
 
+TEST(InPlace, ASaveShowsThatTheKeptPodsWorkAlsoInTheSecondOfTheFailure) {
+  Resident world;
+  world.restartAfter("worker-1");
+  world.train();
+  world.restartAfter("worker-1");
+  EXPECT_EQ(world.status().attempt, 3);
+  EXPECT_EQ(world.origins(), "111");
+}
+
 TEST(InPlace, AnEarlyDeathInKeptPodsIsHeldAgainstNeitherTheCheckpointNorTheScript) {
   for (const Cause cause : {Cause::Unknown, Cause::Permanent}) {
     Resident world(R"({"recovery": {"maxRestartsWithoutProgress": 0}})");

@@ -34,7 +34,9 @@ bool keptPodsMayBeToBlame(const Status& status, const Failure& failure) {
   const AttemptState& attempt = status.attemptState;
   // A replica that does not wait for the one that failed can still print a step afterwards.
   const bool steppedFirst = attempt.run.trained && attempt.run.firstStepTime < failure.time;
-  if (attempt.pods.kept.empty() || steppedFirst || failure.cause == Cause::Preempted) return false;
+  const auto& saved = status.checkpoint;
+  const bool savedFirst = saved && saved->attempt == status.attempt && wholeSeconds(saved->time) <= failure.time;
+  if (attempt.pods.kept.empty() || steppedFirst || savedFirst || failure.cause == Cause::Preempted) return false;
   return status.progress.highestStep || diedEarly(attempt.run, failure);
 }
 
