@@ -1,5 +1,7 @@
 #include "progress/resident.h"
 
+#include <algorithm>
+
 namespace trainingjob {
 
 bool recordProcess(const ProcessReport& process, Time now, Pod& pod) {
@@ -8,7 +10,7 @@ bool recordProcess(const ProcessReport& process, Time now, Pod& pod) {
   const bool begun = !pod.command || process.attempt > pod.command->attempt;
   if (begun) pod.command = {.attempt = process.attempt};
   ResidentCommand& command = *pod.command;
-  command.heardAt = now;
+  command.heardAt = std::max(command.heardAt, now);
   if (process.attempt < command.attempt) return false;
 
   const bool failed = process.exitCode && !command.failure;

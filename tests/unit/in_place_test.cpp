@@ -264,6 +264,16 @@ TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
   world.failInPlace("worker-1");
   EXPECT_EQ(world.status().phase, Phase::Restarting);
 
+  Resident lost;
+  lost.frozen = {"worker-1"};
+  lost.exit("worker-0", 0);
+  lost.pass(2s);
+  lost.markDeleted(lost.pod("worker-1"));
+  lost.obey();
+  lost.finishDeletions();
+  EXPECT_EQ(lost.status().failures.at(0).replica.name(), "worker-1");
+  EXPECT_FALSE(lost.status().finished());
+
   Resident sound;
   sound.exit("worker-0", 0);
   sound.pass(2s);

@@ -13,6 +13,7 @@ namespace {
 constexpr Seconds kDefaultWorkerGrace = 300s;
 constexpr Duration kShortestPodLife = 2s;
 constexpr Duration kTimeToMissAPeer = 1min;
+constexpr Duration kTimeInTransit = 1s;
 constexpr int kMaxReplicasNamed = 10;
 
 Seconds workerGrace(const Spec& spec) {
@@ -55,20 +56,29 @@ std::string successMessage(const Planning& p, const Group& group) {
 }
 
 // Only its report tells of a resident supervisor's failure, until it gives up on the controller and exits.
-bool mayHaveFailedUnheard(const Planning& p, const Member& peer, const Exit& chiefExit) {
-  constexpr Duration kTimeInTransit = 1s;
-  if (peer.state != ReplicaState::Running || !peer.pod->resident || !peer.trains()) return false;
-  if (peer.pod->command && peer.pod->command->heardAt > chiefExit.seenAt + kTimeInTransit) return false;
-  p.reached(p.now + kTimeInTransit);  // a mere heartbeat asks for no plan
-  return !p.reached(chiefExit.seenAt + 2 * kLongestUndirected);
+bool mayHaveFailedUnheard(const Member& peer, const Exit& chiefExit) {
+  const bool started = peer.state == ReplicaState::Running || peer.state == ReplicaState::Failed;
+  if (!started || !peer.trains() || peer.pod == nullptr || !peer.pod->resident || peer.exit != nullptr) return false;
+  return !peer.pod->command || peer.pod->command->heardAt <= chiefExit.seenAt + kTimeInTransit;
 }
 
 // A peer that exited 0 before the chief may yet prove to have been evicted, and one that runs to have failed.
 bool awaitsWordOfPeers(const Planning& p, const Group& group, const Exit& chiefExit) {
   return std::ranges::any_of(group, [&](const Member& peer) {
     if (peer.state == ReplicaState::Exiting) return peer.exit->time <= chiefExit.time;
-    return mayHaveFailedUnheard(p, peer, chiefExit);
+    if (!mayHaveFailedUnheard(peer, chiefExit) || !peer.pod->holdsCompute()) return false;
+    p.reached(p.now + kTimeInTransit);  // a mere heartbeat asks for no plan
+    // In time its kubelet would tell of a failure, unless that cannot be reached either.
+    return (peer.state == ReplicaState::Running && peer.pod->unreachableSince) ||
+           !p.reached(chiefExit.seenAt + 2 * kLongestUndirected);
   });
+}
+
+// Whether a peer was lost before it could say that it had not failed, and nothing shows that training was done.
+bool peerLostUnheard(const Planning& p, const Group& group, const Exit& chiefExit) {
+  return p.status.progress.percent != 100 && std::ranges::any_of(group, [&](const Member& peer) {
+           return stopsAttempt(p, peer) && mayHaveFailedUnheard(peer, chiefExit);
+         });
 }
 
 // A leader that takes over in the middle of a launch cannot tell a pod that was never created from one that ran and
@@ -114,6 +124,7 @@ std::optional<Stage> chiefExit(Planning& p, Group& group) {
     return std::nullopt;
   }
   if (awaitsWordOfPeers(p, group, *chief.exit)) return p.attempt.stage;
+  if (peerLostUnheard(p, group, *chief.exit)) return std::nullopt;
   if (mayHaveLostAPeer(p, group)) {
     p.warn("ExitInDoubt", "The chief exited 0, but a replica may have vanished unseen, so all start again");
     return stop(p, StopReason::ExitInDoubt);
