@@ -43,7 +43,7 @@ void identifyCaller(Context& context, const std::shared_ptr<JobRunner>& runner, 
   if (!runner || place == nullptr || place->owner != PodCache::Owner{runner->job().key(), runner->job().uid}) {
     return respond(refusal(403, "the token is not that of a pod of this job"));
   }
-  const Caller caller{place->id, claims->podUid, context.loop.now()};
+  const Caller caller{place->id, claims->podUid};
   if (!isCurrent(*runner, caller.id)) return respond(attemptOver());
   Reporter& reporter = runner->reporters().ofReplica[caller.id.replica];
   if (digest == reporter.reviewedToken) return onCaller(caller, request, respond);

@@ -9,7 +9,6 @@ namespace trainingjob {
 struct Caller {
   PodId id;
   std::string uid;
-  Time arrivedAt;  // the review of its token can take seconds more
 };
 
 using OnCaller = std::function<void(const Caller&, const HttpRequest&, const Respond&)>;

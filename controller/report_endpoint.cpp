@@ -24,7 +24,7 @@ void takeReport(Context& context, const std::shared_ptr<JobRunner>& runner, cons
   if (attempt > present) return respond(refusal(503, "the controller does not know of this attempt yet"));
   if (attempt < present && !report.process) return respond(attemptOver());
   if (report.process)
-    context.pods.amend(caller.uid, [&](Pod& pod) { return recordProcess(*report.process, caller.arrivedAt, pod); });
+    context.pods.amend(caller.uid, [&](Pod& pod) { return recordProcess(*report.process, now, pod); });
   if (auto refused = refusalOfCheckpoint(runner->job(), caller.id.replica, report)) return respond(std::move(*refused));
 
   ReportAnswer answer = report.vitals ? runner->progress().answerTo(caller.id.replica, now) : ReportAnswer{};

@@ -46,6 +46,7 @@ struct ResidentCommand {
   bool stopped = false;         // nothing of that attempt is left in the pod
   std::optional<Exit> failure;  // in that attempt
   Time heardAt;
+  Time knownUntil;  // when the latest of its reports was sent
 };
 
 // What repeated looks at the end of a pod's log have shown.

@@ -11,6 +11,7 @@ struct codec::Fields<ProcessReport> {
     field("state", value.state);
     field("exitCode", value.exitCode);
     field("terminationMessage", value.terminationMessage);
+    field("sentAt", value.sentAt);
   }
 };
 

@@ -52,6 +52,7 @@ struct ProcessReport {
   // Only of a command that failed by itself in that attempt, in every report from then on.
   std::optional<int> exitCode;
   std::string terminationMessage;
+  std::optional<Time> sentAt;  // by the node's clock, since a report can be seconds on its way
   bool operator==(const ProcessReport&) const = default;
 };
 template <>

@@ -10,7 +10,8 @@ bool recordProcess(const ProcessReport& process, Time now, Pod& pod) {
   const bool begun = !pod.command || process.attempt > pod.command->attempt;
   if (begun) pod.command = {.attempt = process.attempt};
   ResidentCommand& command = *pod.command;
-  command.heardAt = std::max(command.heardAt, now);
+  command.heardAt = now;
+  command.knownUntil = std::max(command.knownUntil, std::min(now, process.sentAt.value_or(now)));
   if (process.attempt < command.attempt) return false;
 
   const bool failed = process.exitCode && !command.failure;

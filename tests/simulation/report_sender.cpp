@@ -50,6 +50,7 @@ void ReportSender::send() {
   Report report = owesCheckpoint_ && ranHere ? checkpointReport(*script_) : Report{};
   report.vitals = ranHere ? vitals() : Vitals{};
   report.process = process_;
+  if (report.process) report.process->sentAt = universe_.loop.now();
 
   const Script* script = script_;
   const int savedStep = report.checkpoint ? script->step : 0;

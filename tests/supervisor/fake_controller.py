@@ -98,7 +98,7 @@ class FakeController:
 
 
 def process_of(report):
-    return report["supervisor"]["process"]
+    return {key: value for key, value in report["supervisor"]["process"].items() if key != "sentAt"}
 
 
 def http_answer(status, body="{}", headers=""):

@@ -186,7 +186,7 @@ TEST(InPlace, APodThatMayStillRunMustNotFindItsPeers) {
   while (world.status().attempt == 1) {
     world.pass(kHeartbeatInterval);
     world.obey();
-    for (auto& [id, pod] : world.pods) pod.gone |= pod.deleted() && id.replica.index != 2;
+    for (auto& [id, pod] : world.pods) pod.terminal |= pod.deleted() && id.replica.index != 2;
   }
   EXPECT_EQ(world.origins(), "222");
   EXPECT_EQ(world.condition("RestartedInPlace").reason, "PodGivenUp");
@@ -263,6 +263,14 @@ TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
   EXPECT_FALSE(world.status().finished());
   world.failInPlace("worker-1");
   EXPECT_EQ(world.status().phase, Phase::Restarting);
+
+  Resident delayed;
+  const ProcessReport stale{.attempt = 1, .sentAt = delayed.now};
+  delayed.exit("worker-0", 0);
+  delayed.pass(10s);
+  for (auto& [id, pod] : delayed.pods) recordProcess(stale, delayed.now, pod);
+  delayed.settle();
+  EXPECT_EQ(delayed.status().phase, Phase::Running);
 
   Resident lost;
   lost.frozen = {"worker-1"};

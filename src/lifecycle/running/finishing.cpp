@@ -13,7 +13,7 @@ namespace {
 constexpr Seconds kDefaultWorkerGrace = 300s;
 constexpr Duration kShortestPodLife = 2s;
 constexpr Duration kTimeToMissAPeer = 1min;
-constexpr Duration kTimeInTransit = 1s;
+constexpr Duration kClockSkew = 1s;
 constexpr int kMaxReplicasNamed = 10;
 
 Seconds workerGrace(const Spec& spec) {
@@ -59,15 +59,15 @@ std::string successMessage(const Planning& p, const Group& group) {
 bool mayHaveFailedUnheard(const Member& peer, const Exit& chiefExit) {
   const bool started = peer.state == ReplicaState::Running || peer.state == ReplicaState::Failed;
   if (!started || !peer.trains() || peer.pod == nullptr || !peer.pod->resident || peer.exit != nullptr) return false;
-  return !peer.pod->command || peer.pod->command->heardAt <= chiefExit.seenAt + kTimeInTransit;
+  return !peer.pod->command || peer.pod->command->knownUntil <= chiefExit.seenAt + kClockSkew;
 }
 
 // A peer that exited 0 before the chief may yet prove to have been evicted, and one that runs to have failed.
 bool awaitsWordOfPeers(const Planning& p, const Group& group, const Exit& chiefExit) {
   return std::ranges::any_of(group, [&](const Member& peer) {
     if (peer.state == ReplicaState::Exiting) return peer.exit->time <= chiefExit.time;
-    if (!mayHaveFailedUnheard(peer, chiefExit) || !peer.pod->holdsCompute()) return false;
-    p.reached(p.now + kTimeInTransit);  // a mere heartbeat asks for no plan
+    if (!mayHaveFailedUnheard(peer, chiefExit) || !peer.pod->holdsCompute() || overdue(p, *peer.pod)) return false;
+    p.reached(p.now + 1s);  // a mere heartbeat asks for no plan
     // In time its kubelet would tell of a failure, unless that cannot be reached either.
     return (peer.state == ReplicaState::Running && peer.pod->unreachableSince) ||
            !p.reached(chiefExit.seenAt + 2 * kLongestUndirected);

@@ -105,7 +105,7 @@ void dropUnfitPods(Planning& p) {
 const Pod* givenUpTrainer(const Planning& p) {
   for (const auto& [id, pod] : p.seen.pods) {
     const bool mayRun = !pod.node.empty() && !pod.exit && !pod.terminal && !pod.hasStopped(p.status.attempt);
-    const bool givenUp = pod.gone ? pod.forceDeleted : overdue(p, pod);
+    const bool givenUp = pod.gone ? pod.graceEnd.has_value() : overdue(p, pod);
     if (mayRun && givenUp && id.replica.trains() && id == currentPodOf(p.status, id.replica)) return &pod;
   }
   return nullptr;

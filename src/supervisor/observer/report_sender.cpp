@@ -22,6 +22,11 @@ bool sameMetrics(const std::map<std::string, double>& a, const std::map<std::str
   });
 }
 
+Report stamped(Report report) {
+  if (report.process) report.process->sentAt = wallNow();
+  return report;
+}
+
 // These say nothing of the report itself. A token can be renewed, and a new leader may not know the pod yet.
 bool isWorthRepeating(int status) {
   return status == 0 || status == kHttpRedirect || status == kHttpUnauthorized || status == kHttpForbidden ||
@@ -173,7 +178,7 @@ void ReportSender::run() {
     const std::uint64_t version = version_;
     lock.unlock();
     const HttpAnswer answer =
-        client_.post(formatReport(report), {.limit = kLongestReport, .hurry = processChanged_.descriptor()});
+        client_.post(formatReport(stamped(report)), {.limit = kLongestReport, .hurry = processChanged_.descriptor()});
     if (inbox_ != nullptr) inbox_->take(answer);
     lock.lock();
     readAnswer(answer, report, version);

@@ -121,7 +121,9 @@ void World::startAll() {
 }
 
 void World::finishDeletions() {
-  for (auto& [id, stopping] : pods) stopping.gone |= stopping.deleted();
+  for (auto& [id, stopping] : pods) {
+    if (stopping.deleted()) stopping.gone = stopping.terminal = true;
+  }
   settle();
 }
 
