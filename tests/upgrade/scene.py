@@ -108,7 +108,10 @@ class Scene:
             timeout=300,
         )
         self.backoff_end = datetime.fromisoformat(status["attemptState"]["nextStartTime"])
-        wait_until(lambda: len(self.backing_off.pods()) == 2, "only the last two culprits to stay")
+        wait_until(
+            lambda: [pod.phase for pod in self.backing_off.pods()] == ["Failed"] * 2,
+            "only the last two culprits to stay",
+        )
         self._outage.unlink()
         return self
 

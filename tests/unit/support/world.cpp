@@ -122,7 +122,7 @@ void World::startAll() {
 
 void World::finishDeletions() {
   for (auto& [id, stopping] : pods) {
-    if (stopping.deleted()) stopping.gone = stopping.terminal = true;
+    if (stopping.graceEnd) stopping.gone = stopping.terminal = true;
   }
   settle();
 }
