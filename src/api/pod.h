@@ -45,6 +45,7 @@ struct ResidentCommand {
   int attempt = 0;
   bool stopped = false;         // nothing of that attempt is left in the pod
   std::optional<Exit> failure;  // in that attempt
+  Time firstHeardAt;            // of that attempt
   Time heardAt;
   Time knownUntil;  // when the latest of its reports was sent
 };

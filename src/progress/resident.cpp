@@ -8,7 +8,7 @@ bool recordProcess(const ProcessReport& process, Time now, Pod& pod) {
   if (!pod.resident) return false;
   inferRunning(pod);
   const bool begun = !pod.command || process.attempt > pod.command->attempt;
-  if (begun) pod.command = {.attempt = process.attempt};
+  if (begun) pod.command = {.attempt = process.attempt, .firstHeardAt = now};
   ResidentCommand& command = *pod.command;
   command.heardAt = now;
   command.knownUntil = std::max(command.knownUntil, std::min(now, process.sentAt.value_or(now)));

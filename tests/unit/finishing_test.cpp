@@ -171,5 +171,17 @@ TEST(TimeLimits, TheDeadlineSkipsTimeSuspendedAndTheTtlFollowsIt) {
   EXPECT_TRUE(world.jobDeleted);
 }
 
+TEST(Finishing, AChiefsExitWaitsForTheAnswerToAPeersCreate) {
+  World world(R"({"roles": {"worker": {"replicas": 2}}})");
+  world.createsInFlight = true;
+  world.job.status.attemptState.pods.allCreated = false;
+  world.pods.erase(world.pod("worker-1").id);
+  world.exit("worker-0", 0);
+  EXPECT_FALSE(world.status().finished());
+  world.createsInFlight = false;
+  world.settle();
+  EXPECT_EQ(world.status().phase, Phase::Succeeded);
+}
+
 }  // namespace
 }  // namespace trainingjob

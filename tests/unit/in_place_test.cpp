@@ -243,6 +243,19 @@ TEST(InPlace, TheJobKeepsItsPodGroupAndItsPlaceInKueue) {
   EXPECT_EQ(evicted.condition("RestartedInPlace").reason, "Requeued");
 }
 
+TEST(InPlace, TheTimeForAFirstStepBeginsWhenTheLastKeptPodHasStarted) {
+  Resident world(R"({"recovery": {"firstStepTimeoutSeconds": 30}})");
+  world.restartAfter("worker-1");
+  world.pod("worker-0").command = {.attempt = 1, .stopped = true};
+  Duration waited{};
+  for (; world.status().failures.size() == 1 && waited < 1h; waited += kHeartbeatInterval) {
+    if (waited >= 15s) world.obey();
+    for (const char* replica : {"worker-0", "worker-1", "worker-2"}) world.report(replica, R"({"supervisor": {}})");
+    world.pass(kHeartbeatInterval);
+  }
+  EXPECT_EQ(waited, 15s + 30s + kHeartbeatInterval);
+}
+
 TEST(InPlace, ANewLeaderWaitsToHearThatEachPodHasStopped) {
   Resident world;
   world.frozen = {"worker-2"};

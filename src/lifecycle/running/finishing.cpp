@@ -62,10 +62,12 @@ bool mayHaveFailedUnheard(const Member& peer, const Exit& chiefExit) {
   return !peer.pod->command || peer.pod->command->knownUntil <= chiefExit.seenAt + kClockSkew;
 }
 
-// A peer that exited 0 before the chief may yet prove to have been evicted, and one that runs to have failed.
+// A peer that exited 0 before the chief may yet prove to have been evicted, one that runs to have failed, and one whose
+// create is unanswered to have come and gone.
 bool awaitsWordOfPeers(const Planning& p, const Group& group, const Exit& chiefExit) {
   return std::ranges::any_of(group, [&](const Member& peer) {
     if (peer.state == ReplicaState::Exiting) return peer.exit->time <= chiefExit.time;
+    if (peer.state == ReplicaState::Uncreated) return peer.trains() && p.seen.createsInFlight;
     if (!mayHaveFailedUnheard(peer, chiefExit) || !peer.pod->holdsCompute() || overdue(p, *peer.pod)) return false;
     p.reached(p.now + 1s);  // a mere heartbeat asks for no plan
     // In time its kubelet would tell of a failure, unless that cannot be reached either.

@@ -27,6 +27,9 @@ Stillness::Stillness(const Planning& p, const Group& group) : p_(p) {
   for (const Member& member : group) {
     if (!isTrainer(member)) continue;
     const auto* heard = progress.heartbeatOf(member.id.replica);
+    // A kept pod starts only when its directive reaches it.
+    const auto& command = member.pod->command;
+    if (command && member.id.attempt < command->attempt) since_ = std::max(since_, command->firstHeardAt);
     Trainer trainer{&member, nullptr};
     Time knownUntil = latest;
     if (const LogWatch* log = logWatchOf(*member.pod, heard)) {
