@@ -55,6 +55,10 @@ Group observeGroup(const Planning& p) {
   return group;
 }
 
+bool inKeptPod(const Planning& p, const Member& member) {
+  return p.attempt.pods.kept.contains(member.id.replica) && p.attempt.timesReplaced(member.id.replica) == 0;
+}
+
 bool settled(const Planning& p, const Pod& pod) {
   if (!pod.exit || pod.terminal || pod.gone) return true;
   const Exit& exit = *pod.exit;

@@ -39,6 +39,9 @@ using Group = std::vector<Member>;
 
 Group observeGroup(const Planning& p);
 
+// Whether the replica runs in a pod that an earlier attempt has used.
+bool inKeptPod(const Planning& p, const Member& member);
+
 // Whether the kubelet has had the time to say all that it knows of the pod's exit.
 bool settled(const Planning& p, const Pod& pod);
 // Whether the pod's node should have confirmed its deletion long ago.

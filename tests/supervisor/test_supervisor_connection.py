@@ -145,3 +145,10 @@ def test_an_idle_command_that_is_cut_off_says_nothing(controller, start):
     controller.refuse_all(b"")
     pod = start()
     holds_for(18, lambda: NOTICE not in pod.errors(), "the silence")
+
+
+def test_a_command_that_spins_after_its_last_step_is_not_said_to_go_on_again(controller, start):
+    controller.refuse_all(b"")
+    spin = "while :; do head -c 1000000 /dev/zero >/dev/null; sleep 0.2; done"
+    pod = start("sh", "-c", f"echo step=1 loss=1; echo step=2 loss=1; {spin}")
+    holds_for(28, lambda: pod.errors().count(NOTICE) <= 1, "at most the notice of those steps")

@@ -179,6 +179,16 @@ TEST(InPlace, AnEarlyDeathInKeptPodsIsHeldAgainstNeitherTheCheckpointNorTheScrip
   }
 }
 
+TEST(InPlace, AReplicaThatRestartsAloneIsExcusedOnlyForThePodThatWasKept) {
+  Resident world(R"({"roles": {"ps": {"onFailure": "RestartReplica"}}})");
+  world.restartAfter("worker-1");
+  world.restartAfter("ps-0", Cause::Permanent);
+  EXPECT_FALSE(world.status().finished());
+  world.startAll();
+  world.restartAfter("ps-0", Cause::Permanent);
+  EXPECT_EQ(world.status().phase, Phase::Failed);
+}
+
 TEST(InPlace, APodThatMayStillRunMustNotFindItsPeers) {
   Resident world;
   world.frozen = {"worker-2"};
@@ -294,6 +304,16 @@ TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
   lost.finishDeletions();
   EXPECT_EQ(lost.status().failures.at(0).replica.name(), "worker-1");
   EXPECT_FALSE(lost.status().finished());
+
+  Resident rebooted;
+  rebooted.frozen = {"worker-1"};
+  rebooted.exit("worker-0", 0);
+  rebooted.pod("worker-1").unreachableSince = rebooted.now;
+  rebooted.pass(3min);
+  rebooted.obey();
+  EXPECT_EQ(rebooted.status().phase, Phase::Running);
+  rebooted.exit("worker-1", 255);
+  EXPECT_EQ(rebooted.status().phase, Phase::Restarting);
 
   Resident sound;
   sound.exit("worker-0", 0);

@@ -35,7 +35,7 @@ void replace(Planning& p, Member& member) {
   const auto size = p.status.sharedMemory.find(member.role());
   const bool alreadyGrown = failure.cause == Cause::SharedMemory && member.pod != nullptr &&
                             size != p.status.sharedMemory.end() && member.pod->sharedMemory < size->second;
-  const bool spoiltPod = member.id.attempt < p.status.attempt && keptPodsMayBeToBlame(p.status, failure);
+  const bool spoiltPod = inKeptPod(p, member) && keptPodsMayBeToBlame(p.status, failure);
   const Verdict verdict = judgeReplica(p.spec, p.status, failure, alreadyGrown || spoiltPod, p.now);
   switch (verdict.outcome) {
     case Verdict::Outcome::FailJob: return p.finish(Phase::Failed, verdict.reason, verdict.message);

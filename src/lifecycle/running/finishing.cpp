@@ -58,7 +58,9 @@ std::string successMessage(const Planning& p, const Group& group) {
 // Only its report tells of a resident supervisor's failure, until it gives up on the controller and exits.
 bool mayHaveFailedUnheard(const Member& peer, const Exit& chiefExit) {
   const bool started = peer.state == ReplicaState::Running || peer.state == ReplicaState::Failed;
-  if (!started || !peer.trains() || peer.pod == nullptr || !peer.pod->resident || peer.exit != nullptr) return false;
+  if (!started || !peer.trains() || peer.pod == nullptr || !peer.pod->resident) return false;
+  // An exit without the supervisor's words, as after a reboot, does not say when the command ended.
+  if (peer.exit != nullptr && peer.exit->lastWords) return false;
   return !peer.pod->command || peer.pod->command->knownUntil <= chiefExit.seenAt + kClockSkew;
 }
 
@@ -70,16 +72,15 @@ bool awaitsWordOfPeers(const Planning& p, const Group& group, const Exit& chiefE
     if (peer.state == ReplicaState::Uncreated) return peer.trains() && p.seen.createsInFlight;
     if (!mayHaveFailedUnheard(peer, chiefExit) || !peer.pod->holdsCompute() || overdue(p, *peer.pod)) return false;
     p.reached(p.now + 1s);  // a mere heartbeat asks for no plan
-    // In time its kubelet would tell of a failure, unless that cannot be reached either.
-    return (peer.state == ReplicaState::Running && peer.pod->unreachableSince) ||
-           !p.reached(chiefExit.seenAt + 2 * kLongestUndirected);
+    return !p.reached(chiefExit.seenAt + 2 * kLongestUndirected);
   });
 }
 
 // Whether a peer was lost before it could say that it had not failed, and nothing shows that training was done.
 bool peerLostUnheard(const Planning& p, const Group& group, const Exit& chiefExit) {
   return p.status.progress.percent != 100 && std::ranges::any_of(group, [&](const Member& peer) {
-           return stopsAttempt(p, peer) && mayHaveFailedUnheard(peer, chiefExit);
+           const bool unreachable = peer.state == ReplicaState::Running && peer.pod->unreachableSince;
+           return (unreachable || stopsAttempt(p, peer)) && mayHaveFailedUnheard(peer, chiefExit);
          });
 }
 

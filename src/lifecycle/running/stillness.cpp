@@ -29,7 +29,8 @@ Stillness::Stillness(const Planning& p, const Group& group) : p_(p) {
     const auto* heard = progress.heartbeatOf(member.id.replica);
     // A kept pod starts only when its directive reaches it.
     const auto& command = member.pod->command;
-    if (command && member.id.attempt < command->attempt) since_ = std::max(since_, command->firstHeardAt);
+    if (command && command->attempt == p.status.attempt && inKeptPod(p, member))
+      since_ = std::max(since_, command->firstHeardAt);
     Trainer trainer{&member, nullptr};
     Time knownUntil = latest;
     if (const LogWatch* log = logWatchOf(*member.pod, heard)) {

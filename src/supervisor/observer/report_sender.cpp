@@ -15,6 +15,7 @@ constexpr Duration kLongestReport = 14s;
 constexpr Duration kStuckAfter = 60s;
 constexpr Duration kCutOffAfter = 15s;
 constexpr Duration kCutOffNoticeInterval = 10s;
+constexpr Duration kLongestTrustInBusy = 2h;
 
 bool sameMetrics(const std::map<std::string, double>& a, const std::map<std::string, double>& b) {
   return std::ranges::equal(a, b, [](const auto& x, const auto& y) {
@@ -103,8 +104,10 @@ bool ReportSender::isStuck() {
 
 bool ReportSender::takeCutOffNotice() {
   const std::lock_guard lock(mutex_);
-  // A busy command counts, since its script may show its steps only in reports of its own, which are lost too.
-  const bool goesOn = movedAt_ > std::max(takenAt_, cutOffNoticeAt_) || vitals_.idle < kCutOffNoticeInterval;
+  // A script that prints no steps may send them in reports of its own, which are lost too. But a hang can be busy as
+  // well.
+  const bool seemsBusy = !movedAt_ && vitals_.idle < kCutOffNoticeInterval && since(takenAt_) < kLongestTrustInBusy;
+  const bool goesOn = movedAt_ > std::max(takenAt_, cutOffNoticeAt_) || seemsBusy;
   if (!goesOn || since(takenAt_) < kCutOffAfter || since(cutOffNoticeAt_) < kCutOffNoticeInterval) return false;
   cutOffNoticeAt_ = steadyNow();
   return true;
