@@ -29,7 +29,7 @@ def assert_one_restart_in_place(job, blamed):
     assert {pod.attempt for pod in job.pods()} == {1}
 
 
-@pytest.mark.parametrize("launcher", ["python", "torchrun"])
+@pytest.mark.parametrize("launcher", ["python", pytest.param("torchrun", marks=pytest.mark.long)])
 def test_ddp_finds_nothing_of_the_run_before(namespace, launcher):
     job, _ = training_job(namespace, [launcher, "ddp_loader.py"], workers=2, recovery=IN_PLACE)
 
@@ -40,6 +40,7 @@ def test_ddp_finds_nothing_of_the_run_before(namespace, launcher):
         assert f"rank {rank} of 2 starts after step 20" in pod.logs()
 
 
+@pytest.mark.long
 def test_tensorflow_resumes_after_its_parameter_server_is_killed(namespace):
     job = apply_in_place(namespace, namespace.example("tensorflow-parameter-server"))
     job.wait_status(lambda status: status["checkpoint"]["step"], "a checkpoint", TRAINING_TIMEOUT)
@@ -50,6 +51,7 @@ def test_tensorflow_resumes_after_its_parameter_server_is_killed(namespace):
     assert "resumed from /checkpoints/ckpt-" in job.wait_pod("chief", phase="Succeeded").logs()
 
 
+@pytest.mark.long
 def test_jax_finds_its_coordinator_again(namespace):
     manifest = namespace.example("jax")
     manifest["spec"]["template"]["spec"]["containers"][0]["command"][1:] = ["-c", JAX_WITH_A_CRASH]
