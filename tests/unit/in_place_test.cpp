@@ -322,6 +322,21 @@ TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
   EXPECT_EQ(sound.status().phase, Phase::Succeeded);
 }
 
+TEST(InPlace, AKeptPodsOldFailureDoesNotUndoTheChiefsFinish) {
+  Resident world(R"({"completion": {"workerGraceSeconds": 60}})");
+  world.restartAfter("worker-1");
+  world.exit("worker-0", 0);
+  world.pass(2s);
+  world.obey();
+  ASSERT_EQ(world.status().phase, Phase::Completing);
+  Pod& kept = world.pod("worker-1");
+  world.markExited(kept, 1);
+  kept.exit->time -= 1min;
+  kept.exit->lastWords = {.run = LastWords::Run{1, kept.exit->time}};
+  world.pass(1min);
+  EXPECT_EQ(world.status().phase, Phase::Succeeded);
+}
+
 TEST(InPlace, ReportsOfAProcessGiveTheSameResultInAnyOrder) {
   using enum ProcessReport::State;
   const std::vector<ProcessReport> reports{{1, Running}, {1, Ended, 3}, {1, Stopped, 3}, {2, Running}, {2, Stopped}};

@@ -21,12 +21,18 @@ Seconds workerGrace(const Spec& spec) {
   return spec.completion.workerGrace.value_or(workersEnd ? kDefaultWorkerGrace : 0s);
 }
 
+bool isOfEarlierAttempt(const Exit& exit, int attempt) {
+  return exit.lastWords && exit.lastWords->run && exit.lastWords->run->attempt < attempt;
+}
+
 // In doubt, the job is not called a success: for a peer that vanished unseen, or that failed within the same second.
 bool failedBefore(const Planning& p, const Member& peer, Time chiefExitTime) {
   if (!stopsAttempt(p, peer) || !peer.trains()) return false;
-  // Once the chief's finish is stored, the operator deletes pods itself, so a mere deletion says nothing.
+  // Once the chief's finish is stored, the operator ends pods itself. So a mere deletion says nothing, and neither does
+  // a kept pod that never started this attempt, and exits as its last command did.
   const bool evicted = peer.pod != nullptr && (peer.pod->disruption || peer.pod->rejection);
-  if (p.attempt.run.chiefFinishTime && !peer.exitedUnprompted() && !evicted) return false;
+  const bool failedByItself = peer.exitedUnprompted() && !isOfEarlierAttempt(*peer.exit, p.status.attempt);
+  if (p.attempt.run.chiefFinishTime && !failedByItself && !evicted) return false;
   const Time failedAt = failureTime(peer).value_or(chiefExitTime);
   if (failedAt > chiefExitTime) return false;
   // A chief that has finished closes its connections a moment before it exits.
