@@ -18,6 +18,7 @@ struct AttemptHistory {
   bool inherited = false;        // by a controller that did not see its start
   bool unclearCreate = false;    // the answer to the create of a pod was lost
   bool chiefAhead = false;       // a peer was created well after the chief, or never
+  bool endConcealed = false;     // a node lost power before its kubelet had shown how a pod ended
   bool failed = false;           // by the status
   bool keptPods = false;
   bool madePods = false;

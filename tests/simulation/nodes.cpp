@@ -71,8 +71,8 @@ void Nodes::loseNode(const std::string& node) {
   lostNodes_.insert(node);
   for (auto& [uid, container] : containers_) {
     if (container.pod->node != node || container.pod->gone) continue;
-    // The promises assume that a kubelet which has shown the exit of an evicted pod also shows the eviction.
-    if (container.evicted && container.pod->termination) finishPod(container);
+    const bool shown = container.evicted ? container.pod->terminal : container.pod->termination.has_value();
+    if (container.ended && !shown && !container.pod->resident) referee_.endConcealed(*container.pod);
     container.nodeLost = true;
     referee_.nodeLost(*container.pod);
     if (const Script* script = scripts_.runningIn(container))

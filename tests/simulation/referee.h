@@ -23,6 +23,7 @@ class Referee {
   // What the rest of the world does.
   void podHarmed(const PodObject& pod);
   void nodeLost(const PodObject& pod);
+  void endConcealed(const PodObject& pod) { jobs_[pod.jobUid].attempts[pod.firstAttempt].endConcealed = true; }
   void controllerCrashed();
   void createLeftUnclear();
   void watchSkipped() { trackLost_ = true; }

@@ -22,7 +22,9 @@ void Referee::checkEnding(JobHistory& job, const StatusView& before) {
   const StatusView& status = job.status;
   require(!before.finished() || (status.phase == before.phase && status.attempt == before.attempt),
           "a finished job runs again");
-  require(status.phase != "Succeeded" || job.attempts[status.attempt].finished,
+  // The promise assumes that kubelets show how pods end.
+  const AttemptHistory& attempt = job.attempts[status.attempt];
+  require(status.phase != "Succeeded" || attempt.finished || (attempt.endConcealed && attempt.chiefExitedZero),
           "a job succeeded, though its chief had not finished");
   require(status.phase != "Failed" || job.mayFail, "a job failed, though a restart would have helped");
 }
