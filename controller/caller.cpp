@@ -8,8 +8,6 @@ namespace {
 
 const HttpResponse kUnauthenticated = refusal(401, "send the content of $TRAINING_REPORT_TOKEN_FILE as a bearer token");
 
-bool isCurrent(const JobRunner& runner, const PodId& id) { return id == currentPodOf(runner.job().status, id.replica); }
-
 void remember(JobRunner& runner, const PodId& source, const std::string& digest, const kube::TokenClaims& claims) {
   Reporters& reporters = runner.reporters();
   Reporter& reporter = reporters.ofReplica[source.replica];
@@ -29,6 +27,8 @@ std::optional<kube::TokenClaims> claimsOf(const std::string& token, const std::s
 }
 
 }  // namespace
+
+bool isCurrent(const JobRunner& runner, const PodId& id) { return id == currentPodOf(runner.job().status, id.replica); }
 
 HttpResponse attemptOver() { return refusal(409, "this pod's attempt is over"); }
 

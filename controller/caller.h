@@ -13,6 +13,8 @@ struct Caller {
 
 using OnCaller = std::function<void(const Caller&, const HttpRequest&, const Respond&)>;
 
+// Whether the pod now fills one of the job's places.
+bool isCurrent(const JobRunner& runner, const PodId& id);
 HttpResponse attemptOver();
 
 // Finds the pod behind a request's token. Calls `onCaller` if that pod now fills one of the job's places, and refuses

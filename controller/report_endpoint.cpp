@@ -32,7 +32,7 @@ void takeReport(Context& context, const std::shared_ptr<JobRunner>& runner, cons
   const auto finish = [runner, respond, answer, id = caller.id, resident = report.process.has_value()](Stored stored) {
     if (stored == Stored::NotYet) return respond(refusal(503, "the checkpoint is not stored yet; report it again"));
     // A resident supervisor whose pod is kept outlives its attempts, and is told what comes next.
-    const bool kept = resident && id == currentPodOf(runner->job().status, id.replica);
+    const bool kept = resident && isCurrent(*runner, id);
     if (stored == Stored::JobGone || (stored == Stored::AttemptOver && !kept)) return respond(attemptOver());
     ReportAnswer whole = answer;
     if (resident) whole.directive = runner->directives().directiveOf(id);
