@@ -233,5 +233,4 @@ def measure(table: Table, folder: Path) -> None:
     measure_flood(table, folder, "progress lines", lines)
     measure_flood(table, folder, "text with no line break", "x" * len(lines))
     measure_restarts(table, folder, "with nothing left behind", "")
-    # One that ignores SIGTERM may be saving, so it would get the pod's whole grace.
-    measure_restarts(table, folder, "each with an orphan that ends on SIGTERM", "(sleep 2 &);")
+    measure_restarts(table, folder, "each with an orphan that ignores SIGTERM", "(trap '' TERM; sleep 2 &);")
