@@ -1,6 +1,6 @@
 #include "controller/checkpoint_receipts.h"
 
-#include "progress/checkpoints.h"
+#include "checkpoints/series.h"
 
 namespace trainingjob {
 namespace {

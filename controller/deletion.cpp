@@ -4,9 +4,9 @@
 
 namespace trainingjob {
 
-std::string deleteOptions(const std::string& uid, bool atOnce) {
+std::string deleteOptions(const std::string& uid, std::optional<Seconds> grace) {
   Json options{{"apiVersion", "v1"}, {"kind", "DeleteOptions"}, {"preconditions", {{"uid", uid}}}};
-  if (atOnce) options["gracePeriodSeconds"] = 0;
+  if (grace) options["gracePeriodSeconds"] = grace->count();
   return dumpJson(options);
 }
 

@@ -1,8 +1,8 @@
 #include "controller/directive_desk.h"
 
+#include "checkpoints/choice.h"
 #include "lifecycle/directives.h"
 #include "progress/report.h"
-#include "progress/save_choice.h"
 
 namespace trainingjob {
 
@@ -43,7 +43,7 @@ Directive DirectiveDesk::directiveOf(const PodId& pod) const {
   Directive directive = orderOf(pod);
   if (needsRunValues(pod, directive)) directive.run = runValuesOf(job_->status);
   if (directive.order == Directive::Order::Look || directive.fence)
-    directive.remembered = rememberedPaths(job_->status);
+    directive.memory = memoryOf(job_->spec.checkpoint, job_->status);
   if (directive.order == Directive::Order::Save && saveMoment_)
     directive.delay = std::max<Duration>(0s, *saveMoment_ - context_.loop.uptime());
   return directive;

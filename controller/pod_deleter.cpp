@@ -18,6 +18,12 @@ bool outOfTheWay(const kube::Response& response) {
   return response.ok() || response.status == 404 || response.status == 409;
 }
 
+// Only the supervisor ends a stretched grace when nothing is being saved, and it has no say over other containers.
+std::optional<Seconds> graceToGive(const Pod& pod, bool giveUp) {
+  if (giveUp) return 0s;
+  return pod.graceStretches && (!pod.running || pod.sidecarsRunning) ? std::optional(pod.grace) : std::nullopt;
+}
+
 }  // namespace
 
 void PodDeleter::want(std::shared_ptr<const Job> job, const std::vector<Deletion>& deletions) {
@@ -44,8 +50,9 @@ void PodDeleter::send(const Pod& pod, bool giveUp) {
   pace_.started();
   const Key key{pod.uid, giveUp};
   const std::string path = corePath(*job_, "pods/" + pod.name);
-  auto remove = [self = shared_from_this(), this, key, path, name = pod.name, node = pod.node] {
-    context_.client.send(job_->ns, {"DELETE", path, deleteOptions(key.first, key.second)},
+  auto remove = [self = shared_from_this(), this, key, path, name = pod.name, node = pod.node,
+                 grace = graceToGive(pod, giveUp)] {
+    context_.client.send(job_->ns, {"DELETE", path, deleteOptions(key.first, grace)},
                          [self, this, key, name, node](const kube::Response& response) {
                            if (response.ok() && key.second) context_.record(*job_, givenUp(name, node));
                            finish(key, response);

@@ -519,7 +519,7 @@ spec:
                             type(self) == int ? self >= 1048576 : isQuantity(self) && quantity(self).compareTo(quantity('1Mi')) >= 0
                           message: must be a size of at least 1Mi, such as 8Gi
                 checkpoint:
-                  description: Where the job saves. The operator never writes or deletes a checkpoint.
+                  description: Where the job saves.
                   type: object
                   x-kubernetes-validations:
                     - rule: "!has(self.claimName) || self.dir.startsWith('/')"
@@ -546,10 +546,13 @@ spec:
                           message: must be a relative path without '..'
                     resumeFrom: {"description":"Where to start, until the job has a checkpoint of its own.","maxLength":1024,"type":"string"}
                     existing:
-                      description: What to do about saves that were in dir before this job. Ignore warns of them; Resume starts from the newest; Fail ends the job before it runs. By default Ignore.
+                      description: What to do about saves that were in dir before this job. Fail ends the job before it runs, unless resumeFrom lies in dir; Resume starts from the newest; Ignore warns of them, and may overwrite them. By default Fail.
                       type: string
                       maxLength: 16
                       enum: [Ignore, Resume, Fail]
+                    keepCopy:
+                      description: Whether the last good save is also kept in a hidden folder of dir, where the script's overwriting and rotation cannot reach it. By default true.
+                      type: boolean
                     saveGraceSeconds: {"description":"How long a stop waits for a save that is being written, or that it has asked for. By default 120.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     saveSignal:
                       description: What asks the script to save before a drain, a preemption, a suspension or a resize. A job with sizes is asked to save in order to grow only if this is set. By default SIGTERM.
@@ -801,8 +804,8 @@ spec:
                   properties:
                     directory: {"description":"The spec.checkpoint.dir that it is about.","maxLength":512,"type":"string"}
                     existingUntil: {"description":"A save that was written by then was there before the job.","format":"date-time","maxLength":40,"type":"string"}
-                    seenUntil: {"description":"A save that was written by then was there at the last look.","format":"date-time","maxLength":40,"type":"string"}
-                    writerFinished: {description: Whether the chief has since closed its files and ended in good order., type: boolean}
+                    writerFinished: {description: Whether the chief has closed its files and ended in good order since the last look., type: boolean}
+                    guessed: {description: Whether the checkpoint is a doubtful save of a job that has never had a whole one., type: boolean}
                     unused: {description: True until the first look at it or the first run in it., type: boolean}
                     chiefHeard: {description: Whether the chief's supervisor has reached the controller., type: boolean}
                     reported:

@@ -1,5 +1,7 @@
 #include "api/look.h"
 
+#include <algorithm>
+
 #include "api/status_fields.h"
 #include "base/text.h"
 
@@ -13,6 +15,8 @@ struct codec::Fields<SeenSave> {
     field("onDisk", value.stamp);
     field("integrity", value.integrity);
     field("flaw", value.flaw);
+    field("attempt", value.attempt);
+    field("byProduct", value.isByProduct);
   }
 };
 
@@ -23,11 +27,22 @@ struct codec::Fields<Look> {
     field("saves", value.saves);
     field("lastWrite", value.lastWrite);
     field("otherFile", value.otherFile);
+    field("restored", value.restored);
     field("late", value.late);
     field("afterFence", value.afterFence);
     field("fenceError", value.fenceError);
   }
 };
+
+std::vector<std::string> SaveMemory::paths() const {
+  std::vector<std::string> all;
+  for (const auto* list : {&saves, &reported}) {
+    for (const Checkpoint& known : *list) {
+      if (std::ranges::find(all, known.path) == all.end()) all.push_back(known.path);
+    }
+  }
+  return all;
+}
 
 Json lookToJson(const Look& look) { return codec::encode(look); }
 
@@ -38,9 +53,13 @@ std::optional<Look> lookFromJson(const Json& json) {
   std::erase_if(look->saves, [](const SeenSave& save) {
     return !isValidCheckpointPath(save.path) || save.step.value_or(0) < 0 || !save.stamp.isValid();
   });
-  for (SeenSave& save : look->saves) save.flaw = printable(save.flaw, kMaxFlawBytes);
+  for (SeenSave& save : look->saves) {
+    save.flaw = printable(save.flaw, kMaxFlawBytes);
+    if (save.attempt < 0 || save.attempt > look->attempt) save.attempt = 0;
+  }
   look->fenceError = printable(look->fenceError, kMaxFlawBytes);
   look->otherFile = printable(look->otherFile, kMaxCheckpointPathBytes);
+  look->restored = printable(look->restored, kMaxCheckpointPathBytes + kMaxFlawBytes);
   if (look->lastWrite && !SaveStamp{*look->lastWrite}.isValid()) look->lastWrite.reset();
   return look;
 }

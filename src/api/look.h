@@ -23,14 +23,30 @@ struct SeenSave {
   std::optional<std::int64_t> step;
   SaveStamp stamp;
   Integrity integrity = Integrity::Unknown;
-  std::string flaw;  // what proves it torn, or else casts doubt on it
+  std::string flaw;          // what proves it torn, or else casts doubt on it
+  int attempt = 0;           // of this job that wrote it, or 0 if that is not known
+  bool isByProduct = false;  // it is saved work, such as the best model, but not what the script resumes from
+};
+
+// What the controller knows of a job's saves, and a scan cannot see.
+struct SaveMemory {
+  std::vector<Checkpoint> saves;     // that were judged whole, the job's checkpoint first
+  std::vector<Checkpoint> reported;  // by the script
+  bool writerFinished = false;       // the last attempt's chief closed its files, and ended in good order
+  bool isFirstScan = false;          // so nobody has watched any of the saves being written
+  bool resumesExisting = false;
+
+  // A scan examines these, whatever their names.
+  std::vector<std::string> paths() const;
+  bool operator==(const SaveMemory&) const = default;
 };
 
 struct Look {
   int attempt = 0;                // that it was taken for
-  std::vector<SeenSave> saves;    // newest first: the newest few, and those that were asked for if they are there
+  std::vector<SeenSave> saves;    // newest first: the newest few, and the remembered ones that are there
   std::optional<Time> lastWrite;  // of any save, by the storage's clock
   std::string otherFile;          // one that is not taken for a save, if it may be a newer one or there is none
+  std::string restored;           // says which save was put back from the kept copy, and why
   bool late = false;              // the attempt may have saved by then
   bool afterFence = false;        // the folder was fenced first, as the directive asked,
   std::string fenceError;         // unless this went wrong

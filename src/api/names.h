@@ -19,7 +19,13 @@ inline constexpr const char* kContainerAnnotation = "trainingjob.dev/container";
 inline constexpr const char* kResidentAnnotation = "trainingjob.dev/resident";
 // On a pod whose supervisor knows the checkpoint folder: the seconds for which a stop waits for a save.
 inline constexpr const char* kSaveGraceAnnotation = "trainingjob.dev/save-grace";
+// On a pod whose grace period the operator has lengthened for saves. A process that is not saving gets the usual one.
+inline constexpr const char* kStretchedGraceAnnotation = "trainingjob.dev/grace-is-for-saves";
+inline constexpr Seconds kUsualGrace = 30s;
 
+inline constexpr const char* kSaveGuardContainer = "trainingjob-existing-saves";
+// That container's exit code when it finds saves.
+inline constexpr int kFoundExistingSaves = 65;
 inline constexpr const char* kSupervisorContainer = "trainingjob-supervisor";
 inline constexpr const char* kSharedMemoryVolume = "trainingjob-shm";
 inline constexpr const char* kCheckpointVolume = "trainingjob-checkpoints";

@@ -123,6 +123,8 @@ void readDeletion(const Json& metadata, Pod& pod) {
   pod.forceDeleted = grace == 0s;
   const Time requested = *pod.graceEnd - grace;
   pod.disturbedAt = std::min(pod.disturbedAt.value_or(requested), requested);
+  pod.stretchedGraceEnd = pod.graceEnd;
+  if (pod.graceStretches) pod.graceEnd = std::min(*pod.graceEnd, requested + pod.grace);
 }
 
 void readKueueState(const Json& object, Pod& pod) {
@@ -133,22 +135,24 @@ void readKueueState(const Json& object, Pod& pod) {
 }
 
 void readSetup(const Json& object, Pod& pod) {
-  constexpr std::int64_t kUsualGrace = 30;
   const Json& spec = child(object, "spec");
   for (const Json& volume : asArray(child(spec, "volumes"))) {
     if (asText(child(volume, "name")) != kSharedMemoryVolume) continue;
     pod.sharedMemory.count = parseQuantity(asText(child(volume, "emptyDir", "sizeLimit"))).value_or(0);
   }
-  pod.supervised = std::ranges::any_of(asArray(child(spec, "initContainers")), [](const Json& container) {
-    return asText(child(container, "name")) == kSupervisorContainer;
-  });
+  for (const Json& container : asArray(child(spec, "initContainers"))) {
+    pod.supervised |= child(container, "name") == kSupervisorContainer;
+    pod.guardsSaves |= child(container, "name") == kSaveGuardContainer;
+  }
   const std::string& resident = asText(child(object, "metadata", "annotations", kResidentAnnotation));
   pod.resident = pod.supervised && resident == "true";
   pod.logsWhenCutOff = pod.supervised && !resident.empty();
   const auto saveGrace = parseNumber<int>(asText(child(object, "metadata", "annotations", kSaveGraceAnnotation)));
   if (pod.supervised && saveGrace >= 0) pod.saveGrace = Seconds(*saveGrace);
-  const std::int64_t grace = asInteger(child(spec, "terminationGracePeriodSeconds")).value_or(kUsualGrace);
-  pod.grace = Seconds(std::clamp<std::int64_t>(grace, 0, std::numeric_limits<int>::max()));
+  pod.graceStretches = pod.supervised && child(object, "metadata", "annotations", kStretchedGraceAnnotation) == "true";
+  const auto grace = pod.graceStretches ? std::nullopt : asInteger(child(spec, "terminationGracePeriodSeconds"));
+  pod.grace =
+      Seconds(std::clamp<std::int64_t>(grace.value_or(kUsualGrace.count()), 0, std::numeric_limits<int>::max()));
 }
 
 std::optional<PodId> idIn(const Json& metadata) {
@@ -200,13 +204,13 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
           .terminal = phase == "Succeeded" || phase == "Failed"};
   if (pod.name != podName(jobName, jobUid, *id)) return std::nullopt;
 
+  readSetup(object, pod);
   readContainers(status, now, pod);
   readConditions(status, now, pod);
   readDeletion(metadata, pod);
   readKueueState(object, pod);
   if (pod.terminal && !asText(child(status, "reason")).empty()) pod.rejection = explanationIn(status);
   if (pod.exit) pod.exit->unprompted = endedUnprompted(pod, *pod.exit);
-  readSetup(object, pod);
   return OwnedPod{jobKey(asText(child(metadata, "namespace")), jobName), jobUid, std::move(pod)};
 }
 
@@ -278,6 +282,8 @@ Pod asCreated(const Pod& pod) {
           .supervised = pod.supervised,
           .resident = pod.resident,
           .logsWhenCutOff = pod.logsWhenCutOff,
+          .guardsSaves = pod.guardsSaves,
+          .graceStretches = pod.graceStretches,
           .grace = pod.grace,
           .saveGrace = pod.saveGrace,
           .sharedMemory = pod.sharedMemory,

@@ -85,6 +85,8 @@ struct Pod {
   bool supervised = false;
   bool resident = false;             // its supervisor stays when the command fails, and can run it again
   bool logsWhenCutOff = false;       // its supervisor shows in the log that training moves, while it cannot report that
+  bool guardsSaves = false;          // an init container of ours checks for existing saves
+  bool graceStretches = false;       // while the group saves
   Seconds grace{};                   // between SIGTERM and SIGKILL
   std::optional<Seconds> saveGrace;  // if its supervisor can look at the checkpoint folder, and tell when it saves
   Bytes sharedMemory;                // that the operator gave it
@@ -107,6 +109,7 @@ struct Pod {
   std::optional<Explanation> rejection;   // its kubelet failed it: evicted, refused, shut down or past a deadline
   std::optional<Time> disturbedAt;        // when it was first deleted or disrupted
   std::optional<Time> graceEnd;           // set once it is being deleted
+  std::optional<Time> stretchedGraceEnd;  // the same, if the group saves for all that time
   bool forceDeleted = false;
   bool queued = false;          // Kueue has yet to admit it
   bool evictedByKueue = false;  // which takes the whole group

@@ -80,12 +80,19 @@ struct CheckpointSpec {
   std::string claimName;
   std::optional<std::string> subPath;
   std::string resumeFrom;
-  ExistingSaves existing = ExistingSaves::Ignore;
+  std::optional<ExistingSaves> existing;
+  bool keepCopy = true;
   Seconds saveGrace{120};
   std::optional<SaveSignal> namedSignal;  // to name one is to vouch that the script saves on it
   bool keepLogs = true;
 
   SaveSignal saveSignal() const { return namedSignal.value_or(SaveSignal::Term); }
+  bool resumesExisting() const { return existing == ExistingSaves::Resume; }
+  // To start from a save inside the folder is to know of its saves.
+  bool refusesExisting() const {
+    return existing.value_or(ExistingSaves::Fail) == ExistingSaves::Fail &&
+           (resumeFrom.empty() || !liesUnder(resumeFrom, dir));
+  }
   // Unlike a URI, it can be looked at.
   bool isFolder() const { return dir.starts_with('/'); }
 };

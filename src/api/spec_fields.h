@@ -22,6 +22,7 @@ struct Fields<CheckpointSpec> {
     field("subPath", value.subPath);
     field("resumeFrom", value.resumeFrom);
     field("existing", value.existing);
+    field("keepCopy", value.keepCopy);
     field("saveGraceSeconds", value.saveGrace);
     field("saveSignal", value.namedSignal);
     field("keepLogs", value.keepLogs);

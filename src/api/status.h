@@ -76,8 +76,8 @@ struct Checkpoint {
 struct SaveState {
   std::string directory;
   std::optional<Time> existingUntil;  // a save that was written by then was there before the job
-  std::optional<Time> seenUntil;      // the same for the last look
-  bool writerFinished = false;        // since then, the chief has closed its files and ended in good order
+  bool writerFinished = false;        // since the last look, the chief has closed its files and ended in good order
+  bool guessed = false;               // the checkpoint is a doubtful save, and the job has never had a whole one
   bool unused = false;                // no look has been taken, and no earlier attempt has run there
   bool chiefHeard = false;            // so an attempt can wait for its look
   std::vector<Checkpoint> reported;   // the last few that the script has named, oldest first

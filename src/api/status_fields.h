@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/codec.h"
+#include "api/look.h"
 #include "api/status.h"
 
 // The stored names of the status. Every later release must read them.
@@ -62,12 +63,23 @@ struct Fields<Checkpoint> {
 };
 
 template <>
+struct Fields<SaveMemory> {
+  static void list(auto& value, auto&& field) {
+    field("saves", value.saves);
+    field("reported", value.reported);
+    field("writerFinished", value.writerFinished);
+    field("isFirstScan", value.isFirstScan);
+    field("resumesExisting", value.resumesExisting);
+  }
+};
+
+template <>
 struct Fields<SaveState> {
   static void list(auto& value, auto&& field) {
     field("directory", value.directory);
     field("existingUntil", value.existingUntil);
-    field("seenUntil", value.seenUntil);
     field("writerFinished", value.writerFinished);
+    field("guessed", value.guessed);
     field("unused", value.unused);
     field("chiefHeard", value.chiefHeard);
     field("reported", value.reported);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "checkpoints/files.h"
+#include "base/text.h"
 #include "checkpoints/names.h"
 
 namespace trainingjob::checkpoints {
@@ -83,28 +83,32 @@ Integrity checkPickle(const InputFile& file) {
 
 }  // namespace
 
-Integrity checkFile(const std::string& path) {
-  const bool isJson = path.ends_with(".json") || path.ends_with("_METADATA");
-  const InputFile file(path);
-  if (isJson) return checkJson(file);
-  if (path.ends_with(".safetensors")) return checkSafetensors(file);
-  if (path.ends_with(".index")) return wholeIf(file.tail(8) == "\x57\xfb\x80\x8b\x24\x75\x47\xdb");
-  if (path.ends_with(".metadata")) return wholeIf(file.tail(2) == "b.");  // how a pickled object ends
-  // A rank with nothing to store leaves an empty shard; the metadata vouches for them all.
-  if (path.ends_with(".distcp")) return Integrity::Unknown;
+bool canBeChecked(std::string_view name) {
+  // Such a shard is several archives in a row, or empty, and has no end of its own.
+  return !name.ends_with(".distcp") && !contains(name, ".data-0");
+}
 
+Integrity checkFormat(std::string_view name, const InputFile& file) {
+  static const RE2 kCommitted(R"("commit_timestamp_nsecs":\s*\d)");
+  if (name.ends_with("_CHECKPOINT_METADATA"))
+    return RE2::PartialMatch(file.read(0, kChunkBytes), kCommitted) ? checkJson(file) : Integrity::Torn;
+  if (name.ends_with(".json")) return checkJson(file);
+  if (name.ends_with(".metadata")) return wholeIf(file.tail(2) == "b.");  // how a pickled object ends
+  if (name.ends_with(".safetensors")) return checkSafetensors(file);
+  if (name.ends_with(".index")) return wholeIf(file.tail(8) == "\x57\xfb\x80\x8b\x24\x75\x47\xdb");
+
+  constexpr std::string_view kZip = "PK\3\4", kHdf5 = "\x89HDF\r\n\x1a\n";
   const std::string magic = file.read(0, 8);
-  if (magic.starts_with("PK\3\4")) return checkZip(file);
-  if (magic == "\x89HDF\r\n\x1a\n") return checkHdf5(file);
-  if (!hasStateExtension(path)) return Integrity::Unknown;
+  if (magic.starts_with(kZip)) return checkZip(file);
+  if (magic == kHdf5) return checkHdf5(file);
   // Before its zip format, PyTorch wrote pickles that are followed by raw tensors.
   const bool isPickle = magic.starts_with('\x80') && !magic.starts_with("\x80\x02\x8a\x0a");
-  if (isPickle && (path.ends_with(".pkl") || path.ends_with(".pickle"))) return checkPickle(file);
-  if (path.ends_with(".ubj") && magic.starts_with('{') && file.tail(1) != "}") return Integrity::Torn;
-  const bool needsMagic = path.ends_with(".keras") || path.ends_with(".h5") || path.ends_with(".hdf5");
-  const bool isUnwritten =
-      (!magic.empty() && std::string_view("PK\3\4").starts_with(magic)) || magic == std::string(8, '\0');
-  return needsMagic || isUnwritten ? Integrity::Torn : Integrity::Unknown;
+  if (isPickle && (name.ends_with(".pkl") || name.ends_with(".pickle"))) return checkPickle(file);
+  if (name.ends_with(".ubj") && magic.starts_with('{') && file.tail(1) != "}") return Integrity::Torn;
+  const bool isBarelyBegun = !magic.empty() && (kZip.starts_with(magic) || kHdf5.starts_with(magic));
+  // A power cut can leave a file its length and none of its bytes. Raw numbers can begin with zeros too.
+  const bool isUnwritten = magic == std::string(8, '\0') && !hasGeneralFormat(name) && isStateFile(name);
+  return isBarelyBegun || isUnwritten ? Integrity::Torn : Integrity::Unknown;
 }
 
 }  // namespace trainingjob::checkpoints

@@ -5,34 +5,53 @@
 #include <string>
 #include <string_view>
 
+// What a name suggests. Content and series have the last word.
 namespace trainingjob::checkpoints {
 
+// From the least like a save to the most.
 enum class NameKind {
   Unrelated,
-  Save,
-  Companion,     // a file that belongs with the save of the same step, such as optimizer-100.pt
-  Container,     // a folder that may hold saves
-  SaveIfMarked,  // a folder such as "30", which is a save to Orbax and a run's number to others, or such as "last"
+  Part,      // a file that belongs with others, such as optimizer-100.pt or one rank's shard
+  Export,    // the best or the final model, which a script does not resume from
+  Plain,     // such as model.pt, or any other folder
+  Numbered,  // the number may be a step, a rank or a run's
+  Declared,  // such as last.ckpt
+  Counted,   // such as step-100.pt or checkpoint-100/
 };
 
 struct Name {
   NameKind kind = NameKind::Unrelated;
   std::optional<std::int64_t> step;
+  bool isFirstRank = false;  // of a numbered save that is only parts, so it can stand for them all
 };
 
 Name readFileName(std::string_view name);
 Name readFolderName(std::string_view name);
+// Returns the number in a name that is known to be a save's.
+std::optional<std::int64_t> stepInName(std::string_view name);
+// Whether a name holds a step or a date, so that the next save will have another.
+bool isUsedOnce(std::string_view name);
+// Returns what the names of like files have in common: the name without its numbers and hashes.
+std::string shapeOf(std::string_view name);
 
 bool isTemporary(std::string_view name);
-// Of what a script writes beside its saves, and would not resume from.
-bool isByProductName(std::string_view name);
-// Of a file that holds tensors or other training state.
-bool hasStateExtension(std::string_view name);
-// What the framework is given: TensorFlow takes the prefix of its index.
-std::string_view loadablePath(std::string_view path);
-// Of a file that may be a part of a save, or become one when it is renamed. The path is below the directory.
+// Whether a file's presence says that a save is not done.
+bool saysUnfinished(std::string_view name);
+// Whether a file is one that a writer leaves in a folder once all the rest is there.
+bool isCommitMarker(std::string_view name);
+// Whether a file may hold the name of the last complete save beside it.
+bool isTracker(std::string_view name);
+bool isOptimizerName(std::string_view name);
+
+// Whether a file holds tensors or other state to resume with, by its extension and its words.
+bool isStateFile(std::string_view name);
+// Whether a state file's format is as often used for data sets and results.
+bool hasGeneralFormat(std::string_view name);
+// Whether a file is text, a picture or the like.
+bool hasSideExtension(std::string_view name);
+// Whether a file may be a part of a save, or become one when it is renamed. The path is below the directory.
 bool mayHoldState(std::string_view path);
-// The number in a name that is known to be a save's.
-std::optional<std::int64_t> stepInName(std::string_view name);
+// Returns what the framework is given: TensorFlow takes the prefix of its index.
+std::string_view loadablePath(std::string_view path);
 
 }  // namespace trainingjob::checkpoints

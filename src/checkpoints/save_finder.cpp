@@ -1,154 +1,153 @@
 #include "checkpoints/save_finder.h"
 
 #include <algorithm>
-#include <utility>
+#include <span>
 
 #include "base/text.h"
-#include "checkpoints/layouts.h"
-#include "checkpoints/names.h"
 
 namespace trainingjob::checkpoints {
 namespace {
 
-constexpr int kMaxDepth = 4;  // run/lightning_logs/version_0/checkpoints
-constexpr std::size_t kMaxFolders = 512;
-constexpr std::size_t kMaxEntriesPerFolder = 100'000;
-constexpr std::size_t kMaxSaves = 131'072;
-constexpr std::size_t kMaxCompanions = 2048;
-constexpr std::size_t kLatestFoldersPerScan = 4;
-constexpr std::size_t kOtherFoldersPerScan = 2;
+constexpr int kDeepestContainer = 5;
+constexpr std::size_t kMostFolders = 512;
+constexpr std::size_t kMostContainersOfASeries = 128;
+constexpr std::size_t kSamplesOfASeries = 2;
+constexpr std::size_t kBusiestFolders = 3;
 
-struct Entry {
-  std::string name;
-  Name meaning;
-  bool isFolder = false;
-};
-
-struct Listing {
-  std::vector<Entry> entries;
-  std::map<std::optional<std::int64_t>, std::vector<std::string>> companionsByStep;
-  bool isComplete = true;
-};
-
-Listing listingOf(const std::string& path) {
-  Listing listing;
-  std::size_t count = 0;
-  listing.isComplete = listFolder(path, [&](std::string_view name, bool isFolder) {
-    const Name meaning = isFolder ? readFolderName(name) : readFileName(name);
-    if (meaning.kind == NameKind::Companion) {
-      auto& companions = listing.companionsByStep[meaning.step];
-      if (companions.size() < kMaxCompanions) companions.emplace_back(name);
-    } else if (meaning.kind != NameKind::Unrelated) {
-      listing.entries.push_back({std::string(name), meaning, isFolder});
-    }
-    return ++count < kMaxEntriesPerFolder;
-  });
-  // Where there are too many folders to visit, those to leave out are the numbered ones.
-  std::ranges::partition(listing.entries, [](const Entry& entry) { return std::ranges::none_of(entry.name, isDigit); });
-  return listing;
+bool hasNamedSave(const SaveFinder::Found& found) {
+  return std::ranges::any_of(found.saves, [](const Save& save) { return save.claim == Claim::Name; });
 }
 
-Save saveAt(std::string path, const Entry& entry, const Listing& listing) {
-  Save save{std::move(path), entry.meaning.step, entry.isFolder};
-  const auto companions = listing.companionsByStep.find(save.step);
-  if (!save.isFolder && companions != listing.companionsByStep.end()) save.companions = companions->second;
-  return save;
-}
-
-std::size_t hashOf(const Save& save) {
-  std::size_t hash = std::hash<std::string>()(save.path);
-  for (const std::string& name : save.companions) hash += std::hash<std::string>()(name);
-  return hash;
+void append(SaveFinder::Found& found, SaveFinder::Found more) {
+  std::ranges::move(more.saves, std::back_inserter(found.saves));
+  std::ranges::move(more.strayFiles, std::back_inserter(found.strayFiles));
+  found.holdsState |= more.holdsState;
 }
 
 }  // namespace
 
-SaveFinder::SaveFinder(std::string directory) : root_(std::move(directory)) {
-  while (root_.ends_with('/')) root_.pop_back();
-  folders_[root_];
-}
-
-bool SaveFinder::look(Time now, bool everywhere, const Visit& visit) {
-  bool allListed = true;
-  for (const std::string& path : foldersDue(everywhere)) allListed = lookAt(path, now, visit) && allListed;
-  return allListed;
-}
-
-// The root, the folders that changed last, and the others in turn.
-std::vector<std::string> SaveFinder::foldersDue(bool everywhere) const {
-  std::vector<const decltype(folders_)::value_type*> due;
-  due.reserve(folders_.size());
-  for (const auto& entry : folders_) due.push_back(&entry);
-  constexpr std::size_t kAlways = 1 + kLatestFoldersPerScan;
-  if (!everywhere && due.size() > kAlways + kOtherFoldersPerScan) {
-    std::ranges::sort(due.begin() + 1, due.end(), std::greater(),
-                      [](const auto* entry) { return entry->second.status.value_or(FileStatus()).modified; });
-    std::ranges::sort(due.begin() + kAlways, due.end(), {}, [](const auto* entry) { return entry->second.lookedAt; });
-    due.resize(kAlways + kOtherFoldersPerScan);
+// The search runs over what is known, and again once the folders that it asked for have been listed all at once.
+SaveFinder::Found SaveFinder::find() {
+  for (;;) {
+    ++round_;
+    Found found = explore(directory_, 0);
+    if (unlisted_.empty()) {
+      std::erase_if(folders_, [&](const auto& entry) { return entry.second.neededInRound != round_; });
+      return found;
+    }
+    refresh({unlisted_.begin(), unlisted_.end()});
+    unlisted_.clear();
   }
+}
+
+SaveFinder::Folder* SaveFinder::known(const std::string& path) {
+  const auto found = folders_.find(path);
+  if (found != folders_.end()) {
+    found->second.neededInRound = round_;
+    return &found->second;
+  }
+  if (folders_.size() + unlisted_.size() < kMostFolders || path == directory_) unlisted_.insert(path);
+  return nullptr;
+}
+
+SaveFinder::Found SaveFinder::explore(const std::string& path, int depth) {
+  Folder* folder = depth <= kDeepestContainer ? known(path) : nullptr;
+  if (folder == nullptr) return {};
+  folder->isSave = false;
+  Found found{folder->shape.fileSaves, folder->shape.strayFiles, folder->shape.holdsState};
+  for (const auto& series : folder->shape.folderSeries) exploreSeries(series, depth + 1, found);
+  return found;
+}
+
+// Returns why the folder is a save. Otherwise `inside` gets the saves that it holds.
+std::optional<Claim> SaveFinder::claimOf(const FolderShape::Member& member, int depth, Found& inside) {
+  using enum NameKind;
+  const Folder* folder = known(member.save.path);
+  if (folder == nullptr) return member.kind == Counted ? std::optional(Claim::Name) : std::nullopt;
+  const FolderShape& shape = folder->shape;
+  const std::string_view name = baseNameOf(member.save.path);
+  const Claim claim = member.kind == Plain ? Claim::Content : member.save.claim;
+  if (member.kind == Counted && !shape.holdsCountedSeries) return claim;
+  const bool mayBeOneSave = !shape.namesASave && !shape.holdsStepSeries;
+  if (mayBeOneSave && (shape.holdsOneSave || (shape.holdsRankSeries && std::ranges::all_of(name, isDigit))))
+    return claim;
+
+  inside = explore(member.save.path, depth);
+  if (name.starts_with("best")) {
+    for (Save& save : inside.saves) save.claim = Claim::Export;
+  }
+  // A script that writes checkpoint/model.pt and nothing else is likelier to load the file than the folder.
+  const bool isLoneFile = folder->listing.files.size() == 1 && folder->listing.folders.empty();
+  const bool nameSaysSave =
+      member.kind == Numbered || member.kind == Export || (member.kind == Declared && !isLoneFile);
+  return nameSaysSave && inside.holdsState && !hasNamedSave(inside) ? std::optional(claim) : std::nullopt;
+}
+
+void SaveFinder::exploreSeries(const std::vector<FolderShape::Member>& series, int depth, Found& found) {
+  const auto samples = std::span(series).first(std::min(series.size(), kSamplesOfASeries));
+  const std::size_t unlistedBefore = unlisted_.size();
+  std::optional<Claim> claim;
+  Found inSamples;
+  for (const FolderShape::Member& sample : samples) {
+    Found inside;
+    claim = std::max(claim, claimOf(sample, depth, inside));
+    append(inSamples, std::move(inside));
+  }
+  if (unlisted_.size() > unlistedBefore) return;
+  if (claim && !hasNamedSave(inSamples)) {
+    for (const FolderShape::Member& member : series) found.saves.emplace_back(member.save).claim = *claim;
+    for (const FolderShape::Member& sample : samples) {
+      if (Folder* folder = known(sample.save.path)) folder->isSave = true;
+    }
+    found.holdsState = true;
+    return;
+  }
+  if (!claim) append(found, std::move(inSamples));
+  for (std::size_t i = claim ? 0 : samples.size(); i < std::min(series.size(), kMostContainersOfASeries); ++i)
+    append(found, explore(series[i].save.path, depth));
+}
+
+bool SaveFinder::refresh(const std::vector<std::string>& paths) {
+  ++round_;
+  std::vector<Folder*> folders;
+  folders.reserve(paths.size());
+  for (const std::string& path : paths) folders.push_back(&folders_[path]);
+  storage_.forEach(paths.size(), [&](std::size_t index) {
+    Folder& folder = *folders[index];
+    Listing listing = listFolder(storage_, paths[index], folder.listing);
+    const bool isNew = std::exchange(folder.listedInRound, round_) == 0;
+    // A listing that failed must not make the saves seem deleted.
+    if (!isNew && (!listing.isComplete || listing == folder.listing)) return;
+    folder.shape = FolderShape(paths[index], listing);
+    folder.listing = std::move(listing);
+    folder.changedInRound = round_;
+  });
+  return std::ranges::any_of(folders, [&](const Folder* folder) { return folder->changedInRound == round_; });
+}
+
+std::vector<std::string> SaveFinder::containers() const {
   std::vector<std::string> paths;
-  paths.reserve(due.size());
-  for (const auto* entry : due) paths.push_back(entry->first);
+  for (const auto& [path, folder] : folders_) {
+    if (!folder.isSave) paths.push_back(path);
+  }
   return paths;
 }
 
-bool SaveFinder::lookAt(const std::string& path, Time now, const Visit& visit) {
-  const auto found = folders_.find(path);
-  if (found == folders_.end()) return true;
-  Folder& folder = found->second;
-  // The directory itself may be a symbolic link, which the slash follows.
-  const auto status = statusOf(path == root_ ? path + "/" : path);
-  const std::size_t nameStart = path.rfind('/') + 1;
-  const Name name = path == root_ || status == folder.status ? Name() : readFolderName(path.substr(nameStart));
-  const bool becameSave = name.kind == NameKind::SaveIfMarked && hasSaveMarker(path);
-  if (path != root_ && (!status || !status->isFolder || becameSave)) {
-    if (becameSave) visit({path, name.step, true}, folder.lookedAt);
-    std::erase_if(folders_, [&](const auto& entry) { return (entry.first + "/").starts_with(path + "/"); });
-    if (const auto parent = folders_.find(path.substr(0, nameStart - 1)); parent != folders_.end()) {
-      parent->second.isSettled = false;
-    }
-    return true;
-  }
-  bool allListed = true;
-  if (status != folder.status || !folder.isSettled) {
-    folder.isSettled = status == folder.status;
-    folder.status = status;
-    allListed = list(path, folder, now, visit);
-  }
-  folder.lookedAt = now;
-  return allListed;
-}
+bool SaveFinder::refreshAll() { return refresh(containers()); }
 
-bool SaveFinder::list(const std::string& path, Folder& folder, Time now, const Visit& visit) {
-  const Listing listing = listingOf(path == root_ ? path + "/" : path);
-  bool allListed = listing.isComplete;
-  const std::vector<std::size_t> known = std::exchange(folder.saveHashes, {});
-  std::size_t saves = 0;
-  for (const auto& [otherPath, other] : folders_) saves += other.saveHashes.size();
-
-  for (const Entry& entry : listing.entries) {
-    Save save = saveAt(path + "/" + entry.name, entry, listing);
-    if (entry.isFolder && folders_.contains(save.path)) continue;
-    const std::size_t hash = hashOf(save);
-    const bool isKnown = std::ranges::binary_search(known, hash);
-    const NameKind kind = entry.meaning.kind;
-    if (isKnown || kind == NameKind::Save || (kind == NameKind::SaveIfMarked && hasSaveMarker(save.path))) {
-      saves += 1 + save.companions.size();
-      if (saves > kMaxSaves) {
-        allListed = false;
-        break;
-      }
-      folder.saveHashes.push_back(hash);
-      if (!isKnown) visit(std::move(save), folder.lookedAt);
-    } else if (folders_.size() >= kMaxFolders) {
-      allListed = false;
-    } else if (folder.depth < kMaxDepth) {
-      folders_[save.path] = {.depth = folder.depth + 1, .lookedAt = folder.lookedAt};
-      allListed = lookAt(save.path, now, visit) && allListed;
-    }
+bool SaveFinder::refreshSome() {
+  // The directory itself sorts first.
+  std::vector<std::string> paths = containers();
+  constexpr std::size_t kAlways = 1 + kBusiestFolders;
+  if (paths.size() > kAlways + 1) {
+    std::ranges::sort(paths.begin() + 1, paths.end(), std::greater(), [&](const std::string& path) {
+      return std::pair(folders_.at(path).changedInRound, folders_.at(path).shape.namesASave);
+    });
+    std::ranges::sort(paths.begin() + kAlways, paths.end(), {},
+                      [&](const std::string& path) { return folders_.at(path).listedInRound; });
+    paths.resize(kAlways + 1);
   }
-  std::ranges::sort(folder.saveHashes);
-  return allListed;
+  return refresh(paths);
 }
 
 }  // namespace trainingjob::checkpoints

@@ -1,42 +1,56 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <map>
-#include <string>
-#include <vector>
+#include <set>
 
-#include "base/times.h"
-#include "checkpoints/contents.h"
+#include "checkpoints/folder_shape.h"
 
 namespace trainingjob::checkpoints {
 
-// Finds saves by their names, listing only the folders that have changed.
+// Finds the saves under a directory. It tells the folders that are saves from those that hold saves by what lies in
+// the newest two of each series, so a thousand saves cost no more calls than two. It remembers each listing.
 class SaveFinder {
  public:
-  // Gets a save that is new, or has other companions than it had, and when its folder was last looked at.
-  using Visit = std::function<void(Save save, Time lastLook)>;
+  struct Found {
+    std::vector<Save> saves;
+    std::vector<std::string> strayFiles;
+    bool holdsState = false;
+  };
 
-  explicit SaveFinder(std::string directory);
+  SaveFinder(Storage& storage, std::string directory) : storage_(storage), directory_(std::move(directory)) {}
 
-  // Looks at a few folders, or at all of them. False when some entries could not be listed.
-  bool look(Time now, bool everywhere, const Visit& visit);
+  // Lists only the folders that it does not know yet.
+  Found find();
+
+  // Lists some of the folders that hold saves again: the directory, those that changed last, and one other in turn.
+  // Returns whether any has changed.
+  bool refreshSome();
+  bool refreshAll();
+  // Has the next find() list that folder again.
+  void forget(const std::string& folder) { folders_.erase(folder); }
 
  private:
   struct Folder {
-    int depth = 0;
-    std::optional<FileStatus> status;
-    bool isSettled = false;  // listed twice with this status, since a second change can get the same stamp
-    Time lookedAt;
-    std::vector<std::size_t> saveHashes;  // sorted
+    Listing listing;
+    FolderShape shape;
+    bool isSave = false;
+    int changedInRound = 0;
+    int listedInRound = 0;
+    int neededInRound = 0;
   };
 
-  std::vector<std::string> foldersDue(bool everywhere) const;
-  bool lookAt(const std::string& path, Time now, const Visit& visit);
-  bool list(const std::string& path, Folder& folder, Time now, const Visit& visit);
+  Folder* known(const std::string& path);
+  Found explore(const std::string& path, int depth);
+  void exploreSeries(const std::vector<FolderShape::Member>& series, int depth, Found& found);
+  std::optional<Claim> claimOf(const FolderShape::Member& member, int depth, Found& inside);
+  bool refresh(const std::vector<std::string>& paths);
+  std::vector<std::string> containers() const;
 
-  std::string root_;
+  Storage& storage_;
+  std::string directory_;
   std::map<std::string, Folder> folders_;
+  std::set<std::string> unlisted_;  // that the present search has asked for
+  int round_ = 0;
 };
 
 }  // namespace trainingjob::checkpoints

@@ -6,19 +6,27 @@
 #include "base/json.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "checkpoints/files.h"
-#include "checkpoints/look.h"
+#include "checkpoints/choice.h"
+#include "checkpoints/disk.h"
+#include "checkpoints/scan.h"
 #include "cli/table.h"
-#include "progress/save_choice.h"
 
 namespace trainingjob::cli {
 namespace {
 
+constexpr std::size_t kMostSavesShown = 10;
+
 std::string stateOf(const SeenSave& save) {
   const std::string flaw = printable(save.flaw, kMaxMessageBytes);
+  if (save.isByProduct) return "not for resuming";
   if (save.integrity == Integrity::Whole) return "whole";
   if (save.integrity == Integrity::Torn) return "torn: " + flaw;
   return flaw.empty() ? "unchecked" : "doubtful: " + flaw;
+}
+
+std::string outcomeOf(const SaveChoice& choice) {
+  if (choice.newest) return "resume from " + choice.newest->path;
+  return choice.loss.empty() ? "start from nothing" : "fail, since every save is torn";
 }
 
 void printSaves(const Look& look, const std::string& directory, std::ostream& out) {
@@ -37,11 +45,15 @@ void showCheckpoints(const std::string& folder, bool asJson, std::ostream& out) 
   const std::string directory = plainPath(std::filesystem::absolute(folder).lexically_normal().native());
   // Throws if it cannot be read, where a look would find it empty.
   const std::filesystem::directory_iterator readable(directory + "/");
-  const Look look = checkpoints::lookAt(directory, {}, kMaxSavesInALook);
-  if (const std::string error = checkpoints::takeStorageError(); !error.empty())
+  const CheckpointSpec spec{.dir = directory, .existing = ExistingSaves::Resume};
+  Status status{.saves = {.unused = true}};
+  checkpoints::Disk disk;
+  const Look look =
+      checkpoints::scanAndRestore(disk, {directory, "", memoryOf(spec, status), kMostSavesShown}, [] { return false; });
+  if (const std::string error = disk.takeError(); !error.empty())
     throw std::runtime_error(printable(error, kMaxMessageBytes));
-  const SaveChoice choice = chooseSave(look, {.dir = directory, .existing = ExistingSaves::Resume},
-                                       {.saves = {.existingUntil = look.lastWrite}}, Time::max());
+  status.saves.existingUntil = look.lastWrite;
+  const SaveChoice choice = chooseSave(look, spec, status, Time::max());
   if (asJson) {
     Json answer{{"resumeFrom", choice.newest ? choice.newest->path : ""}, {"warnings", Json::array()}};
     answer["saves"] = asArray(child(lookToJson(look), "saves"));
@@ -52,7 +64,7 @@ void showCheckpoints(const std::string& folder, bool asJson, std::ostream& out) 
   if (!look.saves.empty()) printSaves(look, directory, out);
   for (const SaveWarning& warning : choice.warnings)
     out << "warning: " << printable(warning.message, 3 * kMaxMessageBytes) << '\n';
-  out << "A job would " << (choice.newest ? "resume from " + choice.newest->path : "start from nothing") << '\n';
+  out << "A job would " << outcomeOf(choice) << '\n';
 }
 
 }  // namespace trainingjob::cli

@@ -54,7 +54,7 @@ Variables runVariables(const Seat& seat, const RunValues& run) {
       seat.jobUrl + reportRoute(run.attempt == seat.podAttempt ? std::nullopt : std::optional(run.attempt));
   Variables variables{{"TRAINING_ATTEMPT", std::to_string(run.attempt)},
                       {"TRAINING_CHIEF_HOST", topology.host(seat.chief())},
-                      {"TRAINING_RESUME_FROM", run.resumeFrom},
+                      {kResumeVariable, run.resumeFrom},
                       {"TRAINING_REPORT_URL", reportUrl},
                       // Transformers reports by itself when it finds this.
                       {"KUBEFLOW_TRAINER_SERVER_URL", reportUrl}};

@@ -14,6 +14,8 @@
 // it again for each later attempt in that pod. Pure.
 namespace trainingjob {
 
+inline constexpr const char* kResumeVariable = "TRAINING_RESUME_FROM";
+
 using Variables = std::vector<std::pair<std::string, std::string>>;
 
 // What holds for as long as a pod lives.

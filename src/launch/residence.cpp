@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/codec.h"
+#include "api/status_fields.h"
 #include "base/paths.h"
 #include "launch/references.h"
 
@@ -26,6 +26,7 @@ struct codec::Fields<Residence> {
     field("firstAttempt", value.firstAttempt);
     field("standsBy", value.standsBy);
     field("graceSeconds", value.grace);
+    field("stretchedGraceSeconds", value.stretchedGrace);
     field("saveGraceSeconds", value.saveGrace);
     field("saveSignal", value.saveSignal);
     field("restartsAlone", value.restartsAlone);
@@ -33,6 +34,8 @@ struct codec::Fields<Residence> {
     field("ownValues", value.ownValues);
     field("checkpointDir", value.checkpointDir);
     field("firstCheckpoint", value.firstCheckpoint);
+    field("keepsCopy", value.keepsCopy);
+    field("saveMemory", value.saveMemory);
   }
 };
 

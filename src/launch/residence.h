@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/look.h"
 #include "launch/launch.h"
 
 // What a supervisor needs in order to follow directives. A resident one stays when its command fails, and runs it again
@@ -9,16 +10,19 @@ namespace trainingjob {
 // What the controller tells a supervisor when it makes the pod, as the value of --in-place or --directed.
 struct Residence {
   Seat seat;
-  int firstAttempt = 0;                  // which runs at once, on the pod's own variables,
-  bool standsBy = false;                 // or else when it is directed to
-  Seconds grace{30};                     // between SIGTERM and SIGKILL
-  Seconds saveGrace{};                   // for which SIGTERM waits for a save
-  std::optional<SaveSignal> saveSignal;  // if it takes part in planned saves
-  bool restartsAlone = false;            // so no planned save follows its pod's deletion
-  bool clearsSharedMemory = false;       // /dev/shm is the operator's, and no other container has it
-  std::vector<std::string> ownValues;    // the variables of a run that the user has set, and that keep their value
-  std::string checkpointDir;             // if set, a directive may name only a checkpoint under it,
-  std::string firstCheckpoint;           // or this one
+  int firstAttempt = 0;                   // which runs at once, on the pod's own variables,
+  bool standsBy = false;                  // or else when it is directed to
+  Seconds grace = kUsualGrace;            // between SIGTERM and SIGKILL
+  std::optional<Seconds> stretchedGrace;  // the same while the group saves, if that is longer
+  Seconds saveGrace{};                    // for which SIGTERM waits for a save
+  std::optional<SaveSignal> saveSignal;   // if it takes part in planned saves
+  bool restartsAlone = false;             // so no planned save follows its pod's deletion
+  bool clearsSharedMemory = false;        // /dev/shm is the operator's, and no other container has it
+  std::vector<std::string> ownValues;     // the variables of a run that the user has set, and that keep their value
+  std::string checkpointDir;              // if set, a directive may name only a checkpoint under it,
+  std::string firstCheckpoint;            // or this one
+  bool keepsCopy = true;
+  std::optional<SaveMemory> saveMemory;  // for the look before the first attempt, in a pod that may be the chief's
 };
 
 std::string formatResidence(const Residence& residence);

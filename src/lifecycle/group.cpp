@@ -75,6 +75,10 @@ bool live(const Planning& p, const Pod& pod) {
   return pod.holdsCompute() || !settled(p, pod) || mayBeHidden(p, pod);
 }
 
+Time graceEndOf(const Planning& p, const Pod& pod) {
+  return std::max(*pod.graceEnd, std::min(p.seen.progress.savesUntil(), pod.stretchedGraceEnd.value_or(Time())));
+}
+
 bool aboutToExit(const Planning& p, const Pod& pod) {
   // It is told to exit only once its peers have stopped, which can take their whole grace.
   constexpr Duration kLongestExitAfterGrace = 2min;

@@ -55,4 +55,7 @@ bool live(const Planning& p, const Pod& pod);
 // Whether the pod's command has failed, and its supervisor is about to exit. Deleting the pod would lose its log.
 bool aboutToExit(const Planning& p, const Pod& pod);
 
+// Returns when the grace of a pod that is being deleted ends, which a save can put off.
+Time graceEndOf(const Planning& p, const Pod& pod);
+
 }  // namespace trainingjob

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "launch/frameworks/framework.h"
+#include "lifecycle/group.h"
 
 namespace trainingjob {
 namespace {
@@ -81,14 +82,14 @@ bool lostWithItsNode(const Planning& p, const Pod& pod) {
 
 bool overdue(const Planning& p, const Pod& pod) {
   return (pod.holdsCompute() || pod.holdsQuota()) && pod.graceEnd && timeoutOf(p) > 0s &&
-         p.reached(*pod.graceEnd + timeoutOf(p));
+         p.reached(graceEndOf(p, pod) + timeoutOf(p));
 }
 
 bool mayGiveUp(const Planning& p, const Pod& pod) {
   if (overdue(p, pod)) return true;
   if (!pod.graceEnd || !(pod.holdsCompute() || pod.holdsQuota())) return false;
   // Where only the kubelet is down, the supervisor still answers, but nothing will ever end the pod.
-  if (!isDark(p, pod) && !(pod.unreachableSince && p.reached(*pod.graceEnd))) return false;
+  if (!isDark(p, pod) && !(pod.unreachableSince && p.reached(graceEndOf(p, pod)))) return false;
   if (!mayMoveOnEarly(p, pod)) return false;
   if (!pod.id.replica.trains() || isRankless(p.status, pod.id) || pod.hasStopped(p.status.attempt)) return true;
   if (p.attempt.stage != Stage::Stopping || p.status.finished()) return false;

@@ -50,12 +50,12 @@ std::optional<Stage> deadline(Planning& p, Group& /*group*/) {
 
 // A finished chief comes before all else, so that nothing undoes a success.
 Stage provisioning(Planning& p) {
-  return attendTo(p, {chiefExit, suspension, deadline, failures, scaling, shortOfNodes, awaitedLook, faultyNodes,
-                      avoidedNodes, invalidTemplate, admission, placement, shortOfSoundNodes, stuckPods});
+  return attendTo(p, {chiefExit, guardedSaves, suspension, deadline, failures, scaling, shortOfNodes, awaitedLook,
+                      faultyNodes, avoidedNodes, invalidTemplate, admission, placement, shortOfSoundNodes, stuckPods});
 }
 
 Stage running(Planning& p) {
-  return attendTo(p, {chiefExit, suspension, deadline, failures, leavingNodes, scaling, growth, stalls,
+  return attendTo(p, {chiefExit, guardedSaves, suspension, deadline, failures, leavingNodes, scaling, growth, stalls,
                       stuckReplacements, faultyNodes, avoidedNodes, invalidTemplate, admission});
 }
 

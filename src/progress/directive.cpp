@@ -1,7 +1,7 @@
 #include "progress/directive.h"
 
-#include "api/codec.h"
 #include "api/last_words.h"
+#include "api/status_fields.h"
 
 namespace trainingjob {
 
@@ -28,7 +28,7 @@ struct codec::Fields<RunValues> {
 Json directiveToJson(const Directive& directive) {
   Json json{{"order", nameOf(directive.order)}, {"attempt", directive.attempt}};
   if (directive.run) json["run"] = codec::encode(*directive.run);
-  if (!directive.remembered.empty()) json["remembered"] = directive.remembered;
+  if (directive.memory) json["memory"] = codec::encode(*directive.memory);
   if (directive.fence) json["fence"] = true;
   if (directive.peerLost) json["peerLost"] = true;
   if (directive.delay > 0s) json["delayMs"] = directive.delay.count();
@@ -42,7 +42,7 @@ std::optional<Directive> directiveFromJson(const Json& json) {
   try {
     codec::decodeField(json, "attempt", directive.attempt);
     codec::decodeField(json, "run", directive.run);
-    codec::decodeField(json, "remembered", directive.remembered);
+    codec::decodeField(json, "memory", directive.memory);
     codec::decodeField(json, "fence", directive.fence);
     codec::decodeField(json, "peerLost", directive.peerLost);
   } catch (const codec::Error&) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "api/look.h"
 #include "launch/launch.h"
 
 // What the controller and a supervisor tell each other. Either can be of a later release than the other, so
@@ -36,7 +37,7 @@ struct Directive {
   int attempt = 0;
   // With Run, unless the supervisor is known to have that attempt already.
   std::optional<RunValues> run;
-  std::vector<std::string> remembered;  // with Look: the saves to examine, whatever their names
+  std::optional<SaveMemory> memory;  // with Look or a fence
   bool fence = false;     // with Look or Run: shut the pods of earlier attempts out of the folder, and then look
   bool peerLost = false;  // with Stop or Exit: the command may be blocked in a collective, and deaf to SIGTERM
   Duration delay{};       // with Save: until the moment that is the same for all pods, whatever their clocks

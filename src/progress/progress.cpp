@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
-#include "progress/checkpoints.h"
+#include "checkpoints/series.h"
 
 namespace trainingjob {
 namespace {
 
 constexpr Duration kSourceExpiry = 60s;
+constexpr Duration kSaverExpiry = 2 * kHeartbeatInterval;
 constexpr Duration kSampleSpacing = 10s;
 constexpr std::size_t kMaxSamples = 20;
 
@@ -38,6 +39,7 @@ void Progress::record(Replica replica, const Report& report, Time now) {
 }
 
 bool Progress::recordStorage(const Report& report, Time now) {
+  if (!storage_.heardSince || report.lookAdvances) storage_.lookAdvancedAt = now;
   if (!storage_.heardSince) storage_.heardSince = now;
   const bool looked = report.look && report.look->attempt == attempt_ &&
                       (!storage_.look || (report.look->afterFence && !storage_.look->afterFence));
@@ -60,6 +62,8 @@ void Progress::recordHeartbeat(Replica replica, const Vitals& vitals, Time now) 
   const Heartbeat* last = heartbeatOf(replica);
   heartbeats_[replica] = {vitals, now, last != nullptr ? last->firstTime : now};
   if (!replica.trains()) return;
+  savers_.erase(replica);
+  if (vitals.savesBeforeStop) savers_[replica] = now;
   if (now - std::exchange(heardAt_, now) > kHeartbeatExpiry) heardSince_ = now;
   if (vitals.still) recordMove(now - *vitals.still);
 }
@@ -132,8 +136,16 @@ Duration Progress::steadyFor(Time now) const {
   return std::max<Duration>(now - steadySince_, 1ms);
 }
 
+Time Progress::savesUntil() const {
+  Time until;
+  for (const auto& [replica, heardAt] : savers_) until = std::max(until, heardAt + kSaverExpiry);
+  return until;
+}
+
 ReportAnswer Progress::answerTo(Replica replica, Time now) const {
   ReportAnswer answer{.followed = !step_ || Source{true, replica} <= step_->source};
+  answer.othersSave = std::ranges::any_of(
+      savers_, [&](const auto& saver) { return saver.first != replica && now < saver.second + kSaverExpiry; });
   if (advancedAt_) answer.sinceStep = now - *advancedAt_;
   return answer;
 }

@@ -37,6 +37,7 @@ class Progress {
   // What the chief's supervisor says of the checkpoint directory.
   struct Storage {
     std::optional<Time> heardSince;
+    Time lookAdvancedAt;  // or else when the chief was first heard
     std::optional<Look> look;
     std::string trouble;
     bool writerFinished = false;
@@ -75,6 +76,8 @@ class Progress {
   const std::vector<Checkpoint>& reportedByScript() const { return reportedByScript_; }
   const Storage& storage() const { return storage_; }
   const StackCollection& stacks() const { return stacks_; }
+  // Until when the group counts as writing a save before a stop, unless more is heard.
+  Time savesUntil() const;
   // For how long steps have come with no unusual pause, such as an evaluation.
   Duration steadyFor(Time now) const;
 
@@ -120,6 +123,7 @@ class Progress {
   Time steadySince_;
   Duration lastGap_{};  // between two steps
   std::map<Replica, Heartbeat> heartbeats_;
+  std::map<Replica, Time> savers_;  // when each last said so
   std::optional<Time> heardSince_;
   Time heardAt_;
 };

@@ -88,6 +88,7 @@ Vitals vitalsIn(const Json& json) {
                            asInteger(child(json, "sharedMemorySize")).value_or(0)},
           .lastError = printable(asText(child(json, "lastError")), kMaxErrorBytes),
           .group = codec::tryDecode<GroupSigns>(child(json, "group")),
+          .savesBeforeStop = child(json, "savesBeforeStop") == true,
           .saving = flagIn(child(json, "saving")),
           .blocked = spanIn(child(json, "blockedMs")),
           .longestBlocked = spanIn(child(json, "longestBlockedMs")).value_or(0s),
@@ -109,6 +110,7 @@ Json toJson(const Vitals& vitals) {
             {"lastError", vitals.lastError}};
   if (vitals.still) json["stillMs"] = vitals.still->count();
   if (vitals.group) json["group"] = codec::encode(*vitals.group);
+  if (vitals.savesBeforeStop) json["savesBeforeStop"] = true;
   if (vitals.saving) json["saving"] = *vitals.saving;
   if (vitals.blocked) json["blockedMs"] = vitals.blocked->count();
   if (vitals.longestBlocked > 0s) json["longestBlockedMs"] = vitals.longestBlocked.count();
@@ -161,6 +163,7 @@ Report parseReport(std::string_view body) {
       report.process = processFromJson(child(value, "process"));
       report.stacks = stacksFromJson(child(value, "stacks"));
       report.look = lookFromJson(child(value, "look"));
+      report.lookAdvances = child(value, "lookAdvances") == true;
       report.writerFinished = child(value, "writerFinished") == true;
       report.storageTrouble = printable(asText(child(value, "storageTrouble")), kMaxMessageBytes);
     } else if (key == "trainerStatus") {
@@ -187,6 +190,7 @@ std::string formatReport(const Report& report) {
   if (report.process) json["supervisor"]["process"] = processToJson(*report.process);
   if (report.stacks) json["supervisor"]["stacks"] = stacksToJson(*report.stacks);
   if (report.look) json["supervisor"]["look"] = lookToJson(*report.look);
+  if (report.lookAdvances) json["supervisor"]["lookAdvances"] = true;
   if (report.writerFinished) json["supervisor"]["writerFinished"] = true;
   if (!report.storageTrouble.empty()) json["supervisor"]["storageTrouble"] = report.storageTrouble;
   if (report.checkpoint && report.checkpoint->stamp)
@@ -199,6 +203,7 @@ std::string formatAnswer(const ReportAnswer& answer) {
   if (!answer.ignored.empty()) json["ignored"] = answer.ignored;
   if (answer.followed) json["followed"] = true;
   if (answer.sinceStep) json["sinceStepMs"] = answer.sinceStep->count();
+  if (answer.othersSave) json["othersSave"] = true;
   if (answer.directive) json["directive"] = directiveToJson(*answer.directive);
   if (answer.stacksAskedAt) json["stacksAskedAt"] = formatTime(*answer.stacksAskedAt);
   return dumpJson(json) + "\n";
@@ -208,6 +213,7 @@ ReportAnswer parseAnswer(std::string_view body) {
   const Json json = parseJson(body);
   return {.followed = child(json, "followed") == true,
           .sinceStep = spanIn(child(json, "sinceStepMs")),
+          .othersSave = child(json, "othersSave") == true,
           .directive = directiveFromJson(child(json, "directive")),
           .stacksAskedAt = asTime(child(json, "stacksAskedAt"))};
 }

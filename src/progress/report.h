@@ -66,6 +66,7 @@ struct Vitals {
   SharedMemoryUse sharedMemory;
   std::string lastError;
   std::optional<GroupSigns> group;  // under a framework that forms one
+  bool savesBeforeStop = false;     // it knows that a stop is coming, and sees a save being written
   std::optional<bool> saving;       // once it knows that a stop is coming: whether that should wait for a save
 
   // For how long nothing in the pod has been able to get on by itself. Given by every supervisor that takes stacks.
@@ -88,7 +89,8 @@ struct Report {
   std::optional<Vitals> vitals;
   std::optional<StackReport> stacks;
   std::optional<ProcessReport> process;  // from a resident one
-  std::optional<Look> look;              // these three from the chief's
+  std::optional<Look> look;              // these four from the chief's
+  bool lookAdvances = false;             // one is under way, and the storage answers
   bool writerFinished = false;           // the attempt's command has closed its files, and ended in good order
   std::string storageTrouble;
   bool complete = false;  // it says 100% without giving the step
@@ -110,6 +112,7 @@ struct ReportAnswer {
   // For a supervisor.
   bool followed = false;              // its steps are the ones shown, so they are wanted often
   std::optional<Duration> sinceStep;  // since the job's step last advanced
+  bool othersSave = false;            // before a stop, so its command may be needed for that
   std::optional<Directive> directive;
   std::optional<Time> stacksAskedAt;  // asks for the stacks
 };

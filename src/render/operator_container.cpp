@@ -83,10 +83,15 @@ bool needsOwnCheckpointFolder(const Job& job, const Json& podSpec) {
          asInteger(securitySetting(podSpec, "runAsUser")) > 0;
 }
 
-void makeCheckpointFolder(const Job& job, const Json& podSpec, Json& initContainer) {
+void runAsTrainingUser(const Json& podSpec, Json& initContainer) {
+  if (asInteger(securitySetting(podSpec, "runAsUser")) <= 0) return;
   for (const char* key : {"runAsUser", "runAsGroup"}) {
     if (const Json& id = securitySetting(podSpec, key); !id.is_null()) initContainer["securityContext"][key] = id;
   }
+}
+
+void makeCheckpointFolder(const Job& job, const Json& podSpec, Json& initContainer) {
+  runAsTrainingUser(podSpec, initContainer);
   initContainer["volumeMounts"].push_back({{"name", kCheckpointVolume}, {"mountPath", kWholeClaim}});
   initContainer["command"].push_back(std::string(kWholeClaim) + "/" + literal(checkpointSubPath(job)));
   if (job.spec.keepsLogs())

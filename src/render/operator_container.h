@@ -24,4 +24,7 @@ bool needsOwnCheckpointFolder(const Job& job, const Json& podSpec);
 // Has such an init container make that folder and that of the logs first, as that user.
 void makeCheckpointFolder(const Job& job, const Json& podSpec, Json& initContainer);
 
+// Gives a container of ours the training container's user and group, if those are named and are not root.
+void runAsTrainingUser(const Json& podSpec, Json& initContainer);
+
 }  // namespace trainingjob

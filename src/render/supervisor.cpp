@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "base/paths.h"
+#include "checkpoints/choice.h"
 #include "launch/mpi.h"
 #include "launch/residence.h"
-#include "progress/save_choice.h"
 #include "render/deferral.h"
 #include "render/operator_container.h"
 #include "render/pod_parts.h"
+#include "render/save_guard.h"
 
 namespace trainingjob {
 namespace {
@@ -36,23 +37,29 @@ Residence residenceOf(const Job& job, const FirstLaunch& launch, const Json& pod
                       .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
                       .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
                       .checkpointDir = checkpoint.dir,
-                      .firstCheckpoint = checkpoint.resumeFrom};
-  if (const auto grace = asInteger(child(podSpec, "terminationGracePeriodSeconds"))) residence.grace = Seconds(*grace);
+                      .firstCheckpoint = checkpoint.resumeFrom,
+                      .keepsCopy = checkpoint.keepCopy};
+  if (launch.seat.mayBeChief() && checkpoint.isFolder()) residence.saveMemory = memoryOf(checkpoint, job.status);
   const Role role = launch.seat.replica.role;
+  if (const auto grace = asInteger(child(podSpec, "terminationGracePeriodSeconds"))) {
+    residence.grace = Seconds(*grace);
+  } else if (residence.saveGrace > 0s && traitsOf(role).trains) {
+    // A save that is under way gets four fifths of the pod's grace.
+    residence.stretchedGrace = std::min<Seconds>(residence.saveGrace * 5 / 4 + kUsualGrace, std::chrono::days(365));
+  }
   if (traitsOf(role).trains && checkpoint.saveGrace > 0s) residence.saveSignal = checkpoint.saveSignal();
   residence.restartsAlone = job.spec.roles.at(role).onFailure == OnFailure::RestartReplica;
+  for (const auto& [name, value] : runVariables(launch.seat, launch.run)) {
+    if (launch.setByUser.contains(name)) residence.ownValues.push_back(name);
+  }
   return residence;
 }
 
 // Leaves the container's references to the variables of a run for the supervisor to fill in.
-void deferToSupervisor(const FirstLaunch& launch, Residence& residence, Json& container) {
+void deferToSupervisor(const FirstLaunch& launch, Json& container) {
   std::set<std::string> ofTheRun;
   for (const auto& [name, value] : runVariables(launch.seat, launch.run)) {
-    if (launch.setByUser.contains(name)) {
-      residence.ownValues.push_back(name);
-    } else {
-      ofTheRun.insert(name);
-    }
+    if (!launch.setByUser.contains(name)) ofTheRun.insert(name);
   }
   deferRunVariables(std::move(ofTheRun), container);
 }
@@ -84,10 +91,8 @@ Json supervisedCommand(const Job& job, const FirstLaunch& launch, const std::opt
   command.push_back("--termination-bytes=" + std::to_string(terminationMessageRoom(podSpec)));
   if (spec.progress.pattern) command.push_back("--pattern=" + literal(*spec.progress.pattern));
   // One watcher is enough for a shared directory, however many replicas write to it.
-  if (launch.seat.mayBeChief() && spec.checkpoint.isFolder()) {
+  if (launch.seat.mayBeChief() && spec.checkpoint.isFolder())
     command.push_back("--watch=" + literal(spec.checkpoint.dir));
-    for (const std::string& path : rememberedPaths(job.status)) command.push_back("--look-for=" + literal(path));
-  }
   if (launch.seat.mayBeChief()) {
     for (const std::string& directory : recordDirectoriesOf(spec)) command.push_back("--records=" + literal(directory));
   }
@@ -119,16 +124,22 @@ void addInstaller(const Job& job, const SupervisorImage& image, Json& podSpec) {
 void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorImage& image, Json& pod) {
   if (runsMpi(launch.seat) && image.name.empty())
     throw InvalidTemplate("framework MPI needs the controller's --supervisor-image");
-  if (!job.spec.supervise || image.name.empty() || !job.spec.roles.at(launch.seat.replica.role).hasCommand) return;
   Json& podSpec = pod["spec"];
+  if (!job.spec.supervise || image.name.empty() || !job.spec.roles.at(launch.seat.replica.role).hasCommand)
+    return addSaveGuard(job, image, podSpec);
   std::optional<Residence> residence;
   Json& container = podSpec["containers"][0];
   const bool stays = job.spec.recovery.restartMode == RestartMode::InPlace;
   if (stays || !job.spec.checkpoint.dir.empty()) residence = residenceOf(job, launch, podSpec);
-  if (residence && (stays || residence->standsBy)) deferToSupervisor(launch, *residence, container);
+  if (residence && (stays || residence->standsBy)) deferToSupervisor(launch, container);
   Json& annotations = pod["metadata"]["annotations"];
   annotations[kResidentAnnotation] = stays ? "true" : "false";
   if (job.spec.checkpoint.isFolder()) annotations[kSaveGraceAnnotation] = std::to_string(residence->saveGrace.count());
+  annotations.erase(kStretchedGraceAnnotation);
+  if (residence && residence->stretchedGrace) {
+    annotations[kStretchedGraceAnnotation] = "true";
+    podSpec["terminationGracePeriodSeconds"] = residence->stretchedGrace->count();
+  }
   addInstaller(job, image, podSpec);
   container["command"] = supervisedCommand(job, launch, residence, podSpec);
   if (job.spec.keepsLogs()) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -10,7 +11,11 @@
 #include <fstream>
 #include <sstream>
 
+#include "api/names.h"
 #include "bundle/bundle.h"
+#include "checkpoints/choice.h"
+#include "checkpoints/disk.h"
+#include "checkpoints/scan.h"
 #include "logs/kept_logs.h"
 
 namespace trainingjob {
@@ -24,6 +29,13 @@ bool succeeds(const auto& chore) {
     std::fprintf(stderr, "trainingjob-supervisor: %s\n", error.what());
     return false;
   }
+}
+
+Look lookWithoutWriting(const checkpoints::ScanRequest& request) {
+  checkpoints::Disk disk;
+  Look look = checkpoints::scanAndRestore(disk, request, [] { return false; });
+  if (const std::string error = disk.takeError(); !error.empty()) throw std::runtime_error(error);
+  return look;
 }
 
 }  // namespace
@@ -69,6 +81,25 @@ bool printKeptLogs(const std::filesystem::path& folder, std::span<const std::str
                          std::fwrite(text.data(), 1, text.size(), stdout);
                        });
   });
+}
+
+// Every rank asks by itself, so the answer depends on nothing but the folder, and that is left as it is.
+bool printNewestSave(const std::string& folder) {
+  return succeeds([&] {
+    const Look look = lookWithoutWriting({.directory = folder, .enoughWhole = 1, .onlyLastAttempt = true});
+    const auto isWhole = [](const SeenSave& save) { return save.integrity == Integrity::Whole && !save.isByProduct; };
+    if (const auto newest = std::ranges::find_if(look.saves, isWhole); newest != look.saves.end())
+      std::puts(newest->path.c_str());
+  });
+}
+
+int refuseSavesFromBefore(const std::string& folder, Time start) {
+  Look look;
+  if (!succeeds([&] { look = lookWithoutWriting({.directory = folder, .memory = {.isFirstScan = true}}); })) return 1;
+  const std::string refusal = refusalOfExistingSaves(look, start);
+  if (refusal.empty()) return 0;
+  std::puts(refusal.c_str());
+  return kFoundExistingSaves;
 }
 
 void idleFor(unsigned seconds) {

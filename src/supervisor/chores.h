@@ -4,7 +4,9 @@
 #include <span>
 #include <string_view>
 
-// What the program does in the operator's own containers, where it supervises nothing.
+#include "base/times.h"
+
+// What the program does when it supervises nothing.
 namespace trainingjob {
 
 // Copies the program there. Prints why if it cannot.
@@ -19,6 +21,13 @@ bool unpackCode(const std::filesystem::path& parts, const std::filesystem::path&
 
 // Prints a job's kept logs for the plugin. The words are those of a logs::LogQuery in order, "-" where one is not set.
 bool printKeptLogs(const std::filesystem::path& folder, std::span<const std::string_view, 4> query);
+
+// Prints the save that a process of the present attempt should resume from, if that attempt has written one. Returns
+// false if the folder cannot be read.
+bool printNewestSave(const std::string& folder);
+
+// Returns the exit code of the container that guards a job's folder, and prints why if it is not 0.
+int refuseSavesFromBefore(const std::string& folder, Time start);
 
 // Returns after that long, or on SIGTERM.
 void idleFor(unsigned seconds);

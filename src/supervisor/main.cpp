@@ -18,6 +18,9 @@ constexpr const char* kUsage = R"(Runs a training command, and tells the Trainin
   trainingjob-supervisor unpack PARTS FOLDER     write a job's code there
   trainingjob-supervisor read-logs FOLDER UID REPLICA ATTEMPT TAIL
                                                  print kept logs; all but the folder may be -
+  trainingjob-supervisor refuse-saves FOLDER TIME
+                                                 fail if the folder holds a save from before that time
+  trainingjob-supervisor newest-save FOLDER      print the newest whole save of the present attempt
   trainingjob-supervisor idle SECONDS            do nothing for that long
   trainingjob-supervisor mpi [COMMAND...]        be a pod of an MPI job; under the name ssh, start a process in another
   trainingjob-supervisor run [OPTION...] -- COMMAND [ARGUMENT...]
@@ -27,7 +30,6 @@ constexpr const char* kUsage = R"(Runs a training command, and tells the Trainin
   --keep-logs FOLDER       keep the output there too; needs --directed or --in-place
   --pattern RE             read progress from the output by this RE2 expression
   --watch DIRECTORY        report the checkpoints that appear there
-  --look-for PATH          a checkpoint there that may have an unusual name; may be repeated
   --records DIRECTORY      read progress from event files and CSV logs there and beside the command; may be repeated
   --meeting-port PORT      report whether the command has met its group there, at $TRAINING_CHIEF_HOST
   --wait-for HOST          start once this name is in DNS; may be repeated
@@ -59,6 +61,9 @@ int main(int argc, char** argv) {
     trainingjob::mpi::runPod(std::move(command));
   }
   if (verb == "unpack" && words.size() == 2) return trainingjob::unpackCode(words[0], words[1]) ? 0 : 1;
+  if (verb == "newest-save" && words.size() == 1) return trainingjob::printNewestSave(argv[2]) ? 0 : 1;
+  if (const auto time = verb == "refuse-saves" && argc == 4 ? trainingjob::parseTime(argv[3]) : std::nullopt)
+    return trainingjob::refuseSavesFromBefore(argv[2], *time);
   if (verb == "read-logs" && words.size() == 5)
     return trainingjob::printKeptLogs(words[0], std::span(words).subspan<1, 4>()) ? 0 : 1;
   if (const auto seconds = verb == "idle" && argc == 3 ? trainingjob::parseNumber<unsigned>(argv[2]) : std::nullopt) {

@@ -17,14 +17,13 @@ void takeSeat(SupervisorOptions& options, const RunValues& run) {
 }
 
 std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
-  const std::array<option, 12> known{{{"termination-log", required_argument, nullptr, 't'},
+  const std::array<option, 11> known{{{"termination-log", required_argument, nullptr, 't'},
                                       {"termination-bytes", required_argument, nullptr, 'b'},
                                       {"keep-logs", required_argument, nullptr, 'k'},
                                       {"pattern", required_argument, nullptr, 'p'},
                                       {"watch", required_argument, nullptr, 'w'},
                                       {"records", required_argument, nullptr, 'r'},
                                       {"meeting-port", required_argument, nullptr, 'm'},
-                                      {"look-for", required_argument, nullptr, 'l'},
                                       {"directed", required_argument, nullptr, 'd'},
                                       {"wait-for", required_argument, nullptr, 'h'},
                                       {"in-place", required_argument, nullptr, 'i'},
@@ -40,7 +39,6 @@ std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
       case 'h': options.awaitedHosts.emplace_back(optarg); break;
       case 'r': options.recordDirectories.emplace_back(optarg); break;
       case 'm': options.meetingPort = parseNumber<int>(optarg).value_or(0); break;
-      case 'l': options.rememberedSaves.emplace_back(optarg); break;
       case 'd':
       case 'i':
         options.stays = found == 'i';

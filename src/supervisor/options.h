@@ -18,7 +18,6 @@ struct SupervisorOptions {
   std::string watchedDirectory;
   std::vector<std::string> recordDirectories;  // "." stands for the command's own
   int meetingPort = 0;                         // under a framework that forms a group
-  std::vector<std::string> rememberedSaves;
   std::vector<std::string> awaitedHosts;
   std::optional<Residence> residence;  // makes the supervisor follow directives
   bool stays = false;                  // when its command fails, which makes it resident

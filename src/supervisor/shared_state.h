@@ -4,7 +4,6 @@
 #include <atomic>
 #include <string>
 
-#include "supervisor/checkpoints/earlier_files.h"
 #include "supervisor/ring.h"
 #include "supervisor/system.h"
 
@@ -14,7 +13,7 @@ namespace trainingjob {
 // that the supervisor does.
 inline constexpr Duration kRelayNap = 50ms;
 
-// How long a command's start waits for the observer to see what is in the checkpoint directory.
+// How long a command's start waits for an observer that makes no headway in the checkpoint directory.
 inline constexpr Duration kLongestObserverStart = 5s;
 
 // How a command ended.
@@ -63,6 +62,7 @@ struct SharedState {
   std::atomic<bool> leaving;                      // the supervisor exits as soon as the observer has
   std::atomic<int> saveQuestions;                 // counts the stops that have waited for the observer's word
   std::atomic<int> saveStep = kNoPlannedSave;     // a SaveStep
+  std::atomic<bool> commandStarted;               // it waits for the observer no longer
   std::atomic<bool> graceRanOut;                  // so SIGKILL may have torn a save
 
   // Written by the observer, for the keeper and for an observer that takes over.
@@ -70,10 +70,11 @@ struct SharedState {
   std::atomic<int> saveAnswers;  // the last question to which the answer is that the stop need not wait
   std::atomic<bool> isSaving;
   std::atomic<bool> saveWasCutShort;
+  std::atomic<bool> groupIsSaving;  // in any pod, once a stop is coming
+  std::atomic<bool> scanAdvances;   // a look or the start of the watch is under way, and the storage answers
   std::atomic<Time> lastStepNotBefore;
   std::array<std::atomic<std::uint64_t>, 2> keptInLog;  // a position in each stream
   std::atomic<SteadyTime> acceptedAt;                   // when the last report that the controller took was sent
-  Published<checkpoints::EarlierFiles::Record> earlierFiles;
   Published<TerminationMessage> terminationMessage;
 };
 

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <tuple>
 
 namespace trainingjob {
@@ -16,15 +15,6 @@ Duration randomBetween(Duration least, Duration most) {
   std::uint32_t random = 0;
   std::ignore = getrandom(&random, sizeof(random), GRND_NONBLOCK);
   return least + Duration(random % ((most - least).count() + 1));
-}
-
-Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
-  const Descriptor replaced(std::exchange(number_, other.release()));
-  return *this;
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) ::close(number_);
 }
 
 Pipe::Pipe() {
@@ -62,18 +52,6 @@ std::string readSmallFile(const std::string& path) {
 void writeSmallFile(const std::string& path, std::string_view content) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0644));
   if (file.get() >= 0) writeAll(file.get(), content);
-}
-
-bool writeAll(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t length = write(descriptor, bytes.data(), bytes.size());
-    if (length >= 0) {
-      bytes.remove_prefix(length);
-    } else if (pollfd room{descriptor, POLLOUT, 0}; errno != EINTR && (errno != EAGAIN || poll(&room, 1, -1) < 0)) {
-      return false;
-    }
-  }
-  return true;
 }
 
 bool awaitReadable(int descriptor, Duration timeout) {

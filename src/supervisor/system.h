@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "base/descriptor.h"
 #include "base/times.h"
 
 // Small wrappers of system calls. None throws.
@@ -17,22 +18,6 @@ inline Duration since(SteadyTime then) { return std::chrono::ceil<Duration>(stea
 
 // A random span, so that thousands of supervisors do not all call at once.
 Duration randomBetween(Duration least, Duration most);
-
-// Owns a file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
-  Descriptor& operator=(Descriptor&& other) noexcept;
-  ~Descriptor();
-
-  int get() const { return number_; }
-  int release() { return std::exchange(number_, -1); }
-  void close() { *this = Descriptor(); }
-
- private:
-  int number_;
-};
 
 // Both ends are closed on exec, and are -1 if the pipe could not be made.
 struct Pipe {
@@ -62,7 +47,6 @@ std::string variable(const char* name);
 std::string readSmallFile(const std::string& path);
 // Does nothing when the path is empty or cannot be written.
 void writeSmallFile(const std::string& path, std::string_view content);
-bool writeAll(int descriptor, std::string_view bytes);
 
 // Whether there is something to read, or the other end was closed, within the time.
 bool awaitReadable(int descriptor, Duration timeout);

@@ -37,3 +37,5 @@ put_back(ACheckpointAcknowledgedTooSoon controller/checkpoint_receipts.cpp
          "waiter.done(Stored::NotYet)" "waiter.done(Stored::Yes)" "acknowledged before it was stored")
 put_back(ARestartFromTheRememberedSave src/lifecycle/saves/look.cpp
          "if (awaited) resumeFromCheckpoint(p, run)" "if (!awaited) resumeFromCheckpoint(p, run)" "a run was given a save that is")
+put_back(AStartFromNothingOnTornSaves src/lifecycle/saves/look.cpp
+         "if (!choice.loss.empty()) {" "if (choice.loss.empty() && !choice.loss.empty()) {" "started from nothing|checkpoint was lost")

@@ -42,7 +42,7 @@ struct Script {
   int attempt = 0;
   int step = 0;
   std::function<void(const Ending&)> onEnd;
-  std::function<void()> onSave = [] {};
+  std::function<void(bool isReportedByScript)> onSave = [](bool) {};
 
   bool running = true;
   bool toldToStop = false;

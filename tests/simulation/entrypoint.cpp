@@ -38,7 +38,7 @@ class PlainSupervisor final : public Entrypoint {
   PlainSupervisor(const Surroundings& around, int attempt, int resumeStep)
       : around_(around),
         sender_(around.universe, around.network, around.referee, around.disk, around.container),
-        script_(around.scripts.start(around.container, attempt, resumeStep,
+        script_(around.scripts.start(around.container, attempt, sender_.lookBeforeStart(attempt, resumeStep),
                                      [this](const Ending& ending) { exit(ending); })) {
     sender_.follow(script_);
   }

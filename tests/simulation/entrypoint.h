@@ -13,7 +13,7 @@ class Entrypoint {
     Network& network;
     Scripts& scripts;
     Referee& referee;
-    const Disk& disk;
+    Disk& disk;
     Container& container;
     // Ends the container. Only the first call counts.
     std::function<void(int code, const std::string& terminationMessage)> exit;

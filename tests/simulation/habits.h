@@ -1,17 +1,21 @@
 #pragma once
 
+#include "api/spec.h"
 #include "universe.h"
 
 namespace trainingjob::simulation {
+
+enum class SaveForm { Shards, OneFile, Uncheckable };
 
 // What holds for every job of one seed.
 struct Habits {
   explicit Habits(Universe& universe)
       : stormy(universe.chance(15)),
         elastic(universe.chance(8)),
-        lastStep(elastic  ? 9
-                 : stormy ? 4 + universe.upTo(4)
-                          : universe.upTo(3)),
+        diesInSaves(universe.chance(20)),
+        lastStep(elastic                 ? 9
+                 : stormy || diesInSaves ? 4 + universe.upTo(4)
+                                         : universe.upTo(3)),
         limitsStalls(universe.chance(35) && !elastic),
         slowSteps(elastic || (limitsStalls && universe.chance(30))),
         reportsItself(universe.chance(40)),
@@ -19,11 +23,29 @@ struct Habits {
         neverReachesController(universe.chance(3)),
         nodes(2 + universe.upTo(10)),
         savesKept(universe.upTo(2)),
-        savesCanBeChecked(universe.chance(70)),
-        resumesExisting(savesCanBeChecked && universe.chance(20)) {}
+        saveForm(universe.chance(55)   ? SaveForm::Shards
+                 : universe.chance(40) ? SaveForm::OneFile
+                                       : SaveForm::Uncheckable),
+        deletesBeforeWriting(savesCanBeChecked() && universe.chance(20)),
+        clocksDiffer(universe.chance(20)),
+        diskIsSlow(universe.chance(10)),
+        diskHasLinks(universe.chance(80)),
+        diskIsFull(universe.chance(10)),
+        existing(universe.chance(45)                          ? std::nullopt
+                 : savesCanBeChecked() && universe.chance(40) ? std::optional(ExistingSaves::Resume)
+                                                              : std::optional(ExistingSaves::Ignore)) {}
+
+  // Whether their format tells a torn one from a whole one.
+  bool savesCanBeChecked() const { return saveForm != SaveForm::Uncheckable; }
+  // Whether the script destroys its last save before the next is whole.
+  bool destroysItsSave() const { return saveForm == SaveForm::OneFile || deletesBeforeWriting; }
+  bool needsSupervisor() const {
+    return stormy || diesInSaves || existing == ExistingSaves::Resume || destroysItsSave() || clocksDiffer;
+  }
 
   bool stormy;   // a longer job with resident supervisors meets more mishaps, so that one restart runs into the next
   bool elastic;  // a job has 2 to 4 workers and lists sizes, the room for them changes, and its user scales it
+  bool diesInSaves;  // the chief is often killed while it writes
   int lastStep;
   bool limitsStalls;            // a supervised job sets stallTimeoutSeconds and firstStepTimeoutSeconds
   bool slowSteps;               // a step can take nearly that long
@@ -32,8 +54,13 @@ struct Habits {
   bool neverReachesController;  // as under a network policy
   int nodes;                    // that the scheduler prefers; with few, pods share them
   int savesKept;                // 0 for all
-  bool savesCanBeChecked;       // their format tells a torn one from a whole one
-  bool resumesExisting;         // a supervised job sets checkpoint.existing to Resume
+  SaveForm saveForm;
+  bool deletesBeforeWriting;
+  bool clocksDiffer;  // about half of the nodes date their files ten minutes back
+  bool diskIsSlow;    // a look can take minutes
+  bool diskHasLinks;
+  bool diskIsFull;  // there is room for the script's saves, and none for a kept copy
+  std::optional<ExistingSaves> existing;
 };
 
 }  // namespace trainingjob::simulation

@@ -34,12 +34,15 @@ int main(int argc, char** argv) {
       tally.restarts, tally.inPlace, tally.partlyInPlace, tally.stalls, tally.hardwareFaults, tally.fullSharedMemory);
   fmt::print("Torn saves: {}. Runs for which a look changed the save: {}. Fall-backs: {}.\n", tally.tornSaves,
              tally.rescuedByALook, tally.fallbacks);
+  fmt::print("Lost shards: {}. Saves put back: {}. Jobs that failed on existing saves: {}, and on torn ones: {}.\n",
+             tally.lostShards, tally.restoredSaves, tally.refusedFolders, tally.failedOnTornSaves);
   fmt::print("Jobs shrank {} times, and grew {} times.\n", tally.shrunk, tally.grown);
   if (violations > 0) return 1;
   constexpr std::uint64_t kSeedsForEveryStory = 4000;
   const auto rarest =
       std::min({tally.inPlace, tally.partlyInPlace, tally.stalls, tally.hardwareFaults, tally.fullSharedMemory,
-                tally.tornSaves, tally.rescuedByALook, tally.fallbacks, tally.shrunk, tally.grown});
+                tally.tornSaves, tally.rescuedByALook, tally.fallbacks, tally.shrunk, tally.grown, tally.lostShards,
+                tally.restoredSaves, tally.refusedFolders, tally.failedOnTornSaves});
   if (*count >= kSeedsForEveryStory && rarest == 0) {
     fmt::print("One of these never happened, so its promises were not tested.\n");
     return 1;

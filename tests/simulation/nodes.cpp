@@ -39,6 +39,14 @@ void Nodes::schedule(Container& container) {
     pod->unschedulable = false;
     pod->node = chooseNode(*pod);
     container.startedAt = universe_.loop.now();
+    if (const std::string refusal =
+            pod->guardsAgainst ? scripts_.disk().refusalOfSavesFromBefore(*pod->guardsAgainst) : "";
+        !refusal.empty()) {
+      container.ended = pod->guardFailed = true;
+      pod->termination = {kFoundExistingSaves, refusal, "Error", container.startedAt, container.startedAt};
+      referee_.podHarmed(*pod);
+      return finishPod(container);
+    }
     container.running = pod->started = true;
     server_.publish(*pod);
     const auto onExit = [this, &container](int code, const std::string& message) { exit(container, {code, message}); };

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "api/status_fields.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "checkpoints/names.h"
 
 namespace trainingjob::simulation {
 namespace {
@@ -42,7 +44,10 @@ std::string status(const PodObject& pod) {
   const char* phase = pod.terminal ? (succeeded ? "Succeeded" : "Failed") : pod.started ? "Running" : "Pending";
   std::string text = fmt::format(R"({{"phase":"{}","conditions":[{}])", phase, conditions(pod));
   if (pod.evictedByKubelet) text += R"(,"reason":"Evicted","message":"The node was low on resource: memory.")";
-  if (pod.started) {
+  if (pod.guardFailed) {
+    text += fmt::format(R"(,"initContainerStatuses":[{{"name":"{}","state":{}}}])", kSaveGuardContainer,
+                        containerState(pod));
+  } else if (pod.started) {
     text += fmt::format(R"(,"containerStatuses":[{{"name":"{}","state":{}}}{}])", pod.scout ? "scout" : "main",
                         containerState(pod),
                         pod.sidecar && !pod.terminal ? R"(,{"name":"proxy","state":{"running":{}}})" : "");
@@ -58,6 +63,7 @@ void readCommand(const Json& container, PodObject& pod) {
     pod.resident = text.starts_with("--in-place=");
     pod.firstAttempt = residence.at("firstAttempt");
     pod.standsBy = residence.at("standsBy");
+    codec::decodeField(residence, "saveMemory", pod.saveMemory);
   }
   for (const Json& variable : asArray(child(container, "env"))) {
     if (asText(variable.at("name")) == "TRAINING_WORKERS") pod.workers = numberIn(variable.at("value"));
@@ -79,9 +85,25 @@ void readNeeds(const Json& spec, PodObject& pod) {
   }
 }
 
+void readInitContainers(const Json& spec, PodObject& pod) {
+  for (const Json& container : asArray(child(spec, "initContainers"))) {
+    pod.supervised |= container.at("name") == kSupervisorContainer;
+    if (container.at("name") == kSaveGuardContainer) pod.guardsAgainst = asTime(container.at("command").back());
+  }
+}
+
+std::int64_t stepOf(const Json& checkpoint) {
+  const auto bytes = asInteger(child(checkpoint, "onDisk", "bytes"));
+  return asInteger(child(checkpoint, "step")).value_or(bytes ? *bytes - kBytesOfStepZero : 0);
+}
+
 }  // namespace
 
-int stepOfCheckpoint(const std::string& path) { return parseNumber<int>(path.substr(path.rfind('/') + 1)).value_or(0); }
+int stepOfCheckpoint(const std::string& path) {
+  return path.empty()
+             ? 0
+             : static_cast<int>(checkpoints::stepInName(path.substr(path.rfind('/') + 1)).value_or(kStepInFile));
+}
 
 StatusView viewOf(const Json& status) {
   StatusView view{.phase = asText(child(status, "phase")),
@@ -89,13 +111,16 @@ StatusView viewOf(const Json& status) {
                   .awaitsLatePeer = contains(asText(child(status, "attemptState", "unplaced")), " had not started"),
                   .attempt = status.value("attempt", 0),
                   .restarts = status.value("restarts", 0),
-                  .checkpointStep = asInteger(child(status, "checkpoint", "step")).value_or(0),
+                  .checkpointStep = stepOf(child(status, "checkpoint")),
                   .checkpointAttempt = static_cast<int>(asInteger(child(status, "checkpoint", "attempt")).value_or(0)),
-                  .rejectedStep = asInteger(child(status, "recovery", "rejectedCheckpoint", "step")).value_or(0),
+                  .rejectedStep = stepOf(child(status, "recovery", "rejectedCheckpoint")),
                   .chiefHeard = child(status, "saves", "chiefHeard") == true,
                   .workers = static_cast<int>(asInteger(child(status, "size", "workers")).value_or(0)),
                   .resizes = child(status, "attemptState", "stopReason") == "Resized",
                   .origin = numberIn(child(status, "progress", "metrics", kOriginMetric))};
+  for (const Json& condition : asArray(child(status, "conditions"))) {
+    if (condition.at("type") == "Failed") view.reason = condition.at("reason");
+  }
   for (const Json& failure : asArray(child(status, "failures"))) {
     view.failures.push_back({failure.at("attempt"), failure.at("pod"), asText(child(failure, "node")),
                              fromName<Cause>(asText(child(failure, "cause"))).value_or(Cause::Unknown),
@@ -114,11 +139,11 @@ PodObject podFrom(const Json& request) {
                        {fromName<Role>(asText(labels.at(kRoleLabel))).value(), numberIn(labels.at(kIndexLabel))},
                        numberIn(child(metadata, "annotations", kReplacementAnnotation))},
                 .givenMetadata = given.substr(1, given.size() - 2),
-                .supervised = request.at("spec").contains("initContainers"),
                 .sidecar = request.at("spec").at("containers").size() > 1};
   pod.scout = labels.contains("trainingjob.dev/scout");
   pod.firstAttempt = pod.id.attempt;
   readCommand(request.at("spec").at("containers").at(0), pod);
+  readInitContainers(request.at("spec"), pod);
   readNeeds(request.at("spec"), pod);
   return pod;
 }
@@ -134,12 +159,15 @@ std::string toJson(const PodObject& pod) {
                                    ? fmt::format(R"(,"deletionTimestamp":"{}","deletionGracePeriodSeconds":{})",
                                                  stamp(*pod.deletedAt + kGrace), kGrace.count())
                                    : "";
+  const std::string initContainers = pod.supervised || pod.guardsAgainst
+                                         ? fmt::format(R"(,"initContainers":[{{"name":"{}"}}])",
+                                                       pod.supervised ? kSupervisorContainer : kSaveGuardContainer)
+                                         : "";
   return fmt::format(R"({{"metadata":{{{},"uid":"{}","resourceVersion":"{}","creationTimestamp":"{}"{}}},)"
                      R"("spec":{{"nodeName":"{}","volumes":[{{"name":"{}","emptyDir":{{"sizeLimit":"{}"}}}}]{}}},)"
                      R"("status":{}}})",
                      pod.givenMetadata, pod.uid, pod.version, stamp(pod.createdAt), deletion, pod.node,
-                     kSharedMemoryVolume, pod.sharedMemory,
-                     pod.supervised ? R"(,"initContainers":[{"name":"trainingjob-supervisor"}])" : "", status(pod));
+                     kSharedMemoryVolume, pod.sharedMemory, initContainers, status(pod));
 }
 
 }  // namespace trainingjob::simulation

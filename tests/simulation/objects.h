@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/cause.h"
+#include "api/look.h"
 #include "api/names.h"
 
 // What the model API server stores. None of it is read or written with the controller's own code.
@@ -22,6 +23,10 @@ inline constexpr std::int64_t kLargestSharedMemory = std::int64_t{8} << 30;
 inline constexpr const char* kOriginMetric = "origin";
 inline constexpr int kOriginsPerAttempt = 10;
 
+// A save that can be checked is larger than this by its step.
+inline constexpr int kBytesOfStepZero = 100;
+inline constexpr int kStepInFile = -1;
+
 // The others are replaced alone, and nobody misses them meanwhile.
 inline bool inCollective(Role role) { return role <= Role::Worker; }
 
@@ -36,6 +41,7 @@ struct FailureView {
 // The parts of a status that the referee looks at.
 struct StatusView {
   std::string phase;
+  std::string reason;  // for which it failed
   std::string stage;
   bool awaitsLatePeer = false;  // so a failure spends no limit
   int attempt = 0;
@@ -79,6 +85,9 @@ struct PodObject {
   int firstAttempt = 0;       // that runs in it
   int resumeStep = 0;
   bool supervised = false;
+  std::optional<Time> guardsAgainst;  // its init container fails on saves from before then
+  bool guardFailed = false;
+  SaveMemory saveMemory;
   bool resident = false;  // its supervisor restarts the script in place
   bool standsBy = false;  // its supervisor starts the script only when it is directed to
   std::int64_t sharedMemory = 0;
@@ -105,7 +114,7 @@ struct PodObject {
 };
 using PodPointer = std::shared_ptr<PodObject>;
 
-// 0 for no checkpoint.
+// Returns 0 for no checkpoint, and kStepInFile for a name that has no number.
 int stepOfCheckpoint(const std::string& path);
 
 StatusView viewOf(const nlohmann::json& status);

@@ -72,6 +72,8 @@ void Referee::scriptStarted(const Script& script, bool prints) {
   require(!settled_, "a finished job runs again");
   require(script.attempt <= job.status.attempt, "a script started before its attempt was stored");
   checkAloneInItsAttempt(script);
+  require(habits_.existing || !disk_.holdsSaveOfAnotherJob(script.pod().jobUid),
+          "a script started on another job's saves");
   checkResumeStep(script);
   checkRemedies(script);
   running_.push_back({&script, prints, now()});
@@ -116,17 +118,21 @@ void Referee::checkResumeStep(const Script& script) {
 }
 
 void Referee::checkSaveOnDisk(const Script& script) {
-  const Disk::Save* given = disk_.find(script.step);
+  const auto given = disk_.find(script.step);
   if (script.step != attemptOf(script).rememberedStep) ++tally_.rescuedByALook;
   if (script.step > 0) {
-    require(given != nullptr, "a run was given a save that is missing");
-    require(given->finished, "a run was given a save that is torn");
-    require(given->jobUid == script.pod().jobUid || habits_.resumesExisting, "a run was given another job's save");
+    require(given.has_value(), "a run was given a save that is missing");
+    const bool isLastResort = !habits_.savesCanBeChecked() && disk_.newestWhole(script.pod().jobUid) == 0;
+    require(given->finished || isLastResort, "a run was given a save that is torn");
+    require(given->jobUid == script.pod().jobUid || habits_.existing == ExistingSaves::Resume,
+            "a run was given another job's save");
   }
   const int newest = disk_.newestWhole(script.pod().jobUid);
   // The promise assumes that a job's first chief does not come and go unseen.
   if (script.step == 0 && newest == jobOf(script).unseenSave) return;
-  require(script.step == newest || newest == jobOf(script).status.rejectedStep || !habits_.savesCanBeChecked,
+  require(script.step > 0 || !disk_.hasHadWholeSave(script.pod().jobUid),
+          "a run started from nothing, though the job has had a whole save");
+  require(script.step == newest || newest == jobOf(script).status.rejectedStep || !habits_.savesCanBeChecked(),
           "a run was given a save that is older than a whole one");
 }
 
@@ -188,7 +194,8 @@ void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPo
   require(!settled_, "a finished job runs again");
   require(pod.firstAttempt <= job.status.attempt, "a pod was created before its attempt was stored");
   AttemptHistory& attempt = job.attempts[pod.firstAttempt];
-  require(joinsInMidAttempt(pod, pod.firstAttempt) || pod.resumeStep >= attempt.acknowledgedBefore,
+  require(joinsInMidAttempt(pod, pod.firstAttempt) || pod.resumeStep == kStepInFile ||
+              pod.resumeStep >= attempt.acknowledgedBefore,
           "an attempt resumed from too early a checkpoint");
   for (const auto& [name, other] : others) {
     if (!other->holdsCompute() || other->scout) continue;

@@ -40,6 +40,12 @@ class Referee {
   void scriptStarted(const Script& script, bool prints);
   void saved(const Script& chief);
   void saveTorn() { ++tally_.tornSaves; }
+  void shardLost() { ++tally_.lostShards; }
+  void saveRestored() { ++tally_.restoredSaves; }
+  // Returns the step that a rank loads from a file that is overwritten. In truth no rank saves before all have loaded.
+  int stepInFile(const PodObject& pod, int attempt, int stepNow) {
+    return jobs_[pod.jobUid].attempts[attempt].resumeStep.value_or(stepNow);
+  }
   void chiefFinished(const Script& chief) { attemptOf(chief).finished = true; }
   void scriptHarmed(const Script& script, Cause cause);
   void scriptEnded(const Script& script, int code);
@@ -74,7 +80,7 @@ class Referee {
   void checkRemedies(const Script& script);
 
   void checkResize(JobHistory& job, const StatusView& before);
-  static void checkEnding(JobHistory& job, const StatusView& before);
+  void checkEnding(const std::string& jobUid, JobHistory& job, const StatusView& before);
   void checkNewFailure(JobHistory& job, const FailureView& failure);
   void checkStall(JobHistory& job, int attempt) const;
   void checkFailures(JobHistory& job, const StatusView& before);

@@ -13,7 +13,7 @@ void Referee::statusStored(const JobObject& object, const StatusView& before) {
   if (isNew) attempt.workers = job.status.workers;
   checkResize(job, before);
 
-  checkEnding(job, before);
+  checkEnding(object.uid, job, before);
   checkFailures(job, before);
   checkRestarts(job, before);
   checkProgress(job, before);
@@ -23,7 +23,8 @@ void Referee::statusStored(const JobObject& object, const StatusView& before) {
   attempt.rememberedStep = job.status.checkpointStep;
   const auto& failures = job.status.failures;
   const bool podGaveUp = !failures.empty() && failures.back().attempt == before.attempt && failures.back().neverStarted;
-  attempt.mustLook = (job.status.chiefHeard && !podGaveUp) || (before.attempt == 0 && habits_.resumesExisting);
+  attempt.mustLook =
+      (job.status.chiefHeard && !podGaveUp) || (before.attempt == 0 && habits_.existing == ExistingSaves::Resume);
 }
 
 void Referee::checkResize(JobHistory& job, const StatusView& before) {
@@ -40,7 +41,7 @@ void Referee::checkResize(JobHistory& job, const StatusView& before) {
   attempt.resized = true;
 }
 
-void Referee::checkEnding(JobHistory& job, const StatusView& before) {
+void Referee::checkEnding(const std::string& jobUid, JobHistory& job, const StatusView& before) {
   const StatusView& status = job.status;
   require(!before.finished() || (status.phase == before.phase && status.attempt == before.attempt),
           "a finished job runs again");
@@ -48,7 +49,21 @@ void Referee::checkEnding(JobHistory& job, const StatusView& before) {
   const AttemptHistory& attempt = job.attempts[status.attempt];
   require(status.phase != "Succeeded" || attempt.finished || (attempt.endConcealed && attempt.chiefExitedZero),
           "a job succeeded, though its chief had not finished");
-  require(status.phase != "Failed" || job.mayFail, "a job failed, though a restart would have helped");
+  if (status.phase != "Failed" || before.finished()) return;
+  if (status.reason == "ExistingSaves") {
+    ++tally_.refusedFolders;
+    job.attempts[status.attempt].disturbed = true;
+    require(!habits_.existing && disk_.holdsSaveOfAnotherJob(jobUid),
+            "a job failed on saves that were its own, or that it was told to accept");
+  } else if (status.reason == "SavesTorn") {
+    ++tally_.failedOnTornSaves;
+    job.attempts[status.attempt].disturbed = true;
+    require(disk_.newestWhole(jobUid) == 0, "a job failed on torn saves, though it had a whole one");
+    require(habits_.diskIsFull || !disk_.hasHadWholeSave(jobUid),
+            "a job lost its only save, though there was room for a copy");
+  } else {
+    require(job.mayFail, "a job failed, though a restart would have helped");
+  }
 }
 
 void Referee::checkFailures(JobHistory& job, const StatusView& before) {

@@ -11,9 +11,11 @@ void ReportSender::follow(Script& script) {
   script_ = &script;
   owesCheckpoint_ = false;
   saveStep_.reset();
-  if (!container_.pod->standsBy && script.attempt == container_.pod->firstAttempt) look(script.attempt);
-  script.onSave = [this] {
-    stamp_ = disk_.stampOf(script_->step);
+  if (script.role() == Role::Chief) disk_.startWatching(script);
+  script.onSave = [this](bool isReportedByScript) {
+    const auto stamp = disk_.seeSave(*script_);
+    if (!stamp || isReportedByScript) return;
+    stamp_ = *stamp;
     owesCheckpoint_ = true;
     sendNews();
   };
@@ -25,25 +27,46 @@ void ReportSender::setProcess(ProcessReport process) {
   sendNews();
 }
 
-void ReportSender::look(int attempt) {
-  if (container_.pod->id.replica.role != Role::Chief || (look_ && look_->attempt > attempt)) return;
+int ReportSender::lookBeforeStart(int attempt, int resumeStep) {
+  const PodObject& pod = *container_.pod;
+  if (!pod.standsBy && attempt == pod.firstAttempt && pod.id.replica.role == Role::Chief)
+    takeLook(attempt, pod.saveMemory);
+  return resumeStep;
+}
+
+void ReportSender::takeLook(int attempt, const SaveMemory& memory, bool mayWrite) {
+  look_ = disk_.look(*container_.pod, attempt, memory, mayWrite);
+  if (!look_->restored.empty()) referee_.saveRestored();
   owesLook_ = true;
-  if (look_ && look_->attempt == attempt) return;
-  look_ = disk_.look(attempt);
   sendNews();
+}
+
+void ReportSender::look(int attempt, const SaveMemory& memory) {
+  if (container_.pod->id.replica.role != Role::Chief || lookingFor_ >= attempt || (look_ && look_->attempt > attempt))
+    return;
+  if (look_ && look_->attempt == attempt) {
+    owesLook_ = true;
+    return;
+  }
+  if (!disk_.isSlow()) return takeLook(attempt, memory);
+  lookingFor_ = attempt;
+  later(universe_, container_, 1s, 150s, [this, attempt, memory] {
+    if (lookingFor_ != attempt) return;
+    lookingFor_ = 0;
+    if (container_.running && !stopped_ && !(look_ && look_->attempt >= attempt)) takeLook(attempt, memory);
+  });
 }
 
 void ReportSender::lookAsDirected(const Directive& directive) {
   isToldToLook_ = directive.order == Directive::Order::Look;
-  if (isToldToLook_) look(directive.attempt);
+  if (isToldToLook_) look(directive.attempt, *directive.memory);
   if (!directive.fence || directive.attempt <= fencedAttempt_) return;
   fencedAttempt_ = directive.attempt;
-  later(universe_, container_, kLease, kLease + 1s, [this, attempt = directive.attempt] {
+  later(universe_, container_, kLease, kLease + 1s, [this, attempt = directive.attempt, memory = *directive.memory] {
     if (look_ && look_->attempt > attempt) return;
     referee_.fenced(*container_.pod, attempt);
-    look_ = disk_.look(attempt);
-    look_->afterFence = owesLook_ = true;
-    sendNews();
+    takeLook(attempt, memory, /*mayWrite=*/script_ == nullptr || !script_->running);
+    look_->afterFence = true;
   });
 }
 
@@ -55,7 +78,8 @@ void ReportSender::setSaveStep(SaveStep step) {
 
 std::shared_ptr<const UnreportedSaves> ReportSender::unreported() const {
   UnreportedSaves saves{.look = owesLook_ ? look_ : std::nullopt};
-  if (owesCheckpoint_) saves.checkpoint = {pathOfSave(script_->step), script_->step, script_->attempt, Time(), stamp_};
+  if (owesCheckpoint_)
+    saves.checkpoint = {disk_.pathOf(script_->step), script_->step, script_->attempt, Time(), stamp_};
   return std::make_shared<const UnreportedSaves>(std::move(saves));
 }
 
@@ -86,9 +110,10 @@ void ReportSender::send() {
   if (!network_.reaches(container_)) return sendAfter(1s);
   // A Stop can be for an attempt that never started here, of which there is nothing to tell.
   const bool ranHere = script_ != nullptr && (!process_ || process_->attempt == script_->attempt);
-  Report report = owesCheckpoint_ && ranHere ? checkpointReport(*script_) : Report{};
+  Report report = owesCheckpoint_ && ranHere ? checkpointReport(*script_, disk_) : Report{};
   if (report.checkpoint) report.checkpoint->stamp = stamp_;
   if (owesLook_ || isToldToLook_) report.look = look_;
+  report.lookAdvances = isLooking();
   report.vitals = ranHere ? vitals() : Vitals{};
   report.process = process_;
   if (report.process) report.process->sentAt = universe_.loop.now();

@@ -7,7 +7,7 @@ namespace trainingjob::simulation {
 // A supervisor's reports: a heartbeat every few seconds, and news at once and until it is taken. One at a time.
 class ReportSender {
  public:
-  ReportSender(Universe& universe, Network& network, Referee& referee, const Disk& disk, const Container& container)
+  ReportSender(Universe& universe, Network& network, Referee& referee, Disk& disk, const Container& container)
       : universe_(universe), network_(network), referee_(referee), disk_(disk), container_(container) {}
 
   // Reports on this script from now on.
@@ -17,7 +17,10 @@ class ReportSender {
   const std::optional<ProcessReport>& process() const { return process_; }
   bool owesCheckpoint() const { return owesCheckpoint_; }
   // In the chief's pod, looks at the disk once for that attempt, and sends what it saw with the next report.
-  void look(int attempt);
+  void look(int attempt, const SaveMemory& memory);
+  bool isLooking() const { return lookingFor_ > 0; }
+  // A new pod that does not stand by looks before it starts its script. Returns the step that it was given.
+  int lookBeforeStart(int attempt, int resumeStep);
   // The same if the directive asks for it, and after the lease if it asks for a fence.
   void lookAsDirected(const Directive& directive);
   // Of the present script's planned save.
@@ -28,6 +31,7 @@ class ReportSender {
   Network::OnAnswer onAnswer = [](const HttpResponse&) {};
 
  private:
+  void takeLook(int attempt, const SaveMemory& memory, bool mayWrite = true);
   void sendNews();
   void sendAfter(Duration delay);
   void send();
@@ -36,13 +40,14 @@ class ReportSender {
   Universe& universe_;
   Network& network_;
   Referee& referee_;
-  const Disk& disk_;
+  Disk& disk_;
   const Container& container_;
   const Script* script_ = nullptr;
   std::optional<ProcessReport> process_;
   bool owesCheckpoint_ = false;
   SaveStamp stamp_;  // of the script's last save
   std::optional<Look> look_;
+  int lookingFor_ = 0;  // the attempt
   bool owesLook_ = false;
   bool isToldToLook_ = false;
   int fencedAttempt_ = 0;

@@ -22,7 +22,7 @@ void ResidentSupervisor::terminate() {
 }
 
 void ResidentSupervisor::start(int attempt, int resumeStep) {
-  script_ = &around_.scripts.start(around_.container, attempt, resumeStep,
+  script_ = &around_.scripts.start(around_.container, attempt, sender_.lookBeforeStart(attempt, resumeStep),
                                    [this](const Ending& ending) { scriptEnded(ending); });
   sender_.follow(*script_);
   sender_.setProcess({.attempt = attempt});

@@ -23,7 +23,7 @@ std::string randomSpec(Universe& universe, const Habits& habits) {
     roles += universe.chance(50) ? R"(,"evaluator":{})" : R"(,"evaluator":{"onFailure":"RestartJob"})";
   // One at a time, since the order in which arguments are evaluated is the compiler's choice.
   const bool sidecar = universe.chance(15);
-  const bool supervised = habits.stormy || habits.resumesExisting || universe.chance(55);
+  const bool supervised = habits.needsSupervisor() || universe.chance(30);
   const bool gang = universe.chance(15) && !habits.elastic;
   const int grace = universe.chance(50) ? 8 : 0;
   std::string recovery;
@@ -31,13 +31,14 @@ std::string randomSpec(Universe& universe, const Habits& habits) {
   if (habits.stormy || universe.chance(supervised ? 50 : 10)) recovery += R"(,"restartMode":"InPlace")";
   if (supervised && habits.limitsStalls)
     recovery += fmt::format(R"(,"stallTimeoutSeconds":{0},"firstStepTimeoutSeconds":{0})", kStallTimeout.count());
+  const std::string existing = habits.existing ? fmt::format(R"("existing":"{}",)", nameOf(*habits.existing)) : "";
   return fmt::format(R"("roles":{{{}}},"template":{{"spec":{{"containers":[{{"name":"main","command":["t"]}}{}]}}}},)"
-                     R"("supervise":{},"scheduling":{{"gang":"{}"}},"checkpoint":{{"dir":"/saves","existing":"{}",)"
+                     R"("supervise":{},"scheduling":{{"gang":"{}"}},"checkpoint":{{"dir":"/saves",{})"
                      R"("saveSignal":"SIGTERM"}},)"
                      R"("completion":{{"workerGraceSeconds":{},"evaluatorGraceSeconds":8}},)"
                      R"("recovery":{{"maxRestartsWithoutProgress":100,"lostNodeTimeoutSeconds":{}{}}})",
-                     roles, sidecar ? R"(,{"name":"proxy"})" : "", supervised, gang ? "Volcano" : "None",
-                     habits.resumesExisting ? "Resume" : "Ignore", grace, kLostNodeTimeout.count(), recovery);
+                     roles, sidecar ? R"(,{"name":"proxy"})" : "", supervised, gang ? "Volcano" : "None", existing,
+                     grace, kLostNodeTimeout.count(), recovery);
 }
 
 class Story {
@@ -54,7 +55,7 @@ class Story {
       meddle();
       if (habits_.elastic) changeSize();
     }
-    universe_.loop.run(universe_.between(0s, 20s));
+    universe_.loop.run(universe_.between(0s, habits_.diesInSaves ? 60s : 20s));
 
     universe_.tell("the faults stop");
     universe_.calm = true;

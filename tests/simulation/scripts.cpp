@@ -14,13 +14,15 @@ const Diagnosis kBadGpu{Cause::Hardware, "RuntimeError: CUDA error: uncorrectabl
 
 }  // namespace
 
-Report checkpointReport(const Script& script) {
+Report checkpointReport(const Script& script, const Disk& disk) {
   return {.step = script.step,
           .metrics = {{kOriginMetric, script.attempt * kOriginsPerAttempt + script.step}},
-          .checkpoint = ReportedCheckpoint{pathOfSave(script.step)}};
+          .checkpoint = ReportedCheckpoint{disk.pathOf(script.step)}};
 }
 
 Script& Scripts::start(Container& container, int attempt, int resumeStep, std::function<void(const Ending&)> onEnd) {
+  const auto given = resumeStep != 0 ? disk_.find(resumeStep) : std::nullopt;
+  if (resumeStep == kStepInFile) resumeStep = referee_.stepInFile(*container.pod, attempt, given ? given->step : 1);
   Script& script = scripts_.emplace_back(Script{container, attempt, resumeStep, std::move(onEnd)});
   script.startedAt = container.pod->loggedAt = universe_.loop.now();
   universe_.tell("{} starts attempt {} from step {}", script.pod().name, attempt, resumeStep);
@@ -28,8 +30,7 @@ Script& Scripts::start(Container& container, int attempt, int resumeStep, std::f
   for (const Script* peer : groupOf(script)) {
     if (peer->hungAt && inCollective(script.role())) script.hungAt = script.startedAt;
   }
-  const Disk::Save* given = disk_.find(resumeStep);
-  if (script.role() == Role::Chief && resumeStep > 0 && (given == nullptr || !given->finished || given->poisoned)) {
+  if (script.role() == Role::Chief && resumeStep > 0 && (!given || !given->finished || given->poisoned)) {
     later(universe_, container, 100ms, 400ms, [this, &script] { crash(script, {1, kBadSave}); });
   } else if (script.role() == Role::Chief) {
     train(script);
@@ -54,18 +55,30 @@ void Scripts::train(Script& chief) {
 
 void Scripts::save(Script& chief, Duration longest, std::function<void()> then) {
   chief.writing = true;
-  disk_.beginWrite(chief.pod().jobUid, chief.step + 1);
+  disk_.beginWrite(chief);
   later(universe_, chief.container, 1ms, longest, [this, &chief, then = std::move(then)] {
+    if (habits_.diesInSaves && universe_.fault(30)) crash(chief, {1, kBlip});
     if (!chief.running) return referee_.saveTorn();
     chief.writing = false;
-    disk_.finishWrite(chief.pod().jobUid, ++chief.step);
+    // Only the save before can show that a shard is missing.
+    const bool mayLoseShard =
+        habits_.saveForm == SaveForm::Shards && chief.step > 0 && !(habits_.destroysItsSave() && habits_.diskIsFull);
+    const bool losesShard = mayLoseShard && universe_.fault(5);
+    disk_.finishWrite(chief, losesShard);
+    if (losesShard) {
+      universe_.tell("{} loses a shard of step {}", chief.pod().name, chief.step + 1);
+      referee_.shardLost();
+      chief.onSave(/*isReportedByScript=*/false);
+      return crash(chief, {1, kBlip});
+    }
+    ++chief.step;
     universe_.tell("{} has saved step {}", chief.pod().name, chief.step);
     referee_.saved(chief);
     for (Script* script : groupOf(chief)) {
       if (prints(*script)) script->movedAt = script->container.pod->loggedAt = universe_.loop.now();
     }
     if (habits_.reportsItself || !chief.pod().supervised) reportCheckpoint(chief, 3);
-    if (!habits_.reportsItself) chief.onSave();
+    chief.onSave(habits_.reportsItself);
     then();
   });
 }
@@ -75,7 +88,7 @@ void Scripts::reportCheckpoint(Script& chief, int tries) {
   const bool podsFirst = chief.attempt == chief.pod().firstAttempt;
   network_.send(chief.container,
                 {.route = podsFirst ? reportRoute() : reportRoute(chief.attempt),
-                 .body = formatReport(checkpointReport(chief)),
+                 .body = formatReport(checkpointReport(chief, disk_)),
                  .onTaken = [this, &chief, step](Time) { referee_.checkpointAcknowledged(chief, step); },
                  .onAnswer =
                      [&chief, step](const HttpResponse& response) {

@@ -55,6 +55,6 @@ class Scripts {
 };
 
 // A report of the script's step, which is also its newest checkpoint.
-Report checkpointReport(const Script& script);
+Report checkpointReport(const Script& script, const Disk& disk);
 
 }  // namespace trainingjob::simulation

@@ -9,7 +9,7 @@ StandingBy::StandingBy(const Surroundings& around)
       stoppedAttempt_(around.container.pod->firstAttempt - 1) {
   sender_.onAnswer = [this](const HttpResponse& response) { poll_.hear(response); };
   sender_.setProcess({stoppedAttempt_, ProcessReport::State::Stopped});
-  sender_.look(stoppedAttempt_ + 1);
+  sender_.look(stoppedAttempt_ + 1, around.container.pod->saveMemory);
   poll_.start();
   watchIdleness();
 }
@@ -39,7 +39,9 @@ void StandingBy::watchIdleness() {
   if (started_ || !around_.container.running) return;
   around_.referee.podIdles(around_.container.startedAt);
   const Duration left = poll_.patienceLeft(around_.container.startedAt, kLongestFirstContact);
-  if (left > 0s) return later(around_.universe, around_.container, left, left, [this] { watchIdleness(); });
+  if (left > 0s || sender_.isLooking())
+    return later(around_.universe, around_.container, std::max<Duration>(left, 1s), std::max<Duration>(left, 1s),
+                 [this] { watchIdleness(); });
   around_.universe.tell("{} has stood by for too long", around_.container.pod->name);
   around_.referee.podHarmed(*around_.container.pod);
   exit();

@@ -1,5 +1,3 @@
-#include "supervisor/checkpoints/checkpoint_watcher.h"
-
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 
@@ -8,17 +6,19 @@
 #include <random>
 #include <set>
 
+#include "checkpoints/disk.h"
+#include "checkpoints/names.h"
+#include "checkpoints/watcher.h"
 #include "support/save_files.h"
 
 namespace trainingjob {
 namespace {
 
 namespace fs = std::filesystem;
-using Writer = CheckpointWatcher::Writer;
+using checkpoints::LastStep;
+using Writer = checkpoints::Watcher::Writer;
 
-Time wallClock() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
-
-// Unless a test sets `now_`, the file system's clock is decades ahead of ours.
+// The file system's clock is decades ahead of ours.
 class CheckpointWatcherTest : public testing::Test {
  protected:
   void SetUp() override {
@@ -29,7 +29,7 @@ class CheckpointWatcherTest : public testing::Test {
   }
   void TearDown() override { fs::remove_all(base_); }
 
-  void startAttempt() { watcher_.emplace(directory_.string()); }
+  void startAttempt() { watcher_.emplace(disk_, directory_.string(), checkpoints::Author{"job", ++attempts_}); }
   void startAfresh() {
     directory_ = base_ / std::to_string(++runs_);
     startAttempt();
@@ -50,11 +50,12 @@ class CheckpointWatcherTest : public testing::Test {
     for (const auto& [name, bytes] : files) write(name, bytes);
   }
 
-  std::string scan(const std::optional<LastStep>& lastStep, Writer writer = Writer::Running) {
-    const auto offer = watcher_->scan(now_, lastStep, writer);
+  std::string scan(const std::optional<LastStep>& lastStep, Writer writer = Writer::Training) {
+    const auto offer = watcher_->scan([this] { return now_; }, lastStep, writer);
     now_ += 1s;
-    if (!offer) return "";
-    return offer->path.substr(directory_.string().size() + 1) + "@" + std::to_string(offer->step.value_or(-1));
+    if (!offer || offer->isGuess) return "";
+    return std::string(checkpoints::loadablePath(offer->contents.save.path).substr(directory_.string().size() + 1)) +
+           "@" + std::to_string(offer->step.value_or(-1));
   }
   // All that is offered while steps go on.
   std::string train(int seconds = 4) {
@@ -64,7 +65,9 @@ class CheckpointWatcherTest : public testing::Test {
   }
 
   fs::path base_, directory_;
-  std::optional<CheckpointWatcher> watcher_;
+  checkpoints::Disk disk_;
+  std::optional<checkpoints::Watcher> watcher_;
+  int attempts_ = 0;
   Time now_{1000s};
   fs::file_time_type lastWrite_ = fs::file_time_type::clock::now();
   std::set<fs::path> written_;
@@ -90,12 +93,9 @@ TEST_F(CheckpointWatcherTest, TheSaveWrittenLastWinsOverAHigherStep) {
 
 TEST_F(CheckpointWatcherTest, AWatcherThatTakesOverKnowsWhichSavesAreThisAttempts) {
   write("step-999.pt");
-  const SteadyTime createdAt = steadyNow();
   startAttempt();
-  const auto record = std::make_unique<checkpoints::EarlierFiles::Record>();
-  watcher_->earlierFiles().copyTo(*record);
   write("step-170.pt");
-  watcher_.emplace(directory_.string(), checkpoints::EarlierFiles(*record), createdAt);
+  watcher_.emplace(disk_, directory_.string(), checkpoints::Author{"job", attempts_}, /*takesOver=*/true);
   EXPECT_EQ(train(), "step-170.pt@170");
 }
 
@@ -127,9 +127,9 @@ TEST_F(CheckpointWatcherTest, ReadsTheStepFromTheName) {
 TEST_F(CheckpointWatcherTest, IgnoresWhatIsNoCheckpoint) {
   for (const char* name :
        {"model.pt", "resnet50.pt", "best-100.pt", "step-1.pt.tmp", "step-1.partial.pt", ".step-1.pt",
-        "optimizer-100.pt", "rng_state_0.pth", "step-1-rank0.pt", ".cache/step-1.pt", "tmp-checkpoint-5/step-1.pt",
+        "optimizer-100.pt", "rng_state_0.pth", "step-1-rank1.pt", ".cache/step-1.pt", "tmp-checkpoint-5/step-1.pt",
         "5.orbax-checkpoint-tmp-1/step-1.pt", "checkpoint-5/training_args.bin", "pytorch_model-00001-of-00001.bin",
-        "epoch_3/a.png", "a/b/c/d/e/step-1.pt"}) {
+        "epoch_3/a.png", "a/b/c/d/e/f/step-1.pt"}) {
     startAfresh();
     write(name);
     EXPECT_EQ(train(10), "") << name;
@@ -142,6 +142,7 @@ TEST_F(CheckpointWatcherTest, OffersALayoutOnlyOnceThisAttemptHasWrittenAllOfIt)
     writeAll(layout.files);
     EXPECT_EQ(train(), layout.offer);
     startAttempt();
+    watcher_->adopt(directory_ / layout.offer.substr(0, layout.offer.find('@')));
     EXPECT_EQ(train(), "");
     if (layout.files.size() > 1 && layout.files.back().first.starts_with("latest")) continue;
     for (const auto& [name, bytes] : layout.files) {
@@ -160,7 +161,8 @@ TEST_F(CheckpointWatcherTest, ASaveCutOffAtAnyPointIsNeverOffered) {
     const std::size_t cutFile = random() % layout.files.size();
     const auto& [name, bytes] = layout.files[cutFile];
     // Once its writer has begun to name it as the latest, the save itself is whole.
-    const std::size_t length = name.starts_with("latest") ? 0 : random() % bytes.size();
+    if (name.starts_with("latest")) continue;
+    const std::size_t length = random() % bytes.size();
     SCOPED_TRACE(name + " cut at " + std::to_string(length));
     startAfresh();
     for (std::size_t i = 0; i < cutFile; ++i) {
@@ -198,7 +200,7 @@ TEST_F(CheckpointWatcherTest, OffersTheSavesOfAScriptThatPrintsNoSteps) {
   };
   write("step-1.pt");
   EXPECT_EQ(scanFor(4), "step-1.pt@1");
-  write("model_2.ubj", "{a tree}");
+  write("model_2.ubj", "{" + std::string(70, 'w') + "}");
   watcher_->isBeingWritten = [] { return true; };
   EXPECT_EQ(scanFor(20), "");
   watcher_->isBeingWritten = [] { return false; };
@@ -248,30 +250,12 @@ TEST_F(CheckpointWatcherTest, AnUnnumberedFileCountsEachTimeItIsWritten) {
   }
 }
 
-TEST_F(CheckpointWatcherTest, TheLastScanUsesChangeTimesOnlyFromAClockThatAgrees) {
-  for (const auto& [skew, stepAfter, offer] : {std::tuple<Duration, Duration, std::string>{0h, 1100ms, "step-1.pkl@1"},
-                                               {0h, -100ms, ""},
-                                               {1h, 1100ms, ""},
-                                               {-1h, 1100ms, ""}}) {
-    startAfresh();
-    now_ = wallClock() + skew;
-    EXPECT_EQ(scan({}), "");
-    const Time beforeWrite = wallClock();
-    write("step-1.pkl", "some state");
-    const Time step = (stepAfter > 0s ? wallClock() : beforeWrite) + skew + stepAfter;
-    now_ = wallClock() + skew + 1500ms;
-    EXPECT_EQ(scan(LastStep{step, 2}, Writer::Killed), offer) << skew.count() << " " << stepAfter.count();
-  }
-}
-
 TEST_F(CheckpointWatcherTest, KeepsUpWithSavesThatAreGoneByTheNextScan) {
   for (int step = 1; step <= 4; ++step) {
     const std::string name = "step-" + std::to_string(step) + ".pt";
     fs::remove(directory_ / ("step-" + std::to_string(step - 1) + ".pt"));
     write(name);
-    now_ = wallClock() + 200ms + step * 1ms;
-    // Scans follow each other closely here, so only a step at the scan's end is surely after the save.
-    EXPECT_EQ(scan(LastStep{now_ + 1s, step}), step == 1 ? "" : name + "@" + std::to_string(step));
+    EXPECT_EQ(scan(LastStep{now_ - 1ms, step}), step == 1 ? "" : name + "@" + std::to_string(step));
   }
 }
 
@@ -295,7 +279,7 @@ TEST_F(CheckpointWatcherTest, LeavesLinksAndFifosAlone) {
   fs::create_directory_symlink(outside, directory_ / "run");
   fs::create_symlink(outside / "step-1.pt", directory_ / "step-1.pt");
   for (const char* name : {"step-2.pt", "latest"}) ASSERT_EQ(mkfifo((directory_ / name).c_str(), 0600), 0);
-  EXPECT_EQ(train(10), "");
+  EXPECT_EQ(train(10), "global_step3@3");
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace trainingjob {
 namespace {
 
-const std::string kFolder = R"("checkpoint": {"dir": "/c"})";
+const std::string kFolder = R"("checkpoint": {"dir": "/c", "existing": "Ignore"})";
 const std::string kUri = R"("checkpoint": {"dir": "s3://c"})";
 const std::string kSynchronous = R"("framework": "PyTorch")";
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/paths.h"
-#include "progress/checkpoints.h"
+#include "checkpoints/series.h"
 
 namespace trainingjob {
 namespace {

@@ -87,15 +87,5 @@ TEST(RerunManifest, DoesNotLoseTheSaveThatAJobWasAboutToResumeFrom) {
               ThrowsMessage<std::runtime_error>(HasSubstr("has not yet found")));
 }
 
-TEST(RunManifest, KeepsANameThatIsUsedAgainFromOverwritingSaves) {
-  const auto existing = [](const Json& manifest) { return child(manifest, "spec", "checkpoint", "existing"); };
-  EXPECT_EQ(existing(manifestToRun({}, {.name = "n", .image = "i", .claim = "d", .command = {"x"}}, "s")), "Fail");
-  EXPECT_EQ(existing(manifestToRun({}, {.image = "i", .claim = "d", .command = {"x"}}, "s")), nullptr);
-  EXPECT_EQ(
-      existing(manifestToRerun(oldJob("Failed", R"({"dir": "/c", "claimName": "d"})"), {.name = "n"}, true, {}, "s")
-                   .manifest),
-      "Fail");
-}
-
 }  // namespace
 }  // namespace trainingjob::cli

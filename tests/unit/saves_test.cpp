@@ -51,8 +51,8 @@ struct Saving : World {
 
 TEST(Looks, NoRankOfARestartRunsUntilTheChiefHasLooked) {
   Saving world;
-  EXPECT_EQ(world.status().phase, Phase::Running);
   world.look({});
+  EXPECT_EQ(world.status().phase, Phase::Running);
   world.offer(world.saveOf(10));
   world.restart();
   EXPECT_EQ(world.orderOf("worker-0"), Order::Look);
@@ -73,6 +73,72 @@ TEST(Looks, ExistingSavesAreIgnoredResumedFromOrFailTheJob) {
     EXPECT_EQ(world.resumeFrom(), resumeFrom);
     EXPECT_EQ(world.condition(condition).status, "True") << existing;
   }
+}
+
+TEST(Looks, ByDefaultExistingSavesFailTheJobBeforeItRunsUnlessItStartsFromOneOfThem) {
+  Saving world;
+  EXPECT_EQ(world.orderOf("worker-1"), Order::Hold);
+  world.look({world.saveOf(5)});
+  EXPECT_EQ(world.condition("Failed").reason, "ExistingSaves");
+  for (const char* way : {"/c/step-5", "subPath", "Resume", "Ignore"})
+    EXPECT_THAT(world.condition("Failed").message, testing::HasSubstr(way));
+
+  Saving consenting(R"({"checkpoint": {"resumeFrom": "/c/step-2"}})");
+  consenting.look({consenting.saveOf(5)});
+  EXPECT_EQ(consenting.status().phase, Phase::Running);
+  EXPECT_EQ(consenting.resumeFrom(), "/c/step-2");
+}
+
+TEST(Looks, ALookThatAdvancesIsWaitedForHoweverLongItTakes) {
+  Saving world;
+  for (int seconds = 0; seconds < 600; seconds += 5) {
+    world.hear({.vitals = Vitals{}, .lookAdvances = true});
+    world.pass(5s);
+  }
+  EXPECT_EQ(world.orderOf("worker-0"), Order::Look);
+  EXPECT_EQ(world.status().attempt, 1);
+}
+
+TEST(Looks, AJobWhoseSavesAreAllTornFailsAndNamesThem) {
+  Saving world;
+  world.look({});
+  SeenSave save = world.saveOf(10);
+  world.offer(save);
+  world.restart();
+  save.integrity = Integrity::Torn;
+  save.flaw = "model.pt is cut short";
+  world.look({save});
+  EXPECT_EQ(world.condition("Failed").reason, "SavesTorn");
+  EXPECT_THAT(world.condition("Failed").message, testing::HasSubstr("/c/step-10: model.pt is cut short"));
+}
+
+TEST(Looks, ADoubtfulFirstSaveThatWillNotLoadCostsTriesButNotTheJob) {
+  Saving world;
+  world.look({});
+  SeenSave save = world.saveOf(10);
+  save.integrity = Integrity::Unknown;
+  world.restart();
+  std::string given;
+  for (int tries = 0; tries < 3; ++tries) {
+    world.look({save});
+    given += "[" + world.resumeFrom() + "]";
+    if (!world.resumeFrom().empty()) world.restart("KeyError: 'optimizer'");
+  }
+  EXPECT_EQ(given, "[/c/step-10][/c/step-10][]");
+  EXPECT_EQ(world.status().phase, Phase::Running);
+}
+
+TEST(Saves, ALaterAttemptsSaveIsTheCheckpointThoughItsClockIsBehind) {
+  Saving world;
+  world.look({});
+  const SeenSave first = world.saveOf(10);
+  world.offer(first);
+  world.restart();
+  world.look({first});
+  SeenSave later = world.saveOf(50);
+  later.stamp.modified -= 10min;
+  world.offer(later);
+  EXPECT_EQ(world.status().checkpoint->path, "/c/step-50");
 }
 
 TEST(Looks, AJobThatNeedsOneAndHasNoSupervisorFailsBeforeItRuns) {
@@ -124,7 +190,7 @@ TEST(Saves, AScriptThatCountsFromZeroMakesProgressButNotForEver) {
 }
 
 TEST(Saves, ASaveThatIsLostEachTimeIsNoProgress) {
-  Saving world;
+  Saving world(R"({"checkpoint": {"existing": "Resume"}})");
   const SeenSave sound = world.saveOf(10);
   while (!world.status().finished() && world.status().attempt < 100) {
     world.look({sound});
@@ -144,6 +210,7 @@ TEST(Looks, ExistingCanStillBeSetOnAJobWhosePodsNeverStarted) {
 TEST(Saves, APodThatIsSavingIsNotDeletedUntilItIsDoneOrItsTimeIsUp) {
   for (const bool finishes : {true, false}) {
     Saving world;
+    world.look({});
     world.exit("worker-1", 1);
     for (int seconds = 0; seconds < 120; seconds += 5) {
       ASSERT_EQ(world.wanted(), "worker-0");
@@ -158,6 +225,7 @@ TEST(Saves, APodThatIsSavingIsNotDeletedUntilItIsDoneOrItsTimeIsUp) {
 
 TEST(Saves, ASaveThatCouldNotBeReportedComesWithTheChiefsExit) {
   Saving world;
+  world.look({});
   const SeenSave save = world.saveOf(50);
   const UnreportedSaves unreported{.checkpoint = Checkpoint{save.path, save.step, 1, Time(), save.stamp}};
   std::string message = formatTerminationMessage("", {.unreported = std::make_shared<UnreportedSaves>(unreported)});

@@ -130,7 +130,7 @@ properties:
       max:
         {{- include "schema.quantity" "A SharedMemory failure doubles the size, up to this. By default 90% of the memory limit, or else four times the first size." | nindent 8 }}
   checkpoint:
-    description: Where the job saves. The operator never writes or deletes a checkpoint.
+    description: Where the job saves.
     type: object
     x-kubernetes-validations:
       - rule: "!has(self.claimName) || self.dir.startsWith('/')"
@@ -157,10 +157,13 @@ properties:
             message: must be a relative path without '..'
       resumeFrom: {{ include "schema.text" (list "Where to start, until the job has a checkpoint of its own." 1024) }}
       existing:
-        description: What to do about saves that were in dir before this job. Ignore warns of them; Resume starts from the newest; Fail ends the job before it runs. By default Ignore.
+        description: What to do about saves that were in dir before this job. Fail ends the job before it runs, unless resumeFrom lies in dir; Resume starts from the newest; Ignore warns of them, and may overwrite them. By default Fail.
         type: string
         maxLength: 16
         enum: [Ignore, Resume, Fail]
+      keepCopy:
+        description: Whether the last good save is also kept in a hidden folder of dir, where the script's overwriting and rotation cannot reach it. By default true.
+        type: boolean
       saveGraceSeconds: {{ include "schema.count" "How long a stop waits for a save that is being written, or that it has asked for. By default 120." }}
       saveSignal:
         description: What asks the script to save before a drain, a preemption, a suspension or a resize. A job with sizes is asked to save in order to grow only if this is set. By default SIGTERM.

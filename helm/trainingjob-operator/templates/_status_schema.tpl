@@ -86,8 +86,8 @@ properties:
     properties:
       directory: {{ include "schema.text" (list "The spec.checkpoint.dir that it is about." 512) }}
       existingUntil: {{ include "schema.time" "A save that was written by then was there before the job." }}
-      seenUntil: {{ include "schema.time" "A save that was written by then was there at the last look." }}
-      writerFinished: {description: Whether the chief has since closed its files and ended in good order., type: boolean}
+      writerFinished: {description: Whether the chief has closed its files and ended in good order since the last look., type: boolean}
+      guessed: {description: Whether the checkpoint is a doubtful save of a job that has never had a whole one., type: boolean}
       unused: {description: True until the first look at it or the first run in it., type: boolean}
       chiefHeard: {description: Whether the chief's supervisor has reached the controller., type: boolean}
       reported:

@@ -110,13 +110,6 @@ void applyChanges(const JobChanges& changes, Json& spec) {
   }
 }
 
-// A folder on a claim is named after its job, and outlasts it. So a name that is used again may find saves there.
-void protectEarlierSaves(Json& spec) {
-  const Json& checkpoint = child(spec, "checkpoint");
-  if (!checkpoint.contains("claimName") || checkpoint.contains("subPath") || child(spec, "supervise") == false) return;
-  fillIn(spec["checkpoint"]["existing"], nameOf(ExistingSaves::Fail));
-}
-
 // Without what the cluster has added, so that the output of `kubectl get` serves too.
 Json copyOf(const Json& job) {
   Json copy{{"apiVersion", kApiVersion}, {"kind", kKind}, {"metadata", Json::object()}, {"spec", child(job, "spec")}};
@@ -143,7 +136,8 @@ std::string goOnInSameFolder(const Job& old, Json& spec) {
   const auto& saved = old.status.checkpoint;
   Json& checkpoint = spec["checkpoint"];
   if (!old.spec.checkpoint.claimName.empty()) checkpoint["subPath"] = checkpointSubPath(old);
-  if (!saved && old.spec.checkpoint.existing == ExistingSaves::Ignore)
+  const bool canLook = old.spec.supervise && old.spec.roles.at(old.spec.chief().role).hasCommand;
+  if (!saved && (old.spec.checkpoint.existing == ExistingSaves::Ignore || !old.spec.checkpoint.isFolder() || !canLook))
     return fmt::format("{} has no checkpoint, so this starts as that did.", old.name);
   // The look at the folder then chooses among its saves. A URI cannot be looked at.
   if (old.spec.checkpoint.isFolder()) {
@@ -222,12 +216,10 @@ Json manifestToRun(const Json& base, const JobChanges& changes, const std::strin
   const std::string &named = asText(child(base, "metadata", "name")),
                     &prefix = asText(child(base, "metadata", "generateName"));
   std::string name = changes.name.empty() ? named : changes.name;
-  const bool isChosen = !name.empty();
-  if (!isChosen) name = nameFrom(prefix.empty() ? scriptOf(changes.command) : prefix, suffix);
+  if (name.empty()) name = nameFrom(prefix.empty() ? scriptOf(changes.command) : prefix, suffix);
   manifest["metadata"]["name"] = name;
   Json& spec = manifest["spec"];
   applyChanges(changes, spec);
-  if (isChosen) protectEarlierSaves(spec);
   fillIn(spec["framework"], nameOf(frameworkOf(changes.command)));
   fillIn(spec["recovery"]["restartMode"], nameOf(RestartMode::InPlace));
   fillIn(spec["recovery"]["stalls"], nameOf(StallPolicy::Quick));
@@ -261,7 +253,6 @@ Rerun manifestToRerun(const Json& old, const JobChanges& changes, bool fresh, co
   spec.erase("suspend");
   applyChanges(changes, spec);
   const std::string start = chooseStart(job, changes, fresh, others, spec);
-  if (!changes.name.empty()) protectEarlierSaves(spec);
   return {std::move(manifest), printable(start, 2 * kMaxMessageBytes)};
 }
 

@@ -1,6 +1,6 @@
 #include "lifecycle/restarts/advance.h"
 
-#include "progress/checkpoints.h"
+#include "checkpoints/series.h"
 
 namespace trainingjob {
 namespace {

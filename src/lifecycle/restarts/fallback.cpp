@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "progress/checkpoints.h"
+#include "checkpoints/series.h"
 
 namespace trainingjob {
 namespace {
@@ -36,7 +36,8 @@ bool diedLoading(const Status& status, const Failure& failure) {
 }
 
 bool canFallBack(const Status& status) {
-  return status.previousCheckpoint && !status.recovery.fallingBack && pastRejected(status);
+  // A job that has never had a whole save loses nothing by going back to the start.
+  return (status.previousCheckpoint || status.saves.guessed) && !status.recovery.fallingBack && pastRejected(status);
 }
 
 bool canReturn(const Status& status) { return status.recovery.fallingBack && status.recovery.rejectedForUnknownError; }
@@ -57,10 +58,11 @@ void switchCheckpoint(Planning& p, const Failure& failure) {
   if (recovery.fallingBack) return returnToNewest(status);
   recovery.rejectedCheckpoint =
       std::exchange(status.checkpoint, std::exchange(status.previousCheckpoint, std::nullopt));
-  recovery.fallingBack = true;
+  recovery.fallingBack = !status.saves.guessed;
   recovery.rejectedForUnknownError = failure.cause == Cause::Unknown;
-  p.warn("CheckpointFallback", fmt::format("The same error came twice on {} before the first step; trying {}",
-                                           recovery.rejectedCheckpoint->path, status.checkpoint->path));
+  p.warn("CheckpointFallback",
+         fmt::format("The same error came twice on {} before the first step; trying {}",
+                     recovery.rejectedCheckpoint->path, status.checkpoint ? status.checkpoint->path : "without it"));
 }
 
 void returnToNewest(Status& status) {

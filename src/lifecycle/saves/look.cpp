@@ -5,18 +5,21 @@
 #include <algorithm>
 
 #include "base/paths.h"
+#include "base/text.h"
+#include "checkpoints/choice.h"
+#include "checkpoints/series.h"
 #include "diagnosis/diagnosis.h"
 #include "lifecycle/restarts/advance.h"
 #include "lifecycle/running/blame.h"
 #include "lifecycle/saves/save_record.h"
 #include "lifecycle/stopping/stop.h"
-#include "progress/checkpoints.h"
-#include "progress/save_choice.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr Duration kLongestLookWait = 60s;
+constexpr Duration kLongestLookStandstill = 60s;
+
+bool hasSupervisor(const Spec& spec, Role role) { return spec.supervise && spec.roles.at(role).hasCommand; }
 
 void dropMovedCheckpoints(Planning& p) {
   const std::string& directory = p.spec.checkpoint.dir;
@@ -26,7 +29,7 @@ void dropMovedCheckpoints(Planning& p) {
                      p.status.checkpoint->path));
   p.status.checkpoint = p.status.previousCheckpoint = p.status.recovery.rejectedCheckpoint = std::nullopt;
   p.status.recovery.furthestCheckpoint.reset();
-  p.status.recovery.fallingBack = false;
+  p.status.recovery.fallingBack = p.status.saves.guessed = false;
   p.status.progress.highestStep.reset();
 }
 
@@ -35,9 +38,11 @@ void followDirectory(Planning& p) {
   SaveState& saves = p.status.saves;
   const std::string directory = p.spec.checkpoint.isFolder() ? p.spec.checkpoint.dir : "";
   if (saves.directory == directory) {
-    // Even pods that were never heard from may have run, and saved.
-    saves.unused &= p.attempt.run.awaitsLook();
-    const bool isAskedForNow = p.specEdited() && p.spec.checkpoint.existing != ExistingSaves::Ignore;
+    // Even pods that were never heard from may have run, and saved. A guard goes by the saves' dates, and can tell.
+    const bool isGuarded = !hasSupervisor(p.spec, p.spec.chief().role) && !p.attempt.run.runningTime;
+    saves.unused &= p.attempt.run.awaitsLook() || isGuarded;
+    const bool isAskedForNow =
+        p.specEdited() && p.spec.checkpoint.existing.value_or(ExistingSaves::Ignore) != ExistingSaves::Ignore;
     saves.unused |= isAskedForNow && !saves.chiefHeard && !p.status.checkpoint;
     return;
   }
@@ -51,10 +56,8 @@ void followDirectory(Planning& p) {
 }
 
 bool firstLookDecides(const Planning& p) {
-  return p.status.saves.unused && p.spec.checkpoint.existing != ExistingSaves::Ignore;
+  return p.status.saves.unused && (p.spec.checkpoint.refusesExisting() || p.spec.checkpoint.resumesExisting());
 }
-
-bool hasSupervisor(const Spec& spec, Role role) { return spec.supervise && spec.roles.at(role).hasCommand; }
 
 bool allCanWaitForALook(const Planning& p) {
   const bool onePodGaveUp =
@@ -68,7 +71,7 @@ void failForWantOfALook(Planning& p) {
   p.finish(Phase::Failed, "NoSupervisor",
            fmt::format("spec.checkpoint.existing is {}, which needs the supervisor; give the chief's container a "
                        "command, and leave spec.supervise on",
-                       nameOf(p.spec.checkpoint.existing)));
+                       nameOf(*p.spec.checkpoint.existing)));
 }
 
 void resumeFromCheckpoint(const Planning& p, Run& run) {
@@ -79,14 +82,11 @@ void resumeFromCheckpoint(const Planning& p, Run& run) {
 
 // Returns whether the job may go on.
 bool noteExistingSaves(Planning& p, const Look& look) {
-  if (!std::exchange(p.status.saves.unused, false) || look.late) return true;
+  if (!p.status.saves.unused || look.late) return true;
   p.status.saves.existingUntil = look.lastWrite;
-  if (p.spec.checkpoint.existing != ExistingSaves::Fail || look.saves.empty()) return true;
-  const std::string& newest = look.saves.front().path;
-  if (isSamePath(newest, p.spec.checkpoint.resumeFrom)) return true;
-  p.finish(Phase::Failed, "ExistingSaves",
-           newest + " was there before this job; choose another folder, or set spec.checkpoint.existing to Resume");
-  return false;
+  const std::string refusal = p.spec.checkpoint.refusesExisting() ? refusalOfExistingSaves(look) : "";
+  if (!refusal.empty()) p.finish(Phase::Failed, "ExistingSaves", refusal);
+  return refusal.empty();
 }
 
 // An attempt can be killed before it reports a save, which only the next look then shows.
@@ -131,10 +131,12 @@ Run prepareRun(Planning& p) {
   noteFurthestCheckpoint(p.status);
   followDirectory(p);
   p.clearCondition("CheckpointWarning", "Restarted", "A new attempt has started");
-  if (!checkpoint.isFolder() && checkpoint.existing != ExistingSaves::Ignore)
+  if (!checkpoint.isFolder() && checkpoint.existing.value_or(ExistingSaves::Ignore) != ExistingSaves::Ignore)
     warnOfSaves(p, "CannotLook", "spec.checkpoint.existing has no effect, since a URI cannot be looked at");
-  if (firstLookDecides(p) && !hasSupervisor(p.spec, p.spec.chief().role)) failForWantOfALook(p);
-  Run run{.looking = firstLookDecides(p) || allCanWaitForALook(p) ? Looking::Awaited : Looking::NotAwaited};
+  const bool canLook = hasSupervisor(p.spec, p.spec.chief().role);
+  if (firstLookDecides(p) && checkpoint.resumesExisting() && !canLook) failForWantOfALook(p);
+  Run run{.looking =
+              (firstLookDecides(p) && canLook) || allCanWaitForALook(p) ? Looking::Awaited : Looking::NotAwaited};
   resumeFromCheckpoint(p, run);
   // What this attempt writes could not be told from what the last one finished.
   p.status.saves.writerFinished &= run.awaitsLook();
@@ -151,15 +153,26 @@ void takeLook(Planning& p, const Look& look) {
   if (run.looking >= Looking::Taken || (status.recovery.fenceDue && run.awaitsLook())) return;
   const bool awaited = std::exchange(run.looking, Looking::Taken) == Looking::Awaited;
   const bool hasSavedSince = status.checkpoint && status.checkpoint->attempt == status.attempt;
-  if (status.finished() || !noteExistingSaves(p, look) || hasSavedSince) return;
-
+  if (status.finished() || !noteExistingSaves(p, look)) return;
   const SaveChoice choice = chooseSave(look, p.spec.checkpoint, status, p.now);
-  if (provesProgress(choice.newest, status.recovery.furthestCheckpoint)) status.recovery.streak = {};
+  status.saves.unused = false;
+  // Where the commands have not waited, what seems torn may be a save that they are writing.
+  if (hasSavedSince || (!awaited && !choice.loss.empty())) return;
+  if (!choice.loss.empty()) {
+    return p.finish(
+        Phase::Failed, "SavesTorn",
+        "No save that is left can be loaded, and to start from nothing would overwrite them. Mend or delete "
+        "them, and rerun the job. " +
+            choice.loss);
+  }
+
+  if (!choice.isDoubtful && provesProgress(choice.newest, status.recovery.furthestCheckpoint))
+    status.recovery.streak = {};
   // If it is passed over as smaller than it was, later looks must know that too.
   for (Checkpoint& reported : status.saves.reported) {
     if (status.checkpoint && reported.path == status.checkpoint->path) reported.stamp = status.checkpoint->stamp;
   }
-  status.saves.seenUntil = look.lastWrite;
+  status.saves.guessed = choice.isDoubtful;
   status.saves.writerFinished = false;
   status.checkpoint = choice.newest;
   status.previousCheckpoint = choice.previous;
@@ -170,6 +183,27 @@ void takeLook(Planning& p, const Look& look) {
   announceChoice(p, choice, assumed);
 }
 
+std::optional<Stage> guardedSaves(Planning& p, Group& group) {
+  for (const Member& member : group) {
+    const Exit* exit = member.exit;
+    if (exit == nullptr || exit->container != kSaveGuardContainer || exit->code != kFoundExistingSaves) continue;
+    p.finish(Phase::Failed, "ExistingSaves", std::string(trim(exit->message)));
+    return std::nullopt;
+  }
+  // Only a controller that has no supervisor image makes a pod with neither.
+  const Pod* chief = group.front().pod;
+  if (!firstLookDecides(p) || chief == nullptr || chief->supervised || chief->guardsSaves) return std::nullopt;
+  p.status.saves.unused = false;
+  if (p.spec.checkpoint.existing) {
+    failForWantOfALook(p);
+  } else {
+    warnOfSaves(p, "CannotLook",
+                "The job may overwrite saves in " + p.spec.checkpoint.dir +
+                    ", since the controller has no --supervisor-image to look with");
+  }
+  return std::nullopt;
+}
+
 std::optional<Stage> awaitedLook(Planning& p, Group& group) {
   const auto runsBare = [&](const Member& m) { return m.trains() && !hasSupervisor(p.spec, m.role()); };
   if (p.attempt.run.looking == Looking::ChangedCheckpoint && std::ranges::any_of(group, runsBare))
@@ -177,12 +211,11 @@ std::optional<Stage> awaitedLook(Planning& p, Group& group) {
   const Member& chief = group.front();
   if (!p.attempt.run.awaitsLook() || chief.pod == nullptr) return std::nullopt;
   if (!chief.pod->supervised) {
-    if (firstLookDecides(p)) failForWantOfALook(p);
     p.attempt.run.looking = Looking::NotAwaited;
     return std::nullopt;
   }
   const Progress::Storage& storage = p.seen.progress.storage();
-  if (!storage.heardSince || !p.reached(*storage.heardSince + kLongestLookWait)) return std::nullopt;
+  if (!storage.heardSince || !p.reached(storage.lookAdvancedAt + kLongestLookStandstill)) return std::nullopt;
   // It is an outage like any other, through which the pods should hold no GPUs.
   const std::string why =
       storage.trouble.empty() ? p.spec.checkpoint.dir + " could not be read in time" : storage.trouble;

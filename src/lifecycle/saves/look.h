@@ -13,6 +13,9 @@ Run prepareRun(Planning& p);
 // Chooses the attempt's checkpoint. Only its first look counts.
 void takeLook(Planning& p, const Look& look);
 
+// Fails the job if a pod with no supervisor has found saves that are not the job's.
+std::optional<Stage> guardedSaves(Planning& p, Group& group);
+
 // Deals with a look that does not come, or that came too late for pods which have no supervisor.
 std::optional<Stage> awaitedLook(Planning& p, Group& group);
 

@@ -4,8 +4,8 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "checkpoints/series.h"
 #include "lifecycle/saves/look.h"
-#include "progress/checkpoints.h"
 
 namespace trainingjob {
 namespace {
@@ -17,6 +17,7 @@ const UnreportedSaves* unreportedSaves(const Exit* exit) {
 
 void offer(Status& status, const Checkpoint& checkpoint) {
   if (!supersedes(checkpoint, status.checkpoint)) return;
+  status.saves.guessed = false;
   // One that was saved over is no longer there to fall back to.
   if (status.checkpoint && !isSamePath(status.checkpoint->path, checkpoint.path))
     status.previousCheckpoint = status.checkpoint;

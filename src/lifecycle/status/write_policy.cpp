@@ -22,7 +22,6 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   if (!stored.attemptState.run.awaitsLook()) rest.attemptState.run.looking = stored.attemptState.run.looking;
   rest.saves.unused = stored.saves.unused;
   rest.saves.existingUntil = stored.saves.existingUntil;
-  rest.saves.seenUntil = stored.saves.seenUntil;
   rest.saves.writerFinished = stored.saves.writerFinished;
   rest.saves.chiefHeard = stored.saves.chiefHeard;
   rest.attemptState.run.succeeded = stored.attemptState.run.succeeded;

@@ -41,7 +41,8 @@ bool silent(const Planning& p, const Pod& pod) {
 bool slowToStop(const Planning& p, const Pod& pod) {
   if (p.attempt.stage == Stage::Waiting || pod.hasStopped(p.status.attempt)) return false;
   const Time since = std::max(p.attempt.stop->time.value_or(Time()), p.seen.listeningSince);
-  return p.reached(since + pod.saveGrace.value_or(0s) + pod.grace + kTimeToCleanUp);
+  return p.reached(std::max(since + pod.saveGrace.value_or(0s) + pod.grace, p.seen.progress.savesUntil()) +
+                   kTimeToCleanUp);
 }
 
 std::optional<Unfit> whyUnfit(const Planning& p, const Pod* pod, const std::map<Role, Bytes>& sharedMemory) {

@@ -32,7 +32,9 @@ bool isPastItsGrace(const Planning& p, const Member& member) {
   const Pod& pod = *member.pod;
   if (!pod.graceEnd) return false;
   // A kubelet cuts the grace of a pod that has ended to nothing, while the others may still be saving.
-  return p.reached(stillTrains(member) ? *pod.graceEnd : pod.disturbedAt.value_or(*pod.graceEnd) + pod.grace);
+  if (stillTrains(member)) return p.reached(graceEndOf(p, pod));
+  return p.reached(pod.disturbedAt.value_or(*pod.graceEnd) + pod.grace) &&
+         (!pod.graceStretches || p.reached(p.seen.progress.savesUntil()));
 }
 
 bool saveTimeIsUp(const Planning& p, const Group& ranks) {
@@ -54,7 +56,9 @@ bool allArePrepared(const Planning& p, const Group& ranks) {
 
 bool savedSince(const Planning& p, Time time) {
   const auto& saved = p.status.checkpoint;
-  return saved && saved->attempt == p.status.attempt && (saved->stamp ? saved->stamp->modified : saved->time) >= time;
+  // The storage's clock may be ahead, and a report may be late.
+  return saved && saved->attempt == p.status.attempt && saved->time >= wholeSeconds(time) &&
+         (saved->stamp ? saved->stamp->modified : saved->time) >= time;
 }
 
 bool allHaveEnded(const Planning& p, const Group& ranks) {
@@ -70,7 +74,8 @@ bool takeSaveFurther(Planning& p) {
   if (signalTime && (savedSince(p, *signalTime) || allHaveEnded(p, ranks))) return false;
   if (saveTimeIsUp(p, ranks)) {
     p.warn("SaveNotFinished",
-           "No save was whole in time. Raise checkpoint.saveGraceSeconds and the pods' terminationGracePeriodSeconds");
+           "No save was whole in time. Raise checkpoint.saveGraceSeconds, and any terminationGracePeriodSeconds of the "
+           "template");
     return false;
   }
   if (signalTime || !allArePrepared(p, ranks)) return true;

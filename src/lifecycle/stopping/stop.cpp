@@ -23,7 +23,7 @@ bool mayStillSave(const Planning& p) {
   return std::ranges::any_of(p.seen.pods, [&](const auto& entry) {
     const Pod& pod = entry.second;
     return pod.running && !pod.gone && !isRankless(p.status, pod.id) && !pod.hasStopped(p.status.attempt) &&
-           (!pod.graceEnd || !p.reached(*pod.graceEnd));
+           (!pod.graceEnd || !p.reached(graceEndOf(p, pod)));
   });
 }
 

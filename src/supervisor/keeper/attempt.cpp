@@ -40,8 +40,9 @@ Attempt::Attempt(const SupervisorOptions& options, int number, const std::option
     : options_(options),
       earlierOomKills_(countOomKills()),
       shared_(mapSharedState(number, plan.has_value())),
-      observer_(options, *shared_, observers, directiveThatStarted(options, number), plan ? chiefHostOf(*plan) : ""),
-      command_(plan ? startCommand(*plan, inheritance, observer_.readyDescriptor()) : StartedCommand()),
+      observer_(options, *shared_, observers, directiveThatStarted(options, number),
+                plan ? variableOf(*plan, "TRAINING_CHIEF_HOST") : "", plan ? variableOf(*plan, kResumeVariable) : ""),
+      command_(plan ? startCommand(*plan, inheritance, observer_.readyDescriptor(), *shared_) : StartedCommand()),
       family_(command_.pid, observers),
       relay_(std::move(command_.output), *shared_, observer_.cutOffNotice()) {
   if (!plan) outcome_ = *shared_->outcome.get();

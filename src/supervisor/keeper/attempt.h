@@ -5,6 +5,7 @@
 #include "progress/report.h"
 #include "supervisor/keeper/command.h"
 #include "supervisor/keeper/family.h"
+#include "supervisor/keeper/grace.h"
 #include "supervisor/keeper/interruptions.h"
 #include "supervisor/keeper/observer_process.h"
 #include "supervisor/keeper/relay.h"
@@ -22,7 +23,12 @@ class Attempt {
 
   int number() const { return shared_->attempt; }
   bool hasCommand() const { return shared_->hasCommand; }
+  bool scanAdvances() const { return shared_->scanAdvances; }
   SteadyTime acceptedAt() const { return shared_->acceptedAt; }
+  Grace grace() const {
+    const Residence& residence = *options_.residence;
+    return {residence.grace, residence.stretchedGrace.value_or(residence.grace), *shared_};
+  }
   Family& family() { return family_; }
   ObserverProcess& observer() { return observer_; }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "api/last_words.h"
@@ -36,12 +37,12 @@ Command givenCommand(const SupervisorOptions& options) {
   }
   std::vector<char*> environment = pointersTo(variables);
   if (plan.environment) environ = environment.data();
-  putHookOnPythonPath();
+  enablePythonHook(plan.checkpointFolder, plan.resumeFromIsOurs);
   executeWords(std::move(plan.words));
 }
 
 [[noreturn]] void becomeCommand(const CommandPlan& plan, const Inheritance& inheritance,
-                                const std::array<Pipe, 2>& output, int observerReady) {
+                                const std::array<Pipe, 2>& output, int observerReady, SharedState& shared) {
   // In a group of its own, a script's `kill 0` is not taken for an order to stop.
   setpgid(0, 0);
   if (inheritance.hasTerminal) tcsetpgrp(STDIN_FILENO, getpgrp());
@@ -51,40 +52,50 @@ Command givenCommand(const SupervisorOptions& options) {
   dup2(output[1].writeEnd.get(), STDERR_FILENO);
   awaitNames(plan.awaitedHosts);
   // The observer must see which checkpoints are old before the command can write a new one.
-  awaitReadable(observerReady, kLongestObserverStart);
+  while (!awaitReadable(observerReady, kLongestObserverStart) && shared.scanAdvances) continue;
+  shared.commandStarted = true;
   execute(plan);
+}
+
+CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValues>& run) {
+  const Residence& residence = *options.residence;
+  Command command = commandFor(residence, givenCommand(options), run);
+  return {.words = std::move(command.words),
+          .environment = std::move(command.environment),
+          .awaitedHosts = options.awaitedHosts,
+          .checkpointFolder = residence.checkpointDir.starts_with('/') ? residence.checkpointDir : "",
+          .resumeFromIsOurs = std::ranges::count(residence.ownValues, kResumeVariable) == 0};
 }
 
 }  // namespace
 
 CommandPlan planFirstCommand(const SupervisorOptions& options) {
   if (!options.residence) return {.words = options.command, .awaitedHosts = options.awaitedHosts};
-  Command command = commandFor(*options.residence, givenCommand(options), std::nullopt);
-  return {std::move(command.words), std::move(command.environment), options.awaitedHosts};
+  return planOf(options, std::nullopt);
 }
 
 CommandPlan planDirectedCommand(const SupervisorOptions& options, const RunValues& run) {
-  Command command = commandFor(*options.residence, givenCommand(options), run);
-  if (run.attempt == options.residence->firstAttempt)
-    return {std::move(command.words), std::move(command.environment), options.awaitedHosts};
-  return {std::move(command.words), std::move(command.environment), awaitedHosts(options.residence->seat, run),
-          attemptMark(run.attempt)};
+  CommandPlan plan = planOf(options, run);
+  if (run.attempt == options.residence->firstAttempt) return plan;
+  plan.awaitedHosts = awaitedHosts(options.residence->seat, run);
+  plan.announcement = attemptMark(run.attempt);
+  return plan;
 }
 
-std::string chiefHostOf(const CommandPlan& plan) {
-  constexpr const char* kName = "TRAINING_CHIEF_HOST";
-  if (!plan.environment) return variable(kName);
-  return plan.environment->contains(kName) ? plan.environment->at(kName) : "";
+std::string variableOf(const CommandPlan& plan, const char* name) {
+  if (!plan.environment) return variable(name);
+  return plan.environment->contains(name) ? plan.environment->at(name) : "";
 }
 
-StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inheritance, int observerReady) {
+StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inheritance, int observerReady,
+                            SharedState& shared) {
   std::array<Pipe, 2> output;
   for (const Pipe& pipe : output) {
     if (pipe.writeEnd.get() < 0) cannotSupervise("pipe");
     fcntl(pipe.writeEnd.get(), F_SETPIPE_SZ, kPipeBytes);
   }
   const pid_t pid = fork();
-  if (pid == 0) becomeCommand(plan, inheritance, output, observerReady);
+  if (pid == 0) becomeCommand(plan, inheritance, output, observerReady, shared);
   if (pid < 0) cannotSupervise("fork");
   return {pid, {std::move(output[0].readEnd), std::move(output[1].readEnd)}};
 }

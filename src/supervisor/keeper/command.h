@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "supervisor/options.h"
+#include "supervisor/shared_state.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
@@ -25,13 +26,15 @@ struct CommandPlan {
   std::optional<std::map<std::string, std::string>> environment;  // if it is not our own
   std::vector<std::string> awaitedHosts;
   std::string announcement;  // written to standard error first
+  std::string checkpointFolder;
+  bool resumeFromIsOurs = false;  // the user has not set TRAINING_RESUME_FROM
 };
 
 CommandPlan planFirstCommand(const SupervisorOptions& options);
 CommandPlan planDirectedCommand(const SupervisorOptions& options, const RunValues& run);
 
-// Its TRAINING_CHIEF_HOST, or empty.
-std::string chiefHostOf(const CommandPlan& plan);
+// Returns one of the command's variables, or an empty text.
+std::string variableOf(const CommandPlan& plan, const char* name);
 
 struct StartedCommand {
   pid_t pid = 0;
@@ -40,7 +43,8 @@ struct StartedCommand {
 
 // Returns at once. The new process itself waits for the hosts, and for `observerReady` to be closed, so a signal ends
 // those waits as it would end the command. Exits if no process can be made.
-StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inheritance, int observerReady);
+StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inheritance, int observerReady,
+                            SharedState& shared);
 
 // Replaces this process, or exits as a shell would.
 [[noreturn]] void executeWords(std::vector<std::string> words);

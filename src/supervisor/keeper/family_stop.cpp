@@ -12,14 +12,14 @@ constexpr Duration kGraceOfLeftovers = 100ms;
 
 }  // namespace
 
-FamilyStop FamilyStop::begin(Family& family, Duration grace) {
+FamilyStop FamilyStop::begin(Family& family, Grace grace) {
   FamilyStop stop(family, grace);
   stop.commandHadEnded_ = family.exitCode().has_value();
   family.forward(SIGTERM);
   return stop;
 }
 
-FamilyStop FamilyStop::limit(Family& family, Duration grace) { return {family, grace}; }
+FamilyStop FamilyStop::limit(Family& family, Grace grace) { return {family, grace}; }
 
 FamilyStop::Progress FamilyStop::advance() {
   family_->killIdleLaunchers();
@@ -33,6 +33,8 @@ FamilyStop::Progress FamilyStop::advance() {
       killAt_ = std::min(killAt_, steadyNow() + grace);
     }
   }
+  graceRanOut_ |= since(beganAt_) >= grace_.now();
+  if (graceRanOut_) killAt_ = std::min(killAt_, steadyNow());
   if (steadyNow() < killAt_) return Progress::UnderWay;
   // Again each time, since a process may have forked just before it was killed.
   family_->killAll();

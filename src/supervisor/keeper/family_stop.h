@@ -1,6 +1,7 @@
 #pragma once
 
 #include "supervisor/keeper/family.h"
+#include "supervisor/keeper/grace.h"
 
 namespace trainingjob {
 
@@ -10,20 +11,22 @@ class FamilyStop {
  public:
   enum class Progress { UnderWay, Done, Unkillable };
 
-  static FamilyStop begin(Family& family, Duration grace);
+  static FamilyStop begin(Family& family, Grace grace);
   // For a family that has had its SIGTERM.
-  static FamilyStop limit(Family& family, Duration grace);
+  static FamilyStop limit(Family& family, Grace grace);
 
   // Call it whenever a child has ended, and often besides.
   Progress advance();
-  bool graceRanOut() const { return steadyNow() >= graceEnd_; }
+  bool graceRanOut() const { return graceRanOut_; }
 
  private:
-  FamilyStop(Family& family, Duration grace) : family_(&family), graceEnd_(steadyNow() + grace), killAt_(graceEnd_) {}
+  FamilyStop(Family& family, Grace grace) : family_(&family), grace_(grace) {}
 
   Family* family_;
-  SteadyTime graceEnd_;
-  SteadyTime killAt_;
+  Grace grace_;
+  SteadyTime beganAt_ = steadyNow();
+  SteadyTime killAt_ = SteadyTime::max();
+  bool graceRanOut_ = false;
   bool commandHadEnded_ = false;
 };
 

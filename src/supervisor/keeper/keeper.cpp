@@ -89,7 +89,7 @@ class Keeper {
   void askAboutSave(bool forKubelet) {
     if (!options_.residence || options_.residence->saveGrace == 0s || saveQuestion_) return;
     // A kubelet's SIGKILL comes on time, and the script must have its SIGTERM before.
-    const Duration most = forKubelet ? Duration(options_.residence->grace) * 4 / 5 : Duration::max();
+    const Duration most = forKubelet ? attempt_->grace().longest() * 4 / 5 : Duration::max();
     saveQuestion_ = attempt_->askAboutSave(std::min<Duration>(options_.residence->saveGrace + 1s, most));
   }
 
@@ -129,10 +129,10 @@ class Keeper {
     using enum Directive::Order;
     const bool groupGoesOn = lastOrder_ == Run || lastOrder_ == Prepare || lastOrder_ == Save;
     if (!terminatedByKubelet_ || options_.saveSignal() == 0 || !groupGoesOn || !trainsUndisturbed()) return false;
-    const Duration grace = options_.residence->grace;
-    if (saveRequest_) return since(enteredAt_) < grace * 4 / 5;
+    const Grace grace = attempt_->grace();
+    if (saveRequest_) return since(enteredAt_) < grace.now() * 4 / 5;
     return !options_.residence->restartsAlone && since(*directedAt_) < kLongestDirectiveWait + kHeartbeatInterval &&
-           since(enteredAt_) < std::min(kLongestWaitForPlan, grace / 5);
+           since(enteredAt_) < std::min(kLongestWaitForPlan, grace.usual() / 5);
   }
 
   // No process gets a second SIGTERM. Those that have had theirs are waited for, and the rest get it afterwards.
@@ -140,10 +140,18 @@ class Keeper {
     if (!saveRequest_) return false;
     if (saveRequest_->gaveAllSigterm()) owesSigterm_ = false;
     if (!saveRequest_->awaitsHandlers()) return false;
-    if (terminatedByKubelet_ || !saveRequest_->graceRanOut(options_.residence->grace)) return true;
+    if (kubeletKeepsTheTime() || !saveRequest_->graceRanOut(attempt_->grace())) return true;
+    killFamily();
+    return false;
+  }
+
+  bool kubeletKeepsTheTime() const {
+    return terminatedByKubelet_ && !(options_.residence && attempt_->grace().stretches());
+  }
+
+  void killFamily() {
     attempt_->noteGraceRanOut();
     attempt_->family().killAll();
-    return false;
   }
 
   void enter(Stage stage) {
@@ -197,7 +205,7 @@ class Keeper {
     attempt_->markStoppedByDirective();
     attempt_->noteGraceRanOut();
     saveQuestion_.reset();
-    stop_ = FamilyStop::limit(attempt_->family(), 0s);
+    stop_ = FamilyStop::limit(attempt_->family(), Grace());
     whyLeaving_ = std::move(why);
     enter(Stage::Stopping);
   }
@@ -220,9 +228,7 @@ class Keeper {
     const bool saves = lastQuestion_->isSaving();
     if (!saves && !lastQuestion_->mayStop()) return;
     peerLost_ = false;
-    if (saves) return;
-    attempt_->noteGraceRanOut();
-    attempt_->family().killAll();
+    if (!saves) killFamily();
   }
 
   void advance() {
@@ -254,7 +260,11 @@ class Keeper {
     if (std::exchange(owesSigterm_, false)) attempt_->family().forward(SIGTERM);
     if (!signalledAt_) signalledAt_ = steadyNow();
     attempt_->family().killIdleLaunchers();
-    if (!attempt_->family().isGone()) return attempt_->family().stopLoneHelpers();
+    if (!attempt_->family().isGone()) {
+      if (terminatedByKubelet_ && !kubeletKeepsTheTime() && since(*signalledAt_) >= attempt_->grace().now())
+        killFamily();
+      return attempt_->family().stopLoneHelpers();
+    }
     // A spare can then start without waiting for the kubelet's word.
     if (options_.stays && terminatedByKubelet_) attempt_->announceStopped(attempt_->number());
     leave(attempt_->outcome()->exitCode);
@@ -264,7 +274,7 @@ class Keeper {
     if (!stop_ && (waitsForSave() || waitsForHandlers())) return;
     if (!stop_) {
       const auto makeStop = std::exchange(owesSigterm_, false) ? FamilyStop::begin : FamilyStop::limit;
-      stop_ = makeStop(attempt_->family(), options_.residence->grace);
+      stop_ = makeStop(attempt_->family(), attempt_->grace());
       signalledAt_ = steadyNow();
     }
     const FamilyStop::Progress progress = stop_->advance();
@@ -282,6 +292,8 @@ class Keeper {
   }
 
   void whileIdle() {
+    // A look can still reach the controller in the termination message.
+    if (attempt_->scanAdvances()) return;
     const Duration firstContact = attempt_->hasCommand() ? kLongestNeverDirected : kLongestFirstContact;
     const Duration limit = directedAt_ ? kLongestUndirected : firstContact;
     if (since(std::max(enteredAt_, directedAt_.value_or(enteredAt_))) >= limit)
@@ -330,7 +342,7 @@ class Keeper {
   }
 
   void beginStop() {
-    // After its own SIGTERM, the kubelet keeps the time.
+    // The kubelet's own SIGTERM has begun a stop already.
     if (stage_ == Stage::Stopping || stage_ == Stage::Leaving || terminatedByKubelet_) return;
     if (stage_ == Stage::Terminating) whyLeaving_ = kToldToTerminate;
     attempt_->markStoppedByDirective();

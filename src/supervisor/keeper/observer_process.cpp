@@ -21,12 +21,13 @@ constexpr int kDeathsThatBlameTheOutput = 5;
 }  // namespace
 
 ObserverProcess::ObserverProcess(const SupervisorOptions& options, SharedState& shared, std::set<pid_t>& observers,
-                                 std::optional<Directive> startedBy, std::string chiefHost)
+                                 std::optional<Directive> startedBy, std::string chiefHost, std::string resumeFrom)
     : options_(options),
       shared_(shared),
       observers_(observers),
       startedBy_(std::move(startedBy)),
-      chiefHost_(std::move(chiefHost)) {
+      chiefHost_(std::move(chiefHost)),
+      resumeFrom_(std::move(resumeFrom)) {
   spawn();
   ready_.writeEnd.close();
 }
@@ -44,6 +45,7 @@ void ObserverProcess::spawn() {
              .directives = directives.writeEnd.get(),
              .startedBy = startedBy_,
              .chiefHost = chiefHost_,
+             .resumeFrom = resumeFrom_,
              .takesOver = spawned_ > 0,
              .skipsEarlierOutput = deathsInARow_ >= kDeathsThatBlameTheOutput});
   }

@@ -17,7 +17,7 @@ class ObserverProcess {
  public:
   // Starts the first. Each one's id is added to `observers`, from which whoever reaps it must remove it.
   ObserverProcess(const SupervisorOptions& options, SharedState& shared, std::set<pid_t>& observers,
-                  std::optional<Directive> startedBy, std::string chiefHost);
+                  std::optional<Directive> startedBy, std::string chiefHost, std::string resumeFrom);
   ObserverProcess(const ObserverProcess&) = delete;
   ~ObserverProcess() { dismiss(); }
 
@@ -47,6 +47,7 @@ class ObserverProcess {
   std::set<pid_t>& observers_;
   std::optional<Directive> startedBy_;  // the Run of this attempt, without its values
   std::string chiefHost_;
+  std::string resumeFrom_;
   Doorbell news_;
   Doorbell cutOffNotice_;
   Pipe ready_;

@@ -54,10 +54,10 @@ bool SaveRequest::awaitsHandlers() const {
   return step_ == SaveStep::Signalled && signal_ == SIGTERM && !handlers_.areShells;
 }
 
-bool SaveRequest::graceRanOut(Duration grace) {
+bool SaveRequest::graceRanOut(const Grace& grace) {
   constexpr Duration kTimeToExit = 5s;
-  if (!killAt_) killAt_ = std::max(*moment_ + grace, steadyNow() + std::min(grace, kTimeToExit));
-  return steadyNow() >= *killAt_;
+  if (!awaitedSince_) awaitedSince_ = steadyNow();
+  return since(*moment_) >= grace.now() && since(*awaitedSince_) >= std::min(grace.usual(), kTimeToExit);
 }
 
 }  // namespace trainingjob

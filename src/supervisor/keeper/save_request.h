@@ -2,6 +2,7 @@
 
 #include "progress/report.h"
 #include "supervisor/keeper/family.h"
+#include "supervisor/keeper/grace.h"
 #include "supervisor/trainers.h"
 
 namespace trainingjob {
@@ -28,13 +29,13 @@ class SaveRequest {
   // Whether processes that have had their SIGTERM still run. A launcher would give them a second one.
   bool awaitsHandlers() const;
   // The grace counts from the signal, but always leaves a moment to exit after the first call of this.
-  bool graceRanOut(Duration grace);
+  bool graceRanOut(const Grace& grace);
 
  private:
   int signal_;
   SaveStep step_ = SaveStep::Preparing;
   std::optional<SteadyTime> moment_;
-  std::optional<SteadyTime> killAt_;
+  std::optional<SteadyTime> awaitedSince_;
   SaveHandlers handlers_;
 };
 

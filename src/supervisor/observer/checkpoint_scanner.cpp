@@ -4,45 +4,64 @@
 #include <thread>
 
 #include "base/paths.h"
-#include "checkpoints/look.h"
+#include "checkpoints/names.h"
+#include "checkpoints/scan.h"
+#include "supervisor/observer/open_saves.h"
 
 namespace trainingjob {
 namespace {
 
 constexpr Duration kScanInterval = 1s;
 constexpr Duration kFollowInterval = 100ms;
+// A scan that finds no change rests this many times as long as it took, so slow storage gets few calls.
+constexpr int kRestPerWork = 14;
+constexpr Duration kLongestRest = 30s;
 constexpr Duration kLongestStorageCall = 10s;
 constexpr Duration kTimeToHoldStill = 500ms;
 constexpr Duration kLongestPassingError = 30s;
-// The newest, one to fall back to, and one to spare.
-constexpr std::size_t kWholeSavesWanted = 3;
+
+checkpoints::Author authorOf(const SupervisorOptions& options, int attempt) {
+  if (!options.residence) return {.attempt = attempt};
+  const Seat& seat = options.residence->seat;
+  return {seat.jobUid, attempt, seat.replicasOf(Role::Chief) + seat.replicasOf(Role::Worker)};
+}
 
 }  // namespace
 
-void CheckpointScanner::start(Descriptor ready, bool takesOver) {
-  if (!directory_.empty()) std::thread(&CheckpointScanner::run, this, std::move(ready), takesOver).detach();
+CheckpointScanner::CheckpointScanner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender)
+    : directory_(plainPath(options.watchedDirectory)),
+      author_(authorOf(options, shared.attempt)),
+      keepsCopy_(!options.residence || options.residence->keepsCopy),
+      shared_(shared),
+      sender_(sender),
+      copies_(disk_, directory_, author_.jobUid) {}
+
+void CheckpointScanner::start(Descriptor ready, bool takesOver, std::string resumedFrom) {
+  if (directory_.empty()) return;
+  std::thread(&CheckpointScanner::run, this, std::move(ready), takesOver, std::move(resumedFrom)).detach();
 }
 
-void CheckpointScanner::requestLook(int attempt, std::vector<std::string> remembered, std::optional<Fence> fence) {
+void CheckpointScanner::requestLook(int attempt, SaveMemory memory, std::optional<Fence> fence) {
   const std::lock_guard lock(mutex_);
   if (std::pair(attempt, fence.has_value()) <= lastRequest_) return;
   lastRequest_ = {attempt, fence.has_value()};
-  lookRequest_ = {attempt, std::move(remembered), std::move(fence)};
+  lookRequest_ = {attempt, std::move(memory), std::move(fence)};
   hasNews_ = true;
   changed_.notify_all();
 }
 
-void CheckpointScanner::requestLastScan(CheckpointWatcher::Writer writer) {
+void CheckpointScanner::requestLastScan(Writer writer, bool hasSucceeded) {
   const std::lock_guard lock(mutex_);
   ++requestedScans_;
   writer_ = writer;
+  hasSucceeded_ = hasSucceeded;
   hasNews_ = true;
   changed_.notify_all();
 }
 
-void CheckpointScanner::awaitLastScan(Duration limit) {
+bool CheckpointScanner::awaitLastScan(Duration limit) {
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, limit, [this] { return directory_.empty() || servedScans_ == requestedScans_; });
+  return changed_.wait_for(lock, limit, [this] { return directory_.empty() || servedScans_ == requestedScans_; });
 }
 
 void CheckpointScanner::followGrowingSave() {
@@ -61,24 +80,21 @@ std::optional<bool> CheckpointScanner::followedSaveGrows() {
   return steadyNow() < growsUntil_;
 }
 
-std::string CheckpointScanner::trouble() {
-  if (checkpoints::timeInStorageCall() > kLongestStorageCall)
-    return directory_ + " does not answer: a call to its storage hangs";
+bool CheckpointScanner::seesSaveUnderWay() {
   const std::lock_guard lock(mutex_);
-  return lookError_;
+  return requestedScans_ == 0 && unfinishedChangedBy_ > wallNow() - checkpoints::kLongestPauseInASave;
 }
 
-CheckpointWatcher CheckpointScanner::makeWatcher(bool takesOver) {
-  using checkpoints::EarlierFiles;
-  if (takesOver) {
-    // A fresh look would take this attempt's saves for old ones.
-    const auto* noted = shared_.earlierFiles.get();
-    return {directory_, noted != nullptr ? EarlierFiles(*noted) : EarlierFiles(shared_.startedAt),
-            shared_.steadyStartedAt};
-  }
-  CheckpointWatcher watcher(directory_);
-  shared_.earlierFiles.publish([&](EarlierFiles::Record& record) { watcher.earlierFiles().copyTo(record); });
-  return watcher;
+bool CheckpointScanner::advances() {
+  const std::lock_guard lock(mutex_);
+  const bool isAtWork = !directory_.empty() && (lookRequest_ || isStarting_);
+  return isAtWork && lookError_.empty() && disk_.silence() < kLongestObserverStart / 2;
+}
+
+std::string CheckpointScanner::trouble() {
+  if (disk_.silence() > kLongestStorageCall) return directory_ + " does not answer: a call to its storage hangs";
+  const std::lock_guard lock(mutex_);
+  return lookError_;
 }
 
 void CheckpointScanner::look(std::unique_lock<std::mutex>& lock) {
@@ -86,22 +102,28 @@ void CheckpointScanner::look(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   std::string fenceError;
   if (request.fence) {
-    fenceError = request.fence->raise(request.attempt);
+    fenceError = disk_.call([&] { return request.fence->raise(request.attempt); });
     std::this_thread::sleep_for(kLease + kTimeToHoldStill);
   }
-  checkpoints::takeStorageError();
-  Look seen = checkpoints::lookAt(directory_, request.remembered, kWholeSavesWanted);
+  const bool precedesOwnCommand = request.attempt == shared_.attempt;
+  if (!precedesOwnCommand) copies_.stop();
+  disk_.takeError();
+  std::string error;
+  // A save that could not be read would be taken for torn or missing, and one that a command is writing for torn.
+  const auto mayWrite = [&] {
+    error = disk_.takeError();
+    return error.empty() && !(precedesOwnCommand && shared_.commandStarted);
+  };
+  Look seen = checkpoints::scanAndRestore(disk_, {directory_, author_.jobUid, request.memory}, mayWrite);
   seen.attempt = request.attempt;
   seen.afterFence = request.fence.has_value();
   seen.fenceError = fenceError;
-  const bool precedesOwnCommand = request.attempt == shared_.attempt;
-  seen.late = precedesOwnCommand && since(shared_.steadyStartedAt) >= kLongestObserverStart;
-  // A save that could not be read would be taken for torn or missing.
-  std::string error = checkpoints::takeStorageError();
-  // But one file that stays broken must not keep the job from its sound checkpoint.
+  seen.late = precedesOwnCommand && shared_.commandStarted;
+  if (error.empty()) error = disk_.takeError();
+  // One file that stays broken must not keep the job from its sound checkpoint.
   const auto isSoundCheckpoint = [&](const SeenSave& save) {
-    return save.integrity == Integrity::Whole && !request.remembered.empty() &&
-           isSamePath(save.path, request.remembered.front());
+    const auto& known = request.memory.saves;
+    return save.integrity == Integrity::Whole && !known.empty() && isSamePath(save.path, known.front().path);
   };
   if (since(request.madeAt) > kLongestPassingError && std::ranges::any_of(seen.saves, isSoundCheckpoint)) error.clear();
   if (error.empty()) sender_.noteLook(std::move(seen));
@@ -110,37 +132,67 @@ void CheckpointScanner::look(std::unique_lock<std::mutex>& lock) {
   if ((error.empty() || precedesOwnCommand) && lookRequest_->madeAt == request.madeAt) lookRequest_.reset();
 }
 
-void CheckpointScanner::scan(CheckpointWatcher& watcher, std::unique_lock<std::mutex>& lock) {
-  const int scans = requestedScans_, follows = requestedFollows_;
-  const CheckpointWatcher::Writer writer = writer_;
-  const bool beginsToFollow = follows != servedFollows_;
+void CheckpointScanner::startWatching(bool takesOver, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
-  const std::uint64_t changes = watcher.changes();
-  const std::optional<LastStep> lastStep = sender_.lastStep();
-  if (auto checkpoint = watcher.scan(wallNow(), lastStep, writer)) sender_.noteCheckpoint(std::move(*checkpoint));
-  if (watcher.changes() != changes) sender_.noteMove();
-  if (beginsToFollow) watcher.followUnfinishedSave();
-  const auto timeLeft = watcher.timeForFollowedSave(wallNow(), lastStep);
+  watcher_.emplace(disk_, directory_, author_, takesOver);
+  watcher_->isBeingWritten = [this] { return !findOpenSaves(directory_).paths.empty(); };
   lock.lock();
+}
+
+Duration CheckpointScanner::scan(std::unique_lock<std::mutex>& lock) {
+  const int scans = requestedScans_, follows = requestedFollows_;
+  const Writer writer = writer_;
+  const bool beginsToFollow = follows != servedFollows_, hasSucceeded = hasSucceeded_;
+  lock.unlock();
+  const SteadyTime startedAt = steadyNow();
+  const std::uint64_t changes = watcher_->changes();
+  const auto lastStep = sender_.lastStep();
+  const auto whole = watcher_->scan(wallNow, lastStep, writer);
+  const Duration work = since(startedAt);
+  const bool hasChanged = watcher_->changes() != changes;
+  if (hasChanged) sender_.noteMove();
+  if (keepsCopy_ && scans == 0) {
+    copies_.noteTraining(lastStep, watcher_->unfinished().bytes);
+    if (whole && (!lastStep || lastStep->isFinite)) copies_.keep(*whole);
+  }
+  if (whole && !whole->isGuess) {
+    sender_.noteCheckpoint(
+        {std::string(checkpoints::loadablePath(whole->contents.save.path)), whole->step, whole->contents.stamp()});
+  }
+  if (hasSucceeded && !watcher_->lastSaveIsAtRisk()) {
+    copies_.clear();
+    watcher_->retireJournal();
+  }
+  if (beginsToFollow) watcher_->followUnfinishedSave();
+  const auto timeLeft = watcher_->timeForFollowedSave(wallNow(), lastStep);
+  lock.lock();
+  unfinishedChangedBy_ = watcher_->unfinished().changedBy;
   growsUntil_ = timeLeft ? std::optional(steadyNow() + *timeLeft) : std::nullopt;
   servedScans_ = scans;
   servedFollows_ = follows;
   changed_.notify_all();
+  if (growsUntil_) return kFollowInterval;
+  return hasChanged || whole || follows > 0 ? kScanInterval
+                                            : std::clamp(kRestPerWork * work, kScanInterval, kLongestRest);
 }
 
-void CheckpointScanner::run(Descriptor ready, bool takesOver) {
-  std::optional<CheckpointWatcher> watcher;
-  if (shared_.hasCommand) {
-    watcher = makeWatcher(takesOver);
-    watcher->isBeingWritten = [this] { return findOpenSaves(directory_).count > 0; };
-  }
+void CheckpointScanner::run(Descriptor ready, bool takesOver, const std::string& resumedFrom) {
   std::unique_lock lock(mutex_);
-  for (;;) {
-    if (lookRequest_) look(lock);
-    ready.close();
-    changed_.wait_for(lock, growsUntil_ ? kFollowInterval : kScanInterval, [this] { return hasNews_; });
+  if (lookRequest_ && !lookRequest_->fence) look(lock);
+  if (shared_.hasCommand) startWatching(takesOver, lock);
+  isStarting_ = false;
+  ready.close();
+  if (watcher_ && !resumedFrom.empty()) {
+    lock.unlock();
+    if (const auto resumed = watcher_->adopt(resumedFrom); resumed && keepsCopy_) copies_.keep(*resumed);
+    lock.lock();
+  }
+  for (Duration rest = kScanInterval;;) {
+    changed_.wait_for(lock, rest, [this] { return hasNews_; });
     hasNews_ = false;
-    if (watcher && (requestedScans_ == 0 || requestedScans_ > servedScans_)) scan(*watcher, lock);
+    const bool watches = watcher_ && (requestedScans_ == 0 || requestedScans_ > servedScans_);
+    rest = watches ? scan(lock) : kScanInterval;
+    if (lookRequest_) look(lock);
   }
 }
 

@@ -3,70 +3,88 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "supervisor/checkpoints/open_saves.h"
+#include "checkpoints/disk.h"
 #include "supervisor/fence.h"
+#include "supervisor/observer/copy_keeper.h"
 #include "supervisor/observer/report_sender.h"
+#include "supervisor/options.h"
 #include "supervisor/shared_state.h"
 
 namespace trainingjob {
 
-// Does all the reading of the checkpoint directory, and gives the sender what it finds. It has a thread of its own,
+// Does all the work in the checkpoint directory, and gives the sender what it finds. It has a thread of its own,
 // because a network file system can hang, and must outlive that thread. With no directory it does nothing.
 class CheckpointScanner {
  public:
-  CheckpointScanner(std::string directory, SharedState& shared, ReportSender& sender)
-      : directory_(std::move(directory)), shared_(shared), sender_(sender) {}
+  using Writer = checkpoints::Witness::Writer;
 
-  // If the attempt has a command, scans once a second. Closes `ready` once it knows which files were there before, and
-  // has taken any look that was requested until now.
-  void start(Descriptor ready, bool takesOver);
+  CheckpointScanner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender);
+
+  // If the attempt has a command, watches for its saves. Closes `ready` once it has taken any look that was requested
+  // until now, and knows which saves were there before.
+  void start(Descriptor ready, bool takesOver, std::string resumedFrom);
 
   // Looks once for each attempt, and again only while the storage gives errors. With a fence it looks once more,
   // after it has raised that and every lease has run out.
-  void requestLook(int attempt, std::vector<std::string> remembered, std::optional<Fence> fence = std::nullopt);
+  void requestLook(int attempt, SaveMemory memory, std::optional<Fence> fence = std::nullopt);
 
-  // For when the command has ended. From then on it scans only when asked, since later saves are another attempt's.
-  void requestLastScan(CheckpointWatcher::Writer writer);
-  void awaitLastScan(Duration limit);
+  // Call it when the command has ended. From then on it scans only when asked, since later saves are another
+  // attempt's. After a success it removes the kept copy.
+  void requestLastScan(Writer writer, bool hasSucceeded);
+  // Returns whether that scan is done.
+  bool awaitLastScan(Duration limit);
 
   // Scans at once, and then often for as long as the save that is unfinished now keeps growing.
   void followGrowingSave();
-  // Empty until that first scan is done.
+  // The result is empty until that first scan is done.
   std::optional<bool> followedSaveGrows();
+  // Whether a save that is not yet whole has changed lately, whichever pod writes it.
+  bool seesSaveUnderWay();
 
-  // Empty while the storage answers.
+  // Whether a look or the start of the watch is under way, and the storage answers.
+  bool advances();
+  // The result is empty while the storage answers.
   std::string trouble();
 
  private:
   struct LookRequest {
     int attempt = 0;
-    std::vector<std::string> remembered;
+    SaveMemory memory;
     std::optional<Fence> fence;
     SteadyTime madeAt = steadyNow();
   };
 
-  CheckpointWatcher makeWatcher(bool takesOver);
-  [[noreturn]] void run(Descriptor ready, bool takesOver);
-  // These two let go of the lock while they read.
+  [[noreturn]] void run(Descriptor ready, bool takesOver, const std::string& resumedFrom);
+  // These three let go of the lock while they use the storage.
   void look(std::unique_lock<std::mutex>& lock);
-  void scan(CheckpointWatcher& watcher, std::unique_lock<std::mutex>& lock);
+  void startWatching(bool takesOver, std::unique_lock<std::mutex>& lock);
+  // Returns the time until the next scan is due.
+  Duration scan(std::unique_lock<std::mutex>& lock);
 
   std::string directory_;
+  checkpoints::Author author_;
+  bool keepsCopy_;
   SharedState& shared_;
   ReportSender& sender_;
+  checkpoints::Disk disk_;
+  CopyKeeper copies_;
+  std::optional<checkpoints::Watcher> watcher_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
   bool hasNews_ = false;  // a request has come since the thread last woke
+  bool isStarting_ = true;
   int requestedScans_ = 0;
   int servedScans_ = 0;
-  CheckpointWatcher::Writer writer_ = CheckpointWatcher::Writer::Running;
+  Writer writer_ = Writer::Training;
+  bool hasSucceeded_ = false;
   std::optional<LookRequest> lookRequest_;
   std::pair<int, bool> lastRequest_;  // its attempt, and whether it had a fence
   std::string lookError_;
   int requestedFollows_ = 0;
   int servedFollows_ = 0;
   std::optional<SteadyTime> growsUntil_;
+  std::optional<Time> unfinishedChangedBy_;
 };
 
 }  // namespace trainingjob

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "supervisor/observer/checkpoint_scanner.h"
 #include "supervisor/observer/log_keeper.h"
+#include "supervisor/observer/open_saves.h"
 #include "supervisor/observer/output_reader.h"
 #include "supervisor/observer/record_reader.h"
 #include "supervisor/observer/report_sender.h"
@@ -69,7 +70,7 @@ class Observer {
                 shared_, VitalsMeter(meetingPlaceOf(assignment), options_.saveSignal())),
         records_(options_.recordDirectories, shared_.startedAt, sender_),
         output_(shared_, options_.pattern.empty() ? Pattern() : Pattern(options_.pattern)),
-        scanner_(options_.watchedDirectory, shared_, sender_),
+        scanner_(options_, shared_, sender_),
         saveWait_(options_.residence ? options_.residence->checkpointDir : "",
                   options_.residence ? options_.residence->saveGrace : 0s, scanner_),
         log_(options_, shared_) {}
@@ -79,7 +80,7 @@ class Observer {
     if (shared_.hasCommand && !options_.recordDirectories.empty()) records_.start();
     log_.start();
     requestFirstLook();
-    scanner_.start(Descriptor(assignment_.ready), assignment_.takesOver);
+    scanner_.start(Descriptor(assignment_.ready), assignment_.takesOver, assignment_.resumeFrom);
     if (client_.usable() && options_.residence)
       std::thread(&DirectiveInbox::pollForEver, &inbox_, client_.below(kDirectiveRoute)).detach();
     // Before the first report, or an observer that takes over would call an ended command running.
@@ -92,7 +93,7 @@ class Observer {
       if (client_.usable() && shared_.hasCommand && !sawEnd_ && sender_.takeCutOffNotice())
         assignment_.cutOffNotice.ring();
     }
-    if (client_.usable()) deliverLastNews();
+    deliverLastNews();
     log_.flush(kLongestLogFlush);
     _exit(0);
   }
@@ -106,7 +107,8 @@ class Observer {
     const Residence& residence = *options_.residence;
     const bool startsAtOnce =
         !residence.standsBy && shared_.attempt == residence.firstAttempt && !assignment_.takesOver;
-    if (startsAtOnce || !shared_.hasCommand) scanner_.requestLook(residence.firstAttempt, options_.rememberedSaves);
+    if (startsAtOnce || !shared_.hasCommand)
+      scanner_.requestLook(residence.firstAttempt, residence.saveMemory.value_or(SaveMemory()));
   }
 
   // Returns whether the supervisor is leaving.
@@ -126,7 +128,8 @@ class Observer {
     if (!shared_.hasCommand && leaving) composeLastWords(*outcome);
     // After the last scan, so that the save is known by then.
     if (saveStep != SharedState::kNoPlannedSave) sender_.noteSaveStep(static_cast<SaveStep>(saveStep));
-    sender_.noteStorageTrouble(scanner_.trouble());
+    shared_.scanAdvances = scanner_.advances();
+    sender_.noteStorage(scanner_.trouble(), shared_.scanAdvances);
     if (reportsProcess()) sender_.noteProcess(processReport(outcome, stopped), stoppedThrough);
     return leaving;
   }
@@ -134,11 +137,12 @@ class Observer {
   void followDirective(bool hasEnded) {
     const auto directive = inbox_.lastSeen();
     if (!directive) return;
+    const SaveMemory memory = directive->memory.value_or(SaveMemory());
     if (directive->fence) {
-      scanner_.requestLook(directive->attempt, directive->remembered,
+      scanner_.requestLook(directive->attempt, memory,
                            Fence(options_.watchedDirectory, options_.residence->seat.jobUid));
     } else if (directive->order == Directive::Order::Look) {
-      scanner_.requestLook(directive->attempt, directive->remembered);
+      scanner_.requestLook(directive->attempt, memory);
     }
     // The controller deletes the pod once it hears that no save is under way.
     const bool isToldToExit = directive->order == Directive::Order::Exit && options_.residence->saveGrace > 0s;
@@ -150,6 +154,7 @@ class Observer {
     const int question = shared_.saveQuestions;
     if (std::exchange(lastQuestion_, question) != question && shared_.saveAnswers != question) saveWait_.begin();
     const SaveWait::State state = saveWait_.update(shared_.lastStepNotBefore);
+    shared_.groupIsSaving = sender_.noteSavesBeforeStop(saveWait_.seesSave());
     waitsForSave_ = state == Unsure || state == Saving;
     if (state == NotAsked || state == Unsure) return;
     if (wasToldToExit_) sender_.noteSaving(state == Saving);
@@ -162,10 +167,10 @@ class Observer {
     const bool hasJustEnded = outcome != nullptr && !std::exchange(sawEnd_, true);
     const bool hasJustStopped = stopped && !std::exchange(sawStop_, true);
     if (!hasJustEnded && !hasJustStopped) return;
-    const CheckpointWatcher::Writer writer = writerAfter(*outcome);
-    if (writer == CheckpointWatcher::Writer::Finished && !options_.watchedDirectory.empty())
+    const CheckpointScanner::Writer writer = writerAfter(*outcome);
+    if (writer == CheckpointScanner::Writer::Finished && !options_.watchedDirectory.empty())
       sender_.noteWriterFinished();
-    scanner_.requestLastScan(writer);
+    scanner_.requestLastScan(writer, /*hasSucceeded=*/outcome->exitCode == 0 && !outcome->toldToStop);
     if (hasJustEnded) records_.finish();
     shared_.pulse = true;
     scanner_.awaitLastScan(stopped || leaving ? kLongestScanAfterStop : kLongestLastScan);
@@ -175,15 +180,15 @@ class Observer {
     writeSmallFile(options_.terminationLog, stopped ? "" : lastWords());
   }
 
-  CheckpointWatcher::Writer writerAfter(const Outcome& outcome) {
+  CheckpointScanner::Writer writerAfter(const Outcome& outcome) {
     constexpr int kBySignal = 128;
     const bool diedOfSignal = outcome.exitCode > kBySignal && outcome.exitCode <= kBySignal + SIGRTMAX;
     const bool sigtermWaited = shared_.saveQuestions > 0 && shared_.saveAnswers == shared_.saveQuestions;
     const bool wasKilled = (diedOfSignal && !(outcome.exitCode == kBySignal + SIGTERM && sigtermWaited)) ||
                            outcome.oomKilled || shared_.graceRanOut || shared_.saveWasCutShort;
-    leftSaveOpen_ |= !options_.watchedDirectory.empty() && findOpenSaves(options_.watchedDirectory).count > 0;
-    return wasKilled || (leftSaveOpen_ && !sigtermWaited) ? CheckpointWatcher::Writer::Killed
-                                                          : CheckpointWatcher::Writer::Finished;
+    leftSaveOpen_ |= !options_.watchedDirectory.empty() && !findOpenSaves(options_.watchedDirectory).paths.empty();
+    return wasKilled || (leftSaveOpen_ && !sigtermWaited) ? CheckpointScanner::Writer::Killed
+                                                          : CheckpointScanner::Writer::Finished;
   }
 
   void composeLastWords(const Outcome& outcome) {
@@ -212,8 +217,12 @@ class Observer {
 
   void deliverLastNews() {
     const SteadyTime startedAt = steadyNow();
-    const Duration limit = sender_.holdsCheckpoint() ? kLongestFarewell - kLongestLastScan : kLongestLastProgress;
-    while (!sender_.flush(kReadInterval) && since(startedAt) < limit) shared_.pulse = true;
+    constexpr Duration kLongest = kLongestFarewell - kLongestLastScan;
+    // On slow storage, the last save or the removal of the kept copy may still be to come.
+    while (scanner_.trouble().empty() && !scanner_.awaitLastScan(kReadInterval) && since(startedAt) < kLongest / 2)
+      shared_.pulse = true;
+    const Duration limit = sender_.holdsCheckpoint() ? kLongest : since(startedAt) + kLongestLastProgress;
+    while (client_.usable() && !sender_.flush(kReadInterval) && since(startedAt) < limit) shared_.pulse = true;
   }
 
   const Assignment& assignment_;

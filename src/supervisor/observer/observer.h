@@ -21,6 +21,7 @@ struct Assignment {
   int directives = -1;           // to write each directive to, as a line of JSON
   std::optional<Directive> startedBy;
   std::string chiefHost;
+  std::string resumeFrom;
   bool takesOver = false;           // from an observer that died or hung
   bool skipsEarlierOutput = false;  // which may be what killed the observers before it
 };

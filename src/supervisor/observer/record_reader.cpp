@@ -11,6 +11,7 @@ namespace {
 
 constexpr Duration kRecordInterval = 2s;
 constexpr Duration kLongestSearchInterval = 60s;
+constexpr int kRestPerSearch = 60;
 constexpr Duration kLongestLastReading = 200ms;
 // The kernel dates files by a clock that lags a little.
 constexpr Duration kDatingLag = 20ms;
@@ -56,8 +57,9 @@ void RecordReader::run() {
         if (directory != ".") finder.search(directory);
       }
       searchAroundCommand(finder);
-      // Files appear when training begins, and seldom later.
-      searchAt = now + std::min((now - startedAt_) / 8, kLongestSearchInterval);
+      // Files appear when training begins, and seldom later. Slow storage is asked less often.
+      searchAt =
+          now + std::min(std::max((now - startedAt_) / 8, kRestPerSearch * (wallNow() - now)), kLongestSearchInterval);
     }
     const ParsedProgress& recorded = finder.catchUp();
     if (std::exchange(moves, recorded.moves) != recorded.moves) sender_.noteRecords(recorded);

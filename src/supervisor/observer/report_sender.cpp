@@ -46,7 +46,8 @@ ReportSender::ReportSender(ReportClient client, DirectiveInbox* inbox, SharedSta
 
 void ReportSender::noteStep(Time notBefore) {
   if (lastStep_) notBefore = std::max(notBefore, lastStep_->notBefore);
-  lastStep_ = {notBefore, parsed_.step};
+  const auto loss = parsed_.metrics.find("loss");
+  lastStep_ = {notBefore, parsed_.step, loss == parsed_.metrics.end() || std::isfinite(loss->second)};
   shared_.lastStepNotBefore = notBefore;
 }
 
@@ -105,9 +106,10 @@ void ReportSender::noteLook(Look look) {
   sendAtOnce();
 }
 
-void ReportSender::noteStorageTrouble(std::string trouble) {
+void ReportSender::noteStorage(std::string trouble, bool lookAdvances) {
   const std::lock_guard lock(mutex_);
   storageTrouble_ = std::move(trouble);
+  lookAdvances_ = lookAdvances;
 }
 
 void ReportSender::noteWriterFinished() {
@@ -118,6 +120,12 @@ void ReportSender::noteWriterFinished() {
 void ReportSender::noteSaving(bool saving) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(saving_, saving) != saving) sendAtOnce();
+}
+
+bool ReportSender::noteSavesBeforeStop(bool saves) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(savesBeforeStop_, saves) != saves) sendAtOnce();
+  return saves || othersSave_;
 }
 
 void ReportSender::noteSaveStep(SaveStep step) {
@@ -134,7 +142,7 @@ void ReportSender::noteProcess(ProcessReport process, int stoppedThrough) {
   changed_.notify_all();
 }
 
-std::optional<LastStep> ReportSender::lastStep() {
+std::optional<checkpoints::LastStep> ReportSender::lastStep() {
   const std::lock_guard lock(mutex_);
   return lastStep_;
 }
@@ -190,8 +198,11 @@ SteadyTime ReportSender::dueAt() const {
 }
 
 Report ReportSender::compose() {
-  Report report{
-      .checkpoint = checkpoint_, .vitals = vitals_, .process = processToReport(), .storageTrouble = storageTrouble_};
+  Report report{.checkpoint = checkpoint_,
+                .vitals = vitals_,
+                .process = processToReport(),
+                .lookAdvances = lookAdvances_,
+                .storageTrouble = storageTrouble_};
   // A controller that took the look may have been replaced before it stored its choice.
   const auto directive = inbox_ != nullptr ? inbox_->lastSeen() : std::nullopt;
   if (lookIsNews_ || (directive && directive->order == Directive::Order::Look)) report.look = look_;
@@ -208,6 +219,7 @@ Report ReportSender::compose() {
   if (movedAt_) report.vitals->still = since(*movedAt_);
   report.vitals->silent = since(spokeAt_);
   report.vitals->lastError = parsed_.lastError;
+  report.vitals->savesBeforeStop = savesBeforeStop_;
   report.vitals->saving = saving_;
   report.vitals->saveStep = saveStep_;
   report.vitals->savePause = saveTimer_.pause();
@@ -232,6 +244,7 @@ void ReportSender::readAnswer(const HttpAnswer& answer, const Report& sent, std:
     lookIsNews_ = false;
   const ReportAnswer heard = parseAnswer(answer.body);
   followed_ = heard.followed;
+  othersSave_ = heard.othersSave;
   // A request that is repeated, as by a new leader, waits for the next heartbeat.
   stacksAskedAt_ = heard.stacksAskedAt;
   isUrgent_ |= stacksAskedAt_ && stacksAskedAt_ != stacksTakenFor_;

@@ -3,8 +3,8 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "checkpoints/watcher.h"
 #include "progress/report.h"
-#include "supervisor/checkpoints/checkpoint_watcher.h"
 #include "supervisor/http/report_client.h"
 #include "supervisor/observer/directive_inbox.h"
 #include "supervisor/observer/save_timer.h"
@@ -28,15 +28,17 @@ class ReportSender {
   void noteMove();
   void noteCheckpoint(ReportedCheckpoint checkpoint);
   void noteLook(Look look);
-  void noteStorageTrouble(std::string trouble);
+  void noteStorage(std::string trouble, bool lookAdvances);
   void noteWriterFinished();
   void noteSaving(bool saving);
+  // Returns whether this pod or another is writing a save.
+  bool noteSavesBeforeStop(bool saves);
   void noteSaveStep(SaveStep step);
   // `stoppedThrough` can be a later attempt than the process's, which was stopped before it started here.
   void noteProcess(ProcessReport process, int stoppedThrough);
 
   // By this replica's output, or else by what the controller has heard from the script and the other replicas.
-  std::optional<LastStep> lastStep();
+  std::optional<checkpoints::LastStep> lastStep();
   double cpuCores();
   bool holdsCheckpoint();
   // Null when the controller has taken all.
@@ -83,6 +85,9 @@ class ReportSender {
   std::optional<Look> look_;
   bool lookIsNews_ = false;
   std::string storageTrouble_;
+  bool lookAdvances_ = false;
+  bool savesBeforeStop_ = false;
+  bool othersSave_ = false;
   std::optional<bool> saving_;
   std::optional<SaveStep> saveStep_;
   SaveTimer saveTimer_;
@@ -90,7 +95,7 @@ class ReportSender {
   std::optional<Time> stacksTakenFor_;
   bool writerFinished_ = false;
   bool isUrgent_ = false;
-  std::optional<LastStep> lastStep_;
+  std::optional<checkpoints::LastStep> lastStep_;
   std::optional<SteadyTime> movedAt_;
   std::optional<SteadyTime> meteredMoveAt_;
   SteadyTime spokeAt_ = steadyNow();

@@ -1,9 +1,14 @@
 #include "supervisor/observer/save_wait.h"
 
+#include <algorithm>
+
+#include "supervisor/observer/open_saves.h"
+
 namespace trainingjob {
 namespace {
 
 constexpr Duration kLongestStandstill = 10s;
+constexpr Duration kOpenFilesInterval = 200ms;
 constexpr Duration kLongestScanWait = 500ms;
 constexpr Duration kLongestPauseInTheBackground = 2s;
 // More than a process prints in that time.
@@ -25,6 +30,15 @@ SaveWait::State SaveWait::update(Time lastStep) {
   return state_;
 }
 
+bool SaveWait::seesSave() {
+  if (state_ == State::NotAsked || state_ == State::Unsure) return false;
+  if (since(askedProcessesAt_) >= kOpenFilesInterval) {
+    askedProcessesAt_ = steadyNow();
+    if (!std::ranges::includes(leftOpen_, findOpenSaves(directory_).paths)) sawFileAt_ = askedProcessesAt_;
+  }
+  return state_ == State::Saving || since(sawFileAt_) < kLongestPauseInTheBackground || scanner_.seesSaveUnderWay();
+}
+
 SaveWait::State SaveWait::evaluate(Time lastStep) {
   const OpenSaves open = filesWereClosed_ ? OpenSaves{} : findOpenSaves(directory_);
   // A file that is written at given offsets keeps its position.
@@ -35,7 +49,8 @@ SaveWait::State SaveWait::evaluate(Time lastStep) {
     bytesThen_ = open.bytesWritten;
   }
   // One that merely trickles while training goes on is a record of some kind, and is open for good.
-  filesWereClosed_ = open.count == 0 || lastStep > grewMuchAt_ + kLongestPauseInTheBackground;
+  if (!filesWereClosed_) leftOpen_ = open.paths;
+  filesWereClosed_ = open.paths.empty() || lastStep > grewMuchAt_ + kLongestPauseInTheBackground;
 
   // The scanner also sees a save between two of its files, and one that other pods write.
   const std::optional<bool> grows = scanner_.followedSaveGrows();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "supervisor/observer/checkpoint_scanner.h"
@@ -19,6 +20,8 @@ class SaveWait {
   void begin();
   // Call it often while the state is Unsure or Saving.
   State update(Time lastStep);
+  // Whether a save is being written now, such as one that the stop's signal has begun. Call it often after begin().
+  bool seesSave();
 
  private:
   State evaluate(Time lastStep);
@@ -34,6 +37,9 @@ class SaveWait {
   std::int64_t bytesThen_ = 0;
   std::int64_t positions_ = 0;
   bool filesWereClosed_ = false;
+  std::set<std::string> leftOpen_;  // when the stop went ahead, so they are no part of a later save
+  SteadyTime sawFileAt_;
+  SteadyTime askedProcessesAt_;
 };
 
 }  // namespace trainingjob

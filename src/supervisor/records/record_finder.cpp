@@ -2,9 +2,12 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "base/text.h"
+#include "checkpoints/disk.h"
+#include "checkpoints/listing.h"
 #include "checkpoints/names.h"
 #include "supervisor/records/csv_log.h"
 #include "supervisor/records/event_file.h"
@@ -16,14 +19,16 @@ namespace fs = std::filesystem;
 
 constexpr int kDeepestFolder = 5;
 constexpr int kMostEntriesOfASearch = 4000;
-constexpr int kMostEntriesOfAFolder = 1000;
+// The others of a long series are earlier runs, or saves.
+constexpr int kMostFoldersOfASeries = 3;
+constexpr std::size_t kMostEntriesCountedOfAFolder = 1000;
 constexpr std::size_t kMostFiles = 16;
 
 bool isEventFile(const fs::path& path) { return contains(path.filename().native(), "tfevents"); }
 
 bool mayHoldRecords(const std::string& name, bool isPicky) {
   static const RE2 kOutput("(?i)log|^runs?$|^out|^results?$|^tb|tensorboard|^summar|^exp|^work_dir");
-  if (name.starts_with('.') || checkpoints::readFolderName(name).kind == checkpoints::NameKind::Save) return false;
+  if (name.starts_with('.') || checkpoints::readFolderName(name).kind == checkpoints::NameKind::Counted) return false;
   return !isPicky || RE2::PartialMatch(name, kOutput);
 }
 
@@ -33,22 +38,24 @@ void RecordFinder::search(const std::string& directory) { walk(directory, /*isPi
 void RecordFinder::searchWorkingDirectory(const std::string& directory) { walk(directory, /*isPicky=*/true); }
 
 void RecordFinder::walk(const std::string& directory, bool isPicky) {
+  checkpoints::Disk disk;
   int entriesLeft = kMostEntriesOfASearch;
   for (std::deque<std::pair<fs::path, int>> folders{{directory, 0}}; !folders.empty() && entriesLeft > 0;
        folders.pop_front()) {
     const auto [folder, depth] = folders.front();
-    std::error_code error, ignored;
-    int count = 0;
-    for (fs::directory_iterator entry(folder, error), end; entry != end && ++count < kMostEntriesOfAFolder;
-         entry.increment(error)) {
-      if (entry->is_symlink(ignored)) continue;
-      if (!entry->is_directory(ignored)) {
-        consider(entry->path());
-      } else if (depth < kDeepestFolder && mayHoldRecords(entry->path().filename(), isPicky && depth == 0)) {
-        folders.emplace_back(entry->path(), depth + 1);
-      }
+    checkpoints::Listing listing = checkpoints::listFolder(disk, folder);
+    for (const std::string& name : listing.files) consider(folder / name);
+    std::ranges::sort(listing.folders, std::greater(), [](const std::string& name) {
+      return std::pair<std::size_t, std::string_view>(name.size(), name);
+    });
+    std::map<std::string, int> visitedOf;
+    for (const std::string& name : listing.folders) {
+      if (depth < kDeepestFolder && ++visitedOf[checkpoints::shapeOf(name)] <= kMostFoldersOfASeries &&
+          mayHoldRecords(name, isPicky && depth == 0))
+        folders.emplace_back(folder / name, depth + 1);
     }
-    entriesLeft -= 1 + count;
+    entriesLeft -=
+        1 + static_cast<int>(std::min(listing.files.size() + listing.folders.size(), kMostEntriesCountedOfAFolder));
   }
 }
 

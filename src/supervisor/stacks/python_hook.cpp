@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "launch/launch.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
@@ -11,6 +12,10 @@ namespace {
 
 constexpr std::string_view kHookSource =
 #include "sitecustomize.py.inc"
+    ;
+
+constexpr std::string_view kSavesSource =
+#include "saves.py.inc"
     ;
 
 constexpr std::string_view kLightningSource =
@@ -33,16 +38,24 @@ bool installPythonHook(const std::filesystem::path& program) {
   const std::filesystem::path hook = hookBeside(program);
   std::error_code ignored;
   std::filesystem::create_directory(hook.parent_path(), ignored);
-  return writeSource(hook, kHookSource) && writeSource(hook.parent_path() / "stop_lightning.py", kLightningSource);
+  return writeSource(hook, kHookSource) && writeSource(hook.parent_path() / "saves.py", kSavesSource) &&
+         writeSource(hook.parent_path() / "stop_lightning.py", kLightningSource);
 }
 
-void putHookOnPythonPath() {
+void enablePythonHook(const std::string& checkpointFolder, bool mayRenewResumeFrom) {
   std::error_code error;
   const std::filesystem::path hook = hookBeside(std::filesystem::read_symlink("/proc/self/exe", error));
   if (variable("TRAINING_STACKS") == "off" || !std::filesystem::exists(hook, error)) return;
   // The hook tells by the slash that the path was empty.
   const std::string given = variable("PYTHONPATH");
   setenv("PYTHONPATH", (hook.parent_path().native() + (given.empty() ? "/" : ":" + given)).c_str(), 1);
+  if (checkpointFolder.empty()) return;
+  setenv("TRAININGJOB_SAVES", checkpointFolder.c_str(), 1);
+  if (!mayRenewResumeFrom) return;
+  setenv("TRAININGJOB_GIVEN_SAVE", variable(kResumeVariable).c_str(), 1);
+  // /dev/shm may outlast an attempt, and be shared with other pods.
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  setenv("TRAININGJOB_STARTS", ("/dev/shm/trainingjob-starts-" + std::to_string(now)).c_str(), 1);
 }
 
 }  // namespace trainingjob

@@ -9,7 +9,8 @@ namespace trainingjob {
 // Writes it into a folder beside the installed program. Prints why if it cannot.
 bool installPythonHook(const std::filesystem::path& program);
 
-// Call it in the process that is about to become the command. Does nothing where the hook is not installed.
-void putHookOnPythonPath();
+// Call it in the process that is about to become the command. Does nothing where the hook is not installed. The
+// folder is empty unless the job saves in one.
+void enablePythonHook(const std::string& checkpointFolder, bool mayRenewResumeFrom);
 
 }  // namespace trainingjob

@@ -137,10 +137,15 @@ def nccl_counts() -> "list[tuple[str, str]]":
         return []
 
 
+def run_part(name: str) -> None:
+    path = os.path.join(os.path.dirname(__file__), name)
+    with open(path, "rb") as source:
+        exec(compile(source.read(), path, "exec"), {"__file__": path, "__name__": "trainingjob"})
+
+
 def stop_lightning() -> None:
     try:
-        with open(os.path.join(os.path.dirname(__file__), "stop_lightning.py"), "rb") as source:
-            exec(source.read(), {})
+        run_part("stop_lightning.py")
     except Exception:
         os.kill(os.getpid(), _signal.SIGTERM)
 
@@ -326,6 +331,11 @@ def step_aside() -> None:
         sys.modules.setdefault(__name__, this)
 
 
+if "TRAININGJOB_SAVES" in os.environ:
+    try:
+        run_part("saves.py")
+    except Exception:
+        pass  # With no /dev/shm or a folder that cannot be read, the script keeps the save that it was given.
 start_agent()
 atexit.register(stop_agent)
 if hasattr(os, "register_at_fork"):

@@ -21,9 +21,10 @@ inline std::string zip(const std::string& payload = std::string(40, 'w')) {
          littleEndian(0, 2);
 }
 
-inline std::string safetensors() {
-  const std::string header = R"({"a":{"data_offsets":[8,24]},"b":{"data_offsets":[0,8]}})";
-  return littleEndian(header.size(), 8) + header + std::string(24, 'w');
+inline std::string safetensors(std::size_t dataBytes = 24) {
+  const std::string header =
+      R"({"a":{"data_offsets":[8,)" + std::to_string(dataBytes) + R"(]},"b":{"data_offsets":[0,8]}})";
+  return littleEndian(header.size(), 8) + header + std::string(dataBytes, 'w');
 }
 
 inline std::string hdf5() {

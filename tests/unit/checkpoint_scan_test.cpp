@@ -6,9 +6,10 @@
 #include <sstream>
 
 #include "base/json.h"
-#include "checkpoints/look.h"
+#include "checkpoints/choice.h"
+#include "checkpoints/disk.h"
+#include "checkpoints/scan.h"
 #include "cli/checkpoints.h"
-#include "progress/save_choice.h"
 #include "support/save_files.h"
 
 namespace trainingjob {
@@ -17,7 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Real files, and the choice that the controller would make from a look at them.
-class CheckpointLook : public testing::Test {
+class CheckpointScan : public testing::Test {
  protected:
   void SetUp() override {
     std::string pattern = testing::TempDir() + "look-XXXXXX";
@@ -44,9 +45,14 @@ class CheckpointLook : public testing::Test {
     if (!status_.checkpoint || step > status_.checkpoint->step) status_.checkpoint = status_.saves.reported.back();
   }
 
+  Look scan() {
+    checkpoints::Disk disk;
+    return checkpoints::scanSaves(disk, {spec_.dir, "job", memoryOf(spec_, status_)}).look;
+  }
+
   // The save's name, and then the reason of each warning.
   std::string chosen() {
-    Look look = checkpoints::lookAt(spec_.dir, rememberedPaths(status_), 3);
+    Look look = scan();
     look.attempt = 2;
     choice_ = chooseSave(lookFromJson(lookToJson(look)).value(), spec_, status_, Time::max());
     std::string text = choice_.newest ? choice_.newest->path.substr(spec_.dir.size() + 1) : "nothing";
@@ -64,12 +70,33 @@ Files distributed(const std::string& folder) {
   return {{folder + "/__0_0.distcp", "tensors"}, {folder + "/.metadata", "pickle b."}};
 }
 
+Files withSideFiles(const std::string& folder) {
+  return {{folder + "/model.safetensors", safetensors()},
+          {folder + "/docs.index", "IxF2"},
+          {folder + "/empty.json", ""},
+          {folder + "/codes.bin", std::string(9, '\0')},
+          {folder + "/trainer_state.json", "{}"}};
+}
+
+Files stages(const std::string& folder) {
+  return {{folder + "/shard-00001-model-00001-of-00002.safetensors", safetensors()},
+          {folder + "/shard-00002-model-00002-of-00002.safetensors", safetensors()}};
+}
+
+Files zeroShards(const std::string& folder, int ranks) {
+  Files files;
+  for (int rank = 0; rank < ranks; ++rank)
+    files.emplace_back(folder + "/zero/rank_" + std::to_string(rank) + "_optim_states.pt", zip());
+  files.emplace_back(folder + "/trainer_state.json", "{}");
+  return files;
+}
+
 Files operator+(Files first, const Files& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
 
-TEST_F(CheckpointLook, ChoosesTheNewestWholeSaveOfEachLayout) {
+TEST_F(CheckpointScan, ChoosesTheNewestWholeSaveOfEachLayout) {
   const std::string torn = zip().substr(0, 30), pickle = "\x80\x04 a dictionary u.";
   const std::string nemo = "gpt--val_loss=1.25-epoch=", megatron = "latest_checkpointed_iteration.txt";
   const std::vector<std::pair<Files, std::string>> cases{
@@ -93,12 +120,12 @@ TEST_F(CheckpointLook, ChoosesTheNewestWholeSaveOfEachLayout) {
        nemo + "1-last.ckpt SavePassedOver"},
       {distributed("iter_0000100") + Files{{megatron, "100"}} + distributed("iter_0000200"),
        "iter_0000100 SavePassedOver"},
-      {distributed("iter_0000100") + Files{{"iter_0000100/common.pt", zip()}}, "nothing SavePassedOver"},
+      {distributed("iter_0000100") + Files{{"iter_0000100/common.pt", zip()}}, "iter_0000100 DoubtfulSave"},
       {distributed("step_1") + distributed("step_2") + Files{{"step_1/results.json", "{}"}}, "step_2"},
       {distributed("step_1") + distributed("step_2") + Files{{"step_2/__0_0.distcp", "tens"}}, "step_1 SavePassedOver"},
       {distributed("latest"), "latest"},
       {{{"ckpt.pt", zip()}, {"eval/step_200/predictions.pkl", pickle}, {"metrics_epoch_2.pt", zip()}}, "ckpt.pt"},
-      {{{"net_200.pt", zip(std::string(9000, 'w'))}, {"val_200.pt", zip()}}, "net_200.pt SavePassedOver"},
+      {{{"net_200.pt", zip(std::string(9000, 'w'))}, {"val_200.pt", zip()}}, "net_200.pt"},
       {{{"step_1/model.pt", zip()},
         {"step_1/optimizer.pt", zip()},
         {"step_2/model.pt", zip()},
@@ -119,6 +146,26 @@ TEST_F(CheckpointLook, ChoosesTheNewestWholeSaveOfEachLayout) {
         {"global_step2/mp_rank_01.pt", "unchecked"}},
        "global_step3 SavePassedOver"},
       {{{"step-1.pt", zip()}, {"epoch_3/sample.png", "image"}}, "step-1.pt"},
+      {withSideFiles("checkpoint-1") + withSideFiles("checkpoint-2"), "checkpoint-2"},
+      {withSideFiles("checkpoint-1"), "checkpoint-1"},
+      {stages("step_1") + stages("step_2"), "step_2"},
+      {stages("step_1") + Files{stages("step_2").front()}, "step_1 SavePassedOver"},
+      {distributed("llama_v3-50steps") + distributed("llama_v3-100steps"), "llama_v3-100steps"},
+      {Files{{"iter_2/__0_0.distcp", std::string(9000, 'w')},
+             {"iter_2/.metadata", "b."},
+             {"latest_train_state.pt", zip()}},
+       "iter_2"},
+      {zeroShards("checkpoint-1", 4) + zeroShards("checkpoint-2", 2), "checkpoint-1 SavePassedOver"},
+      {zeroShards("global_step2", 2) + Files{{"global_step2_hf/model.safetensors", safetensors(400)}}, "global_step2"},
+      {{{"step_1/model.pt", zip()}, {"step_1/meta.json", "{}"}, {"step_2/model.pt", zip()}}, "step_2"},
+      {{{"lr3e-4_1000steps/ckpt.pt", zip()}}, "lr3e-4_1000steps/ckpt.pt"},
+      {{{"epoch_1/step_10.pt", zip()}, {"epoch_1/step_20.pt", zip()}}, "epoch_1/step_20.pt"},
+      {{{"42/model_50.pt", zip()}, {"42/model_100.pt", zip()}}, "42/model_100.pt"},
+      {{{"step-1-rank0.pt", zip()}, {"step-1-rank1.pt", zip()}, {"step-2-rank0.pt", zip()}},
+       "step-1-rank0.pt SavePassedOver"},
+      {{{"model.pt", zip()}}, "model.pt DoubtfulSave"},
+      {{{"step-1.pt", zip()}, {"model.pt", zip()}, {"best.pt", zip()}}, "step-1.pt"},
+      {{{"best.pt", zip()}}, "nothing NoSaveRecognized"},
       {{{"weights.dat", "state"}}, "nothing NoSaveRecognized"},
       {{{"logs/events.out.tfevents.1", "events"}}, "nothing"}};
   for (const auto& [files, expected] : cases) {
@@ -127,14 +174,14 @@ TEST_F(CheckpointLook, ChoosesTheNewestWholeSaveOfEachLayout) {
   }
 }
 
-TEST_F(CheckpointLook, SavesThatWereWrittenInOneGoAreOrderedByTheirNumbers) {
+TEST_F(CheckpointScan, SavesThatWereWrittenInOneGoAreOrderedByTheirNumbers) {
   startWith({{"step-100.pt", zip()}, {"step-1000.pt", zip()}, {"step-900.pt", zip()}}, 4ms);
   EXPECT_EQ(chosen(), "step-1000.pt");
   startWith({{"recovery-1-50.pth.tar", zip()}, {"recovery-0-900.pth.tar", zip()}}, 0ms);
   EXPECT_EQ(chosen(), "recovery-1-50.pth.tar");
 }
 
-TEST_F(CheckpointLook, ASaveCutOffAtAnyPointIsNeverChosen) {
+TEST_F(CheckpointScan, ASaveCutOffAtAnyPointIsNeverCalledWhole) {
   std::mt19937 random(12);
   const auto all = layouts();
   for (int round = 0; round < 400; ++round) {
@@ -144,11 +191,12 @@ TEST_F(CheckpointLook, ASaveCutOffAtAnyPointIsNeverChosen) {
     Files files(layout.files.begin(), layout.files.begin() + static_cast<int>(1 + random() % layout.files.size()));
     files.back().second.resize(random() % files.back().second.size());
     startWith(files);
-    ASSERT_THAT(chosen(), testing::StartsWith("nothing")) << files.back().first << " " << files.back().second.size();
+    ASSERT_THAT(chosen(), testing::AnyOf(testing::StartsWith("nothing"), testing::HasSubstr("DoubtfulSave")))
+        << files.back().first << " " << files.back().second.size();
   }
 }
 
-TEST_F(CheckpointLook, AReportedSaveCountsUnderAnyNameIfItIsThere) {
+TEST_F(CheckpointScan, AReportedSaveCountsUnderAnyNameIfItIsThere) {
   write({{"state10", "0123456789"}, {"state20", "0123456789"}, {"weights-99.pt", zip()}});
   report("state10", 10);
   report("state999", 999);
@@ -160,7 +208,7 @@ TEST_F(CheckpointLook, AReportedSaveCountsUnderAnyNameIfItIsThere) {
   EXPECT_EQ(chosen(), "state30 SavePassedOver SaveMissing");
 }
 
-TEST_F(CheckpointLook, AReportedPrefixOrParentFolderIsOfferedAsItWasReported) {
+TEST_F(CheckpointScan, AReportedPrefixOrParentFolderIsOfferedAsItWasReported) {
   write({{"net-7.weights", "state"}});
   report("net-7", 7);
   EXPECT_EQ(chosen(), "net-7");
@@ -169,34 +217,56 @@ TEST_F(CheckpointLook, AReportedPrefixOrParentFolderIsOfferedAsItWasReported) {
   EXPECT_EQ(chosen(), "run/");
 }
 
-TEST_F(CheckpointLook, AFileThatIsReportedInEachFolderIsFoundInTheNextOneToo) {
+TEST_F(CheckpointScan, AFileThatIsReportedInEachFolderIsFoundInTheNextOneToo) {
   write({{"checkpoint-40/model.pt", zip()}, {"checkpoint-50/model.pt", zip()}});
   report("checkpoint-40/model.pt", 40);
   EXPECT_EQ(chosen(), "checkpoint-50/model.pt");
 }
 
-TEST_F(CheckpointLook, ARememberedSaveIsOfferedUnseenOnlyIfThereIsNoneAtAll) {
+TEST_F(CheckpointScan, ARememberedSaveIsOfferedUnseenOnlyIfThereIsNoneAtAll) {
   status_.checkpoint = {spec_.dir + "/step-20.pt", 20, 1, Time(), SaveStamp{Time(Seconds(4'000'000'000))}};
   EXPECT_EQ(chosen(), "step-20.pt SavesNotFound");
   write({{"step-10.pt", zip()}});
   EXPECT_EQ(chosen(), "step-10.pt SaveMissing");
 }
 
-TEST_F(CheckpointLook, ASaveThatCannotBeCheckedCountsIfItReplacedTheLastAndIsNoSmaller) {
+TEST_F(CheckpointScan, ADoubtfulSaveIsTriedOnlyIfNoneIsWhole) {
   write({{"step-10.pkl", std::string(100, 'w')}});
-  EXPECT_EQ(chosen(), "nothing SavePassedOver");
-  const SeenSave seen = checkpoints::lookAt(spec_.dir, {}, 1).saves.at(0);
-  status_.checkpoint = {seen.path, 10, 1, Time(), seen.stamp};
+  EXPECT_EQ(chosen(), "step-10.pkl DoubtfulSave");
+  EXPECT_TRUE(choice_.isDoubtful);
+  status_.checkpoint = choice_.newest;
   EXPECT_EQ(chosen(), "step-10.pkl");
+  write({{"step-20.pkl", std::string(100, 'w')}});
+  EXPECT_EQ(chosen(), "step-10.pkl SavePassedOver");
   startWith({{"step-10.pkl", std::string(50, 'w')}});
-  EXPECT_EQ(chosen(), "nothing SavePassedOver");
-  startWith({{"step-20.pkl", std::string(100, 'w')}});
-  EXPECT_EQ(chosen(), "step-20.pkl");
+  EXPECT_EQ(chosen(), "step-10.pkl DoubtfulSave");
+  EXPECT_FALSE(choice_.isDoubtful);
 }
 
-TEST_F(CheckpointLook, SavesFromBeforeTheJobCountOnlyUnderResume) {
+TEST_F(CheckpointScan, TornSavesAreALossOnlyToAJobThatHasHadAWholeOne) {
+  write({{"ckpt.pt", zip().substr(0, 30)}});
+  chosen();
+  EXPECT_EQ(choice_.loss, "");
+  status_.checkpoint = {spec_.dir + "/ckpt.pt", 20, 1};
+  chosen();
+  EXPECT_EQ(choice_.loss, spec_.dir + "/ckpt.pt: ckpt.pt is cut short");
+}
+
+TEST_F(CheckpointScan, AnotherJobsWorkIsFoundButNotWhatAJobMayStartFrom) {
+  status_.saves.unused = true;
+  for (const char* name : {"step-1.pt", "model.safetensors", "final/model.safetensors", "best.pt"}) {
+    startWith({{name, zip()}});
+    EXPECT_THAT(refusalOfExistingSaves(scan()), testing::HasSubstr("was there before this job")) << name;
+  }
+  for (const char* name : {"train.log", "data/train.bin", "pretrained/model.pt", ".cache/step-1.pt", "epoch_1/a.png"}) {
+    startWith({{name, zip()}});
+    EXPECT_EQ(refusalOfExistingSaves(scan()), "") << name;
+  }
+}
+
+TEST_F(CheckpointScan, SavesFromBeforeTheJobCountOnlyUnderResume) {
   write({{"step-5000.pt", zip()}, {"step-900.pt", zip()}});
-  status_.saves.existingUntil = checkpoints::lookAt(spec_.dir, {}, 1).lastWrite;
+  status_.saves.existingUntil = scan().lastWrite;
   EXPECT_EQ(chosen(), "nothing ExistingSaves");
   spec_.existing = ExistingSaves::Resume;
   EXPECT_EQ(chosen(), "step-900.pt SavePassedOver");
@@ -206,7 +276,7 @@ TEST_F(CheckpointLook, SavesFromBeforeTheJobCountOnlyUnderResume) {
   EXPECT_FALSE(choice_.previous);
 }
 
-TEST_F(CheckpointLook, TheSaveThatTheJobWentBackFromIsPassedOverUntilItIsWrittenAgain) {
+TEST_F(CheckpointScan, TheSaveThatTheJobWentBackFromIsPassedOverUntilItIsWrittenAgain) {
   write({{"step-10.pt", zip()}, {"step-20.pt", zip()}});
   chosen();
   status_.recovery.rejectedCheckpoint = choice_.newest;
@@ -216,7 +286,7 @@ TEST_F(CheckpointLook, TheSaveThatTheJobWentBackFromIsPassedOverUntilItIsWritten
   EXPECT_EQ(chosen(), "step-20.pt");
 }
 
-TEST_F(CheckpointLook, ThePluginShowsEachSaveAndTheChoice) {
+TEST_F(CheckpointScan, ThePluginShowsEachSaveAndTheChoice) {
   write({{"step-1.pt", zip()}, {"step-2.pt", "PK\3\4 and no more"}, {"step-3\x1b[2J.pt", zip()}});
   std::ostringstream out;
   cli::showCheckpoints(spec_.dir + "/./", /*asJson=*/false, out);

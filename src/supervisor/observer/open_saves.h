@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 
 namespace trainingjob {
 
 // The files of saves that the command's processes have open for writing.
 struct OpenSaves {
-  int count = 0;
+  std::set<std::string> paths;
   std::int64_t positions = 0;     // added up
   std::int64_t bytesWritten = 0;  // by those processes, to any file
 };

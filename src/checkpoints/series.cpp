@@ -1,4 +1,4 @@
-#include "progress/checkpoints.h"
+#include "checkpoints/series.h"
 
 #include <re2/re2.h>
 
@@ -36,6 +36,9 @@ bool supersedes(const Checkpoint& candidate, const std::optional<Checkpoint>& cu
   const bool later = candidate.time > current->time;
   const bool elsewhere = !isSamePath(candidate.path, current->path);
   if (candidate.stamp || current->stamp) {
+    // The clocks of two attempts' nodes may disagree.
+    if (candidate.stamp && candidate.attempt != current->attempt)
+      return candidate.attempt > current->attempt && (elsewhere || candidate.stamp != current->stamp);
     if (candidate.time < current->time) return false;
     if (candidate.stamp && current->stamp) {
       const auto byDate = candidate.stamp->modified <=> current->stamp->modified;
@@ -72,11 +75,6 @@ std::optional<std::int64_t> stepNamedIn(std::string_view path) {
   static const RE2 named(R"((?:step|iter|checkpoint)[-_=]?(\d+)[^/]*/?$)");
   std::int64_t step = 0;
   return RE2::PartialMatch(path, named, &step) ? std::optional(step) : std::nullopt;
-}
-
-bool isDwarfed(std::string_view path, const SaveStamp& save, const SaveStamp& other) {
-  static const RE2 saysCheckpoint(R"((?i)(checkpoint|ckpt|last|latest)[^/]*$)");
-  return save.bytes < other.bytes / 10 && !RE2::PartialMatch(path, saysCheckpoint);
 }
 
 bool countsSteps(std::string_view path) {

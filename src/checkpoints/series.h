@@ -21,8 +21,8 @@ inline std::partial_ordering compareSaved(const Checkpoint& a, const Checkpoint&
 using TrainingOrder = std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>;
 TrainingOrder trainingOrderOf(const CheckpointPlace& place);
 
-// Whether the candidate is the better one to resume from: the one written later, or where nobody has seen them on the
-// disk, the one with the higher number.
+// Whether the candidate is the better one to resume from: the later attempt's, and within one attempt the one
+// written later. Where nobody has seen them on the disk, it is the one with the higher number.
 bool supersedes(const Checkpoint& candidate, const std::optional<Checkpoint>& current);
 
 // The same for all the saves that one line of a script writes.
@@ -34,8 +34,6 @@ std::optional<std::int64_t> stepNamedIn(std::string_view path);
 bool countsSteps(std::string_view path);
 // Saves of one series are of about one size, so this hints at a torn one.
 inline bool isMuchSmaller(const SaveStamp& save, const SaveStamp& other) { return save.bytes < other.bytes / 10 * 9; }
-// Whether it is likelier a by-product, such as an evaluation's scores, than a save like the other.
-bool isDwarfed(std::string_view path, const SaveStamp& save, const SaveStamp& other);
 
 // Keeps the last few that a script has reported, each path once.
 void addReported(std::vector<Checkpoint>& reported, const Checkpoint& checkpoint);

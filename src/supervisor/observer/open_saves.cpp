@@ -1,4 +1,4 @@
-#include "supervisor/checkpoints/open_saves.h"
+#include "supervisor/observer/open_saves.h"
 
 #include <fcntl.h>
 #include <re2/re2.h>
@@ -18,18 +18,19 @@ OpenSaves findOpenSaves(const std::string& directory) {
   for (const ProcessInfo& process : supervisedProcesses()) {
     const std::string folder = "/proc/" + std::to_string(process.pid);
     const std::string descriptors = folder + "/fdinfo/";
-    const int before = open.count;
+    bool writes = false;
     for (const auto& [descriptor, path] : openFilesOf(process.pid)) {
       if (!path.starts_with(prefix) || !checkpoints::mayHoldState(path.substr(prefix.size()))) continue;
       std::int64_t position = 0;
       unsigned flags = 0;
       RE2::PartialMatch(readSmallFile(descriptors + descriptor), kDescriptor, &position, RE2::Octal(&flags));
       if ((flags & O_ACCMODE) == O_RDONLY || (flags & O_APPEND) != 0) continue;
-      ++open.count;
+      writes = true;
+      open.paths.insert(path);
       open.positions += position;
     }
     std::int64_t written = 0;
-    if (open.count > before) RE2::PartialMatch(readSmallFile(folder + "/io"), kWritten, &written);
+    if (writes) RE2::PartialMatch(readSmallFile(folder + "/io"), kWritten, &written);
     open.bytesWritten += written;
   }
   return open;

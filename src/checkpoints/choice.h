@@ -1,0 +1,32 @@
+#pragma once
+
+#include "api/look.h"
+#include "api/spec.h"
+
+// Which of the saves that a scan has judged an attempt starts from. Pure.
+namespace trainingjob {
+
+// Something about the directory that the user would not expect.
+struct SaveWarning {
+  std::string reason;
+  std::string message;
+};
+
+struct SaveChoice {
+  std::optional<Checkpoint> newest;
+  std::optional<Checkpoint> previous;
+  bool isDoubtful = false;            // no save was whole
+  std::string loss;                   // names the torn saves, if they are all that is left of the job's work
+  std::vector<SaveWarning> warnings;  // the gravest first
+};
+
+// Chooses the job's newest whole save, or else its newest doubtful one.
+SaveChoice chooseSave(const Look& look, const CheckpointSpec& spec, const Status& status, Time now);
+
+SaveMemory memoryOf(const CheckpointSpec& spec, const Status& status);
+
+// Returns why a job must not start in a folder that the look shows to hold another's work, or an empty text.
+// Only what was written before `start` counts.
+std::string refusalOfExistingSaves(const Look& look, Time start = Time::max());
+
+}  // namespace trainingjob
