@@ -16,6 +16,7 @@ from bench import (
     peers,
     restart_pods,
     restart_simulated,
+    saves,
     scale,
     serving,
     supervisor_pods,
@@ -49,6 +50,7 @@ def parse_options() -> argparse.Namespace:
     restart = subjects.add_parser("restart", help="restarts in place, and 10,000 supervisors that wait for a directive")
     restart.add_argument("--only", choices=RESTART_PARTS, help="one part; pods needs build/image.tar")
     restart.add_argument("--restarts", type=int, default=10, help="how many to time (default: %(default)s)")
+    subjects.add_parser("saves", help="the checkpoint folder on slow storage, and the kept copy; needs build/image.tar")
     subjects.add_parser("nodes", help="a lost node, and a spare that takes over; needs build/image.tar")
     subjects.add_parser("hangs", help="a hung rank, a slow one, and the cost of watching; needs build/image.tar")
     subjects.add_parser("gpu", help="what watching costs real training; needs a GPU, and PyTorch in `python`")
@@ -89,6 +91,9 @@ def main() -> None:
             restart_simulated.measure_restarts(table, options.restarts)
         if options.only in ("waiting", None):
             restart_simulated.measure_waiting(table)
+    if options.subject == "saves":
+        with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
+            saves.measure(table, Path(folder))
     if options.subject == "nodes":
         lost_nodes.measure(table, options.runs)
     if options.subject == "launches":

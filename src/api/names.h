@@ -17,6 +17,9 @@ inline constexpr const char* kReplacementAnnotation = "trainingjob.dev/replaceme
 inline constexpr const char* kContainerAnnotation = "trainingjob.dev/container";
 // "true" if the pod's supervisor stays when its command fails, or else "false". The first release wrote neither.
 inline constexpr const char* kResidentAnnotation = "trainingjob.dev/resident";
+// The protocol that a pod's supervisor speaks. A pod with another is left to run, and is not kept for a restart.
+inline constexpr const char* kProtocolAnnotation = "trainingjob.dev/protocol";
+inline constexpr const char* kProtocol = "2";
 // On a pod whose supervisor knows the checkpoint folder: the seconds for which a stop waits for a save.
 inline constexpr const char* kSaveGraceAnnotation = "trainingjob.dev/save-grace";
 // On a pod whose grace period the operator has lengthened for saves. A process that is not saving gets the usual one.

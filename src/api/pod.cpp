@@ -146,6 +146,7 @@ void readSetup(const Json& object, Pod& pod) {
   }
   const std::string& resident = asText(child(object, "metadata", "annotations", kResidentAnnotation));
   pod.resident = pod.supervised && resident == "true";
+  pod.isOutdated = pod.supervised && child(object, "metadata", "annotations", kProtocolAnnotation) != kProtocol;
   pod.logsWhenCutOff = pod.supervised && !resident.empty();
   const auto saveGrace = parseNumber<int>(asText(child(object, "metadata", "annotations", kSaveGraceAnnotation)));
   if (pod.supervised && saveGrace >= 0) pod.saveGrace = Seconds(*saveGrace);
@@ -282,6 +283,7 @@ Pod asCreated(const Pod& pod) {
           .supervised = pod.supervised,
           .resident = pod.resident,
           .logsWhenCutOff = pod.logsWhenCutOff,
+          .isOutdated = pod.isOutdated,
           .guardsSaves = pod.guardsSaves,
           .graceStretches = pod.graceStretches,
           .grace = pod.grace,

@@ -16,17 +16,17 @@ std::string journalPath(const std::string& directory, int era) {
   return ownFolderIn(directory).append("/").append(kJournalPrefix).append(std::to_string(era));
 }
 
-// The first line is "ATTEMPT REPLICAS UID", and each further one "ERA ATTEMPT REPLICAS MILLISECONDS PATH". As JSON,
+// The first line is "ATTEMPT RANKS UID", and each further one "ERA ATTEMPT RANKS MILLISECONDS PATH". As JSON,
 // the journal of a large folder would take more memory than all the rest of the supervisor.
 Journal parseJournal(const std::string& text, int era) {
   Journal journal{era};
   std::istringstream in(text);
-  in >> journal.author.attempt >> journal.author.replicas;
+  in >> journal.author.attempt >> journal.author.ranks;
   std::getline(in.ignore(), journal.author.jobUid);
   Origin origin;
   std::string path;
   for (std::int64_t date = 0;
-       in >> origin.era >> origin.attempt >> origin.replicas >> date && std::getline(in.ignore(), path);)
+       in >> origin.era >> origin.attempt >> origin.ranks >> date && std::getline(in.ignore(), path);)
     journal.lines.emplace_hint(
         journal.lines.end(), path,
         Journal::Line{origin, date == kUndated ? std::nullopt : std::optional(Time(Duration(date)))});
@@ -49,7 +49,7 @@ const Journal::Line* Journal::lineOf(const std::string& relativePath, std::optio
 
 Origin Journal::originOf(const std::string& relativePath, std::optional<Time> date, const std::string& jobUid) const {
   const Line* line = lineOf(relativePath, date);
-  Origin origin = line != nullptr ? line->origin : Origin{era, author.attempt, author.replicas};
+  Origin origin = line != nullptr ? line->origin : Origin{era, author.attempt, author.ranks};
   if (jobUid != author.jobUid) origin.attempt = 0;
   return origin;
 }
@@ -78,10 +78,10 @@ Journal readJournal(Storage& storage, const std::string& directory, const OwnFil
 
 bool writeJournal(Storage& storage, const std::string& directory, const OwnFiles& own, const Journal& journal) {
   std::ostringstream out;
-  out << journal.author.attempt << ' ' << journal.author.replicas << ' ' << journal.author.jobUid << '\n';
+  out << journal.author.attempt << ' ' << journal.author.ranks << ' ' << journal.author.jobUid << '\n';
   for (const auto& [path, line] : journal.lines) {
     if (contains(path, "\n")) continue;
-    out << line.origin.era << ' ' << line.origin.attempt << ' ' << line.origin.replicas << ' '
+    out << line.origin.era << ' ' << line.origin.attempt << ' ' << line.origin.ranks << ' '
         << (line.date ? line.date->time_since_epoch().count() : kUndated) << ' ' << path << '\n';
   }
   out << kLastLine;

@@ -10,7 +10,7 @@ namespace trainingjob::checkpoints {
 struct Author {
   std::string jobUid;
   int attempt = 0;
-  int replicas = 0;  // 0 if that is not known
+  int ranks = 0;  // 0 if that is not known
 
   bool operator==(const Author&) const = default;
 };
@@ -19,7 +19,7 @@ struct Author {
 struct Origin {
   int era = 0;      // the number of the journal under which it was written, or 0 if there was none
   int attempt = 0;  // 0 unless the journal's own job wrote it
-  int replicas = 0;
+  int ranks = 0;
 };
 
 // A list of the saves that were in the folder when an attempt began. Whatever it does not list, or lists with another

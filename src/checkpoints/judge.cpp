@@ -96,7 +96,8 @@ std::map<std::string, Kind> kindsIn(const Contents& save, bool asPattern) {
   return kinds;
 }
 
-// Returns what the save lacks: state that either forerunner has, or another file that both have.
+// Returns what the save lacks of the files that both forerunners have. An optimizer's state need be in only one of them,
+// since a script that dies before it writes that tends to do so again.
 std::string findLack(const Contents& save, std::span<const Forerunner> forerunners) {
   const auto own = kindsIn(save, /*asPattern=*/false);
   std::map<std::string, std::size_t> forerunnersAhead;
@@ -113,7 +114,7 @@ std::string findLack(const Contents& save, std::span<const Forerunner> forerunne
                  !shape.ends_with(".log")) {
         lack = "a file like " + found->second.example + " is empty";
       }
-      if (lack.empty() || (!kind.holdsState && ++forerunnersAhead[shape] < forerunners.size())) continue;
+      if (lack.empty() || (!(kind.holdsState && isOptimizerName(shape)) && ++forerunnersAhead[shape] < forerunners.size())) continue;
       return lack + ", unlike the saves before it";
     }
   }
@@ -199,7 +200,7 @@ Verdict judgeUncommitted(const Contents& save, std::span<const Forerunner> forer
   // Only a forerunner says which files there must be. Without one, a lone file's companions may be still to come.
   if (eachIsWhole && !forerunners.empty()) return {Integrity::Whole};
   if (eachIsWhole && !save.save.isFolder)
-    return wholeIfProved(!writerLives || witness.trainedOn || witness.hasSuccessor);
+    return wholeIfProved(!writerLives || witness.trainedOn || witness.hasSuccessor || (witness.isStill && witness.writer == Writer::Training));
 
   const SaveStamp stamp = save.stamp();
   if (witness.lastWhole && isMuchSmaller(stamp, *witness.lastWhole) && witness.trainedOn < kTrainingThatProves)
@@ -219,14 +220,6 @@ Verdict judgeUncommitted(const Contents& save, std::span<const Forerunner> forer
                        witness.writer == Writer::Unwatched);
 }
 
-bool holdsOnlyWeights(const Contents& save) {
-  return std::ranges::all_of(save.files, [](const SavedFile& file) {
-    const std::string_view name = baseNameOf(file.name);
-    const bool isWeights = name.ends_with(".safetensors") || contains(name, "pytorch_model");
-    return !file.holdsState() || (isWeights && !isOptimizerName(file.name));
-  });
-}
-
 std::int64_t weightOf(const Contents& save) {
   const SavedFile* lead = save.lead();
   const bool hasOwnParts = save.save.isFolder || lead == nullptr || !lead->status || contains(lead->name, "rank") ||
@@ -239,17 +232,15 @@ std::int64_t weightOf(const Contents& save) {
 Verdict judge(const Contents& save, std::span<const Forerunner> forerunners, const Witness& witness) {
   if (!save.allListed) return doubtful("not all of its files could be listed");
   if (std::string tear = findTear(save); !tear.empty()) return {Integrity::Torn, std::move(tear)};
+  const Contents* before = witness.whenWhole;
+  const auto isUnchanged = [&](const SavedFile& file) { return file.role == SavedFile::Role::Side || save.stillHas(file); };
+  if (before != nullptr && std::ranges::all_of(before->files, isUnchanged)) return {Integrity::Whole};
   if (std::string lack = findLack(save, forerunners); !lack.empty()) return doubtful(std::move(lack));
   if (const SavedFile* part = findPartUnderWay(save)) return doubtful(part->name + " is still there");
 
   const Markers markers(save);
   const bool isSettled = witness.trainedOn >= kLongestPauseInASave || witness.hasSuccessor;
-  if (const Contents* before = witness.whenWhole) {
-    if (std::ranges::all_of(before->files,
-                            [&](const SavedFile& file) { return !file.holdsState() || save.stillHas(file); }))
-      return {Integrity::Whole};
-    if (!isSettled && isHalfReplaced(save, *before)) return doubtful("it was being written again");
-  }
+  if (before != nullptr && !isSettled && isHalfReplaced(save, *before)) return doubtful("it was being written again");
   if (witness.lastWhole == save.stamp()) return {Integrity::Whole};
   // Where the ranks' clocks differ, the marker of every save can seem too old.
   const bool markersTellTime = forerunners.empty() || !Markers(*forerunners.front().contents).oneIsStale;
@@ -265,6 +256,14 @@ bool holdsSavedWork(const Contents& save) {
   const bool isDeclared = !save.save.isFolder || contains(name, "checkpoint") || contains(name, "ckpt");
   return hasFile(save, [&](const SavedFile& file) {
     return isDeclared || isMarker(file) || (file.holdsState() && isStateFile(baseNameOf(file.name)));
+  });
+}
+
+bool holdsOnlyWeights(const Contents& save) {
+  return std::ranges::all_of(save.files, [](const SavedFile& file) {
+    const std::string_view name = baseNameOf(file.name);
+    const bool isWeights = name.ends_with(".safetensors") || contains(name, "pytorch_model");
+    return !file.holdsState() || (isWeights && !isOptimizerName(file.name));
   });
 }
 

@@ -26,6 +26,7 @@ struct Witness {
 
   Writer writer = Writer::Killed;
   std::optional<Duration> trainedOn;    // after the save's last change
+  bool isStill = false;  // it has not changed since the scan before
   bool hasSuccessor = false;            // from the same attempt
   bool wasReported = false;             // by the script, once it had written it
   std::optional<SaveStamp> lastWhole;   // when the save at this path was last judged whole
@@ -42,6 +43,9 @@ Verdict judge(const Contents& save, std::span<const Forerunner> forerunners, con
 
 // Whether a folder that is named like a save holds any state. One of sample images can be called epoch_3 too.
 bool holdsSavedWork(const Contents& save);
+
+// Whether all of a save's state is in the formats that models are published in, with no optimizer's.
+bool holdsOnlyWeights(const Contents& save);
 
 // Whether a save is likelier an export, a tracker or some scores than what the script resumes from, when the same job
 // also writes `other`.

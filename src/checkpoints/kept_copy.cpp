@@ -50,7 +50,7 @@ struct codec::Fields<checkpoints::CopyRecord> {
     field("jobUid", value.jobUid);
     field("era", value.origin.era);
     field("attempt", value.origin.attempt);
-    field("replicas", value.origin.replicas);
+    field("ranks", value.origin.ranks);
     field("linked", value.isLinked);
     field("path", value.path);
     field("step", value.step);
@@ -80,6 +80,15 @@ bool staysInside(const CopyRecord& record) {
   };
   return isInside(record.path) && !record.files.empty() &&
          std::ranges::all_of(record.files, isInside, &CopyRecord::File::name);
+}
+
+// An open, unlike a status, makes a network file system ask its server.
+bool isUnchanged(Storage& storage, const Contents& save) {
+  return std::ranges::all_of(save.files, [&](const SavedFile& file) {
+    const std::string path = save.folder() + file.name;
+    return file.role == SavedFile::Role::Side || (storage.open(path)->size() == file.status->size &&
+                                                  storage.statusOf(path).value_or(FileStatus()).isSameWriting(*file.status));
+  });
 }
 
 }  // namespace
@@ -130,7 +139,8 @@ bool CopyShelf::keep(const Contents& whole, const std::string& jobUid, Origin or
   std::erase_if(save.files, [](const SavedFile& file) { return isTemporary(file.name) || !file.status; });
   const OwnFiles own = OwnFiles::in(storage_, directory_);
   const std::vector<KeptCopy> earlier = read(own);
-  saveBytes_ = save.bytes();
+  lastWhole_ = save;
+  const std::uint64_t bytes = save.bytes();
   if (lastGood_ == 0 && !earlier.empty()) lastGood_ = earlier.back().number;
   if (!earlier.empty() && earlier.front().jobUid == jobUid && earlier.front().original.save.path == save.save.path &&
       save.isSameWriting(earlier.front().original) && isIntact(earlier.front())) {
@@ -141,20 +151,14 @@ bool CopyShelf::keep(const Contents& whole, const std::string& jobUid, Origin or
   KeptCopy copy{own.copies.empty() ? 1 : own.copies.front() + 1, jobUid, origin, way != KeepBy::Copy, save};
   const std::string place = placeOf(copy.number), target = filesIn(place + "/save", save.save);
   copy.isLinked =
-      copy.isLinked && hasRoomFor(roomForASave(saveBytes_)) && duplicate(save, save.folder(), target, true, goesOn);
+      copy.isLinked && hasRoomFor(roomForASave(bytes)) && duplicate(save, save.folder(), target, true, goesOn);
   bool isKept = copy.isLinked;
   if (!isKept && way != KeepBy::Link) {
     storage_.remove(place);
     // While the original is whole, an earlier copy is worth less than room for the new one.
-    if (!hasRoomFor(2 * roomForASave(saveBytes_))) removeAllBut({});
-    isKept = hasRoomFor(saveBytes_ + roomForASave(saveBytes_)) && duplicate(save, save.folder(), target, false, goesOn);
-    // An open, unlike a status, makes a network file system ask its server.
-    isKept = isKept && std::ranges::all_of(save.files, [&](const SavedFile& file) {
-               const std::string path = save.folder() + file.name;
-               return file.role == SavedFile::Role::Side ||
-                      (storage_.open(path)->size() == file.status->size &&
-                       storage_.statusOf(path).value_or(FileStatus()).isSameWriting(*file.status));
-             });
+    if (!hasRoomFor(2 * roomForASave(bytes))) removeAllBut({});
+    isKept = hasRoomFor(bytes + roomForASave(bytes)) && duplicate(save, save.folder(), target, false, goesOn);
+    isKept = isKept && isUnchanged(storage_, save);
   }
   CopyRecord record{
       jobUid, origin, copy.isLinked, save.save.path.substr(directory_.size() + 1), save.save.step, save.save.isFolder};
@@ -173,15 +177,15 @@ void CopyShelf::confirm() {
   if (std::exchange(lastGood_, newest_) != newest_ && newest_ != 0) removeAllBut({newest_});
 }
 
-void CopyShelf::giveWayIfShort(std::uint64_t writtenBytes) {
-  const std::uint64_t room = roomForASave(saveBytes_);
-  if (saveBytes_ > 0 && !hasRoomFor(room - std::min(room, writtenBytes))) clear();
+void CopyShelf::giveWayIfShort() {
+  if (!lastWhole_ || hasRoomFor(roomForASave(lastWhole_->bytes()))) return;
+  if (isUnchanged(storage_, *lastWhole_)) clear();
 }
 
 void CopyShelf::clear() {
   removeAllBut({});
   newest_ = lastGood_ = 0;
-  saveBytes_ = 0;
+  lastWhole_.reset();
 }
 
 void CopyShelf::removeAllBut(std::initializer_list<int> numbers) {

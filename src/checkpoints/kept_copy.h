@@ -34,8 +34,8 @@ class CopyShelf {
             const std::function<bool()>& goesOn);
   // Training has gone on from the newest copy with finite numbers, so no earlier one is needed.
   void confirm();
-  // Removes the copies if the rest of the next save might not fit beside them. That much of it is written already.
-  void giveWayIfShort(std::uint64_t writtenBytes);
+  // Removes the copies if the next save might not fit beside them, unless they are all that the script has left.
+  void giveWayIfShort();
   void clear();
 
   // Whether every file of a copy is still what was kept. A script can write through a hard link.
@@ -56,7 +56,7 @@ class CopyShelf {
   std::string directory_;
   int newest_ = 0;
   int lastGood_ = 0;
-  std::uint64_t saveBytes_ = 0;  // of the newest copy, or 0 if there is none
+  std::optional<Contents> lastWhole_;  // the last save that it was asked to keep, while there may be a copy
 };
 
 }  // namespace trainingjob::checkpoints

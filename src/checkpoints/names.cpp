@@ -104,6 +104,13 @@ NameKind kindOfLoneFile(const std::string& name, const std::string& stem, bool h
   return saysModel ? NameKind::Plain : NameKind::Unrelated;
 }
 
+// A run's folder can be called tmp_trainer or temp0.07 too.
+bool isSaveUnderWay(const std::string& folder) {
+  static const RE2 kMarked(R"((?:tmp|temp|partial|incomplete)[-_.]?(?:checkpoint|ckpt|last|(?:global_?)?step|iter|epoch).*|)"
+                           R"(.+[-_.](?:tmp|temp|partial|incomplete|unfinished)(?:-\d+)?|tmp[-_.]\d+|.*~)");
+  return RE2::FullMatch(folder, kMarked);
+}
+
 }  // namespace
 
 Name readFileName(std::string_view name) {
@@ -135,7 +142,7 @@ Name readFolderName(std::string_view name) {
   static const RE2 kNeverHoldsSaves(R"(lost\+found|evals?|samples|rollouts|memory_snapshots?|profile_traces?)");
   static const RE2 kDeclared(R"((?:(?:last|latest|checkpoint|ckpt)[-_]?){1,2})");
   const std::string lower = lowerCase(name);
-  if (name.starts_with('.') || isTemporary(name) || RE2::FullMatch(lower, kNeverHoldsSaves) ||
+  if (name.starts_with('.') || isSaveUnderWay(lower) || RE2::FullMatch(lower, kNeverHoldsSaves) ||
       hasWord(lower, {"cache", "pycache", "tensorboard", "wandb"}) || lower.starts_with("pretrained")) {
     return {};
   }

@@ -106,7 +106,7 @@ class Scanner {
     std::vector<Forerunner> forerunners;
     const auto add = [&](const Contents& contents, const Origin& origin) {
       if ((countsAsOwn(origin) || !countsAsOwn(surveyed.origin)) && contents.stamp().bytes > 0)
-        forerunners.push_back({&contents, origin.replicas == surveyed.origin.replicas});
+        forerunners.push_back({&contents, origin.ranks == surveyed.origin.ranks});
     };
     for (const Surveyed* earlier : withForerunners(surveyed).subspan(1)) add(*earlier->contents, earlier->origin);
     for (const KeptCopy& copy : copies_) {
@@ -169,7 +169,8 @@ class Scanner {
         }))
       return false;
     // A model that no job of ours is known to have written may be one to start from, such as pretrained weights.
-    const bool mayBeInput = surveyed.origin.era == 0 && (journal_.era > 0 || memory_.isFirstScan);
+    const bool mayBeInput = surveyed.origin.era == 0 && (journal_.era > 0 || memory_.isFirstScan) &&
+ (!memory_.resumesExisting || holdsOnlyWeights(*surveyed.contents));
     if (surveyed.save.claim == Claim::Export || (surveyed.save.claim == Claim::Guess && mayBeInput)) return true;
     // Another job's script may have saved in a form that this one has given up.
     const bool isOlderThanTheJob = seriesMembers_.at(seriesOf(surveyed.save.path)).back()->origin.attempt == 0;
@@ -203,19 +204,19 @@ class Scanner {
       if (each->save.claim != Claim::Report && !holdsSavedWork(*each->contents)) continue;
       const SeenSave seen = describe(*each, first);
       whole += seen.integrity == Integrity::Whole ? 1 : 0;
+      if (seen.integrity == Integrity::Whole && countsAsOwn(each->origin)) soundSeries_.insert(seriesOf(each->save.path));
       if (newestWhole_ == nullptr && seen.integrity == Integrity::Whole && !seen.isByProduct &&
           countsAsOwn(each->origin))
         newestWhole_ = each;
       scan_.look.saves.push_back(seen);
     }
-    wholeOf_ = std::move(wholeOf);
   }
 
   SeenSave describe(Surveyed& surveyed, const std::vector<Surveyed*>& opened) {
     const Save& save = surveyed.save;
     Verdict verdict = verdictOn(surveyed);
     const KeptCopy* copy = copyOf(save);
-    const bool isWrittenAgain = isRemembered(save) || (copy != nullptr && surveyed.contents->replaces(copy->original));
+    const bool isWrittenAgain = isRemembered(save) || request_.onlyLastAttempt || (copy != nullptr && surveyed.contents->replaces(copy->original));
     if (save.claim == Claim::Guess && verdict.integrity == Integrity::Whole && !isWrittenAgain)
       verdict = {Integrity::Unknown, "it was written only once, and its name does not say that it is a save"};
     SaveStamp stamp = surveyed.contents->stamp();
@@ -240,10 +241,9 @@ class Scanner {
     if (original != seen.end())
       return original->flaw.empty() ? "its writer was killed before training went on" : original->flaw;
     // A script that deletes its newest saves and leaves older ones has rolled back on purpose.
-    const auto whole = wholeOf_.find(seriesOf(save.path));
     const bool isListed =
         std::ranges::any_of(all_, [&](const Surveyed& each) { return each.save.path == save.path && each.date; });
-    return isListed || (whole != wholeOf_.end() && whole->second > 0) ? "" : "it had been deleted";
+    return isListed || soundSeries_.contains(seriesOf(save.path)) ? "" : "it had been deleted";
   }
 
   bool copyIsOriginal(const KeptCopy& copy) const {
@@ -301,7 +301,7 @@ class Scanner {
   std::vector<std::string> strayFiles_;
   std::vector<Surveyed> all_;  // the newest first
   std::map<std::string, std::vector<Surveyed*>> seriesMembers_;
-  std::map<std::string, std::size_t> wholeOf_;
+  std::set<std::string> soundSeries_;  // those in which the job has a whole save
   const Surveyed* newestWhole_ = nullptr;
   std::optional<Duration> doubleCheckUntil_;
   Scan scan_;

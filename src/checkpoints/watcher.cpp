@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kMostPendingOpened = 8;
 constexpr std::size_t kMostSeries = 256;
 constexpr std::size_t kForerunnersKept = 2;
+constexpr Duration kTimeBeforeFirstScan = 1s;
 constexpr Duration kLongestPauseOfAFollowedSave = 3s;
 
 bool hasEnded(Witness::Writer writer) { return writer != Witness::Writer::Training; }
@@ -64,7 +65,7 @@ std::optional<WholeSave> Watcher::adopt(const std::string& resumedFrom) {
     const auto* line = lead != nullptr ? journal_.lineOf(pathBelow(directory_, save), lead->status->modified) : nullptr;
     if (line == nullptr || judge(contents, {}, {}).integrity == Integrity::Torn) return std::nullopt;
     series_[seriesOf(save.path)].forerunners.push_front(
-        {contents, line->origin.replicas == author_.replicas, line->origin.attempt > 0});
+        {contents, line->origin.ranks == author_.ranks, line->origin.attempt > 0});
     latest_ = save.path;
     Watched& watched =
         saves_[latest_] = {.save = std::move(save), .contents = contents, .whenWhole = contents, .isRetired = true};
@@ -76,6 +77,7 @@ std::optional<WholeSave> Watcher::adopt(const std::string& resumedFrom) {
 std::optional<WholeSave> Watcher::scan(const std::function<Time()>& clock, const std::optional<LastStep>& lastStep,
                                        Writer writer) {
   const Round round{clock, clock(), lastStep, writer};
+  if (lastScanAt_ == Time()) lastScanAt_ = round.now - kTimeBeforeFirstScan;
   mustFind_ |= hasEnded(writer) ? finder_.refreshAll() : finder_.refreshSome();
   if (std::exchange(mustFind_, false)) trackSaves(round);
 
@@ -98,6 +100,7 @@ std::optional<WholeSave> Watcher::scan(const std::function<Time()>& clock, const
       due.push_back(watched);
   }
   for (Watched* watched : due) reopen(*watched, round);
+  lastScanAt_ = round.now;
   return offerNewest(round);
 }
 
@@ -203,7 +206,10 @@ void Watcher::reopen(Watched& watched, const Round& round) {
   ++changes_;
   watched.isRetired = false;
   watched.printedStep = round.lastStep ? round.lastStep->step : std::nullopt;
-  watched.changedBy = watched.reopenAt = round.clock();
+  watched.changedBy = watched.writtenBy = watched.reopenAt = round.clock();
+  // The kernel rounds dates down to its tick, and some file systems to the second.
+  const Time date = watched.contents->lastWrite(), roundedUp = date + (date == wholeSeconds(date) ? 1000ms : 10ms);
+  if (roundedUp >= lastScanAt_) watched.writtenBy = std::min(watched.writtenBy, roundedUp);
   mustFind_ |= watched.save.isFolder && !series_.contains(seriesOf(watched.save.path));
   if (mustFind_) finder_.forget(watched.save.path);
 }
@@ -218,8 +224,8 @@ void Watcher::retire(Watched& watched) {
 
 Verdict Watcher::verdictOn(Watched& watched, const std::optional<LastStep>& lastStep, Time now, Writer writer) {
   examine(storage_, *watched.contents, {.allFiles = true, .formats = true});
-  Witness witness{.writer = writer};
-  if (lastStep && lastStep->notBefore > watched.changedBy) witness.trainedOn = lastStep->notBefore - watched.changedBy;
+  Witness witness{.writer = writer, .isStill = now > watched.changedBy};
+  if (lastStep && lastStep->notBefore > watched.writtenBy) witness.trainedOn = lastStep->notBefore - watched.writtenBy;
   // Where no steps are printed, only living on can show it.
   if (!lastStep && !hasEnded(writer) && now > watched.changedBy + 1s)
     witness.trainedOn = (now - watched.changedBy - 1s) / 2;
@@ -304,7 +310,7 @@ std::optional<WholeSave> Watcher::offerNewest(const Round& round) {
   Watched& watched = **whole;
   ensureJournal();
   WholeSave offer{*watched.contents,
-                  {journal_.era, author_.attempt, author_.replicas},
+                  {journal_.era, author_.attempt, author_.ranks},
                   wayToKeep(watched),
                   watched.save.step ? watched.save.step : watched.printedStep,
                   watched.save.claim == Claim::Guess && !watched.whenWhole};
@@ -323,12 +329,10 @@ std::optional<WholeSave> Watcher::offerNewest(const Round& round) {
   return offer;
 }
 
-Watcher::Unfinished Watcher::unfinished() const {
-  Unfinished last;
+std::optional<Time> Watcher::unfinishedChangedBy() const {
+  std::optional<Time> last;
   for (const auto& [path, watched] : saves_) {
-    if (watched.isPending && watched.contents && watched.changedBy > last.changedBy &&
-        holdsSavedWork(*watched.contents))
-      last = {watched.contents->bytes(), watched.changedBy};
+    if (watched.isPending && watched.contents && watched.changedBy > last && holdsSavedWork(*watched.contents)) last = watched.changedBy;
   }
   return last;
 }

@@ -51,12 +51,8 @@ class Watcher {
 
   // How often a save of this attempt has been seen to change.
   std::uint64_t changes() const { return changes_; }
-  struct Unfinished {
-    std::uint64_t bytes = 0;
-    std::optional<Time> changedBy;
-  };
-  // Of the saves that are not yet whole, the one that changed last.
-  Unfinished unfinished() const;
+  // When a save that is not yet whole last changed.
+  std::optional<Time> unfinishedChangedBy() const;
   // Whether the script has begun to write over a whole save, or has deleted it, and no later one is whole.
   bool lastSaveIsAtRisk() const;
 
@@ -70,7 +66,8 @@ class Watcher {
     std::optional<Contents> contents;
     std::optional<Contents> whenWhole;  // or as the attempt found it
     std::optional<std::int64_t> printedStep;
-    Time changedBy;
+    Time changedBy;  // when its last change was seen
+    Time writtenBy;  // the same, or earlier if the storage's clock seems to agree with ours
     Time askedAt;
     Time reopenAt;
     std::size_t peeks = 0;
@@ -113,6 +110,7 @@ class Watcher {
   SaveFinder finder_;
   Journal journal_;
   bool journalIsWritten_ = false;
+  Time lastScanAt_;
   bool mustFind_ = true;
   bool hasTracked_ = false;
   std::map<std::string, Watched> saves_;

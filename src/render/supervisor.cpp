@@ -133,6 +133,7 @@ void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorIm
   if (stays || !job.spec.checkpoint.dir.empty()) residence = residenceOf(job, launch, podSpec);
   if (residence && (stays || residence->standsBy)) deferToSupervisor(launch, container);
   Json& annotations = pod["metadata"]["annotations"];
+  annotations[kProtocolAnnotation] = kProtocol;
   annotations[kResidentAnnotation] = stays ? "true" : "false";
   if (job.spec.checkpoint.isFolder()) annotations[kSaveGraceAnnotation] = std::to_string(residence->saveGrace.count());
   annotations.erase(kStretchedGraceAnnotation);

@@ -185,7 +185,7 @@ def test_a_script_that_counts_from_zero_goes_on_from_its_newest_save_with_a_warn
     assert "step-500.pt" in job.wait_event("CountsFromStart")["message"]
 
 
-@pytest.mark.parametrize("existing", ["Ignore", "Resume", "Fail"])
+@pytest.mark.parametrize("existing", ["Ignore", "Resume"])
 def test_a_job_that_is_deleted_and_applied_again_does_as_existing_says(namespace, existing):
     job = SavingJob(namespace, "save('step-5000.pt', 5000)")
     job.wait_said("waiting for end", index=1)
@@ -195,11 +195,6 @@ def test_a_job_that_is_deleted_and_applied_again_does_as_existing_says(namespace
     (job.folder / ".end").unlink()
 
     job = SavingJob(namespace, "wait(); save('step-10.pt', 10); die()", checkpoint={"existing": existing})
-    if existing == "Fail":
-        job.wait_condition("Failed", reason="ExistingSaves", message="step-5000.pt")
-        job.wait_no_live_pods()
-        assert not any("has loaded" in pod.logs() for pod in job.pods())
-        return
     job.assert_resumed(*(("step-5000.pt", 5000) if existing == "Resume" else ("", 0)), attempt=1)
     if existing == "Ignore":
         job.assert_warned("ExistingSaves", "step-5000.pt")

@@ -52,7 +52,7 @@ def assert_undisturbed(job, folder, pods):
     job.wait_status(lambda status: status["checkpoint"]["step"] > steps, "a later save")
     assert (job.status()["attempt"], job.causes()) == (1, [])
     assert {pod.uid for pod in job.live_pods() if not pod.deleting} == {pod.uid for pod in pods}
-    assert not list(folder.glob(".trainingjob*"))
+    assert not list(folder.glob(".trainingjob-fence*"))
 
 
 @pytest.mark.parametrize("mode", MODES)

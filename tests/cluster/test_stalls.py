@@ -135,7 +135,7 @@ def test_training_runs_on_while_the_controller_is_down_for_longer_than_the_timeo
     status = job.wait_status(
         lambda status: status["progress"]["step"] > step_on_return and status["checkpoint"], "news of the job"
     )
-    (saved,) = (folder / job.name).iterdir()
+    (saved,) = (folder / job.name).glob("[!.]*")
     assert status["checkpoint"]["path"] == f"/checkpoints/{saved.name}"
     assert (status["phase"], status["attempt"], job.causes()) == ("Running", 1, [])
     assert not pod.refreshed().deleting

@@ -23,6 +23,7 @@ struct AttemptHistory {
   bool unclearCreate = false;    // the answer to the create of a pod was lost
   bool chiefAhead = false;       // a peer was created well after the chief, or never
   bool endConcealed = false;     // a node lost power before its kubelet had shown how a pod ended
+  bool lostItsChief = false;     // with its node, so it can never move again
   bool failed = false;           // by the status
   bool keptPods = false;
   bool madePods = false;

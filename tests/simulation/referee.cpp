@@ -40,6 +40,8 @@ void Referee::podCutOff(const PodObject& pod) {
 void Referee::nodeLost(const PodObject& pod) {
   podHarmed(pod);
   onLostNodes_.insert(pod.uid);
+  JobHistory& job = jobs_[pod.jobUid];
+  if (pod.id.replica.role == Role::Chief) job.attempts[job.pods.at(pod.name).latestAttempt].lostItsChief = true;
 }
 
 void Referee::fenced(const PodObject& chief, int attempt) {
@@ -130,7 +132,9 @@ void Referee::checkSaveOnDisk(const Script& script) {
   const int newest = disk_.newestWhole(script.pod().jobUid);
   // The promise assumes that a job's first chief does not come and go unseen.
   if (script.step == 0 && newest == jobOf(script).unseenSave) return;
-  require(script.step > 0 || !disk_.hasHadWholeSave(script.pod().jobUid),
+  // With no room for a copy, a save that was destroyed before any report of it got through has left no trace.
+  const bool leftNoTrace = habits_.diskIsFull && habits_.destroysItsSave() && jobOf(script).acknowledgedStep == 0;
+  require(script.step > 0 || leftNoTrace || !disk_.hasHadWholeSave(script.pod().jobUid),
           "a run started from nothing, though the job has had a whole save");
   require(script.step == newest || newest == jobOf(script).status.rejectedStep || !habits_.savesCanBeChecked(),
           "a run was given a save that is older than a whole one");

@@ -1,9 +1,11 @@
 """Fixtures for a supervisor in a container of its own, and a controller that the test plays."""
 
 import json
+import subprocess
+import textwrap
 
 import pytest
-from container import OBEDIENT_SHELL, Container
+from container import OBEDIENT_SHELL, PROGRAM, Container
 from fake_controller import FakeController
 
 from harness import network
@@ -45,3 +47,17 @@ def start(controller, tmp_path):
     for container in containers:
         container.close()
         print(container.output()[-2000:], container.errors()[-2000:], sep="\n")
+
+
+@pytest.fixture
+def python(start, tmp_path):
+    """Runs a script under an installed supervisor, optionally through shell code that ends with "$@"."""
+    subprocess.run([PROGRAM, "install", tmp_path / "supervisor"], check=True)
+
+    def run(source, shell='exec "$@"', **variables):
+        (tmp_path / "code").mkdir(exist_ok=True)
+        (tmp_path / "code/train.py").write_text(textwrap.dedent(source).lstrip())
+        command = ["sh", "-c", shell, "sh", "/usr/bin/python3", "code/train.py"]
+        return start(*command, program=tmp_path / "supervisor", variables=variables)
+
+    return run

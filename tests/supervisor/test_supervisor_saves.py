@@ -1,6 +1,7 @@
 """A SIGTERM waits for a save that is being written, and a pod that stands by looks before it runs."""
 
 import sys
+import zipfile
 
 import pytest
 from container import last_words
@@ -72,3 +73,52 @@ def test_a_save_whose_report_is_refused_is_left_in_the_termination_message(contr
     pod = start("sh", "-c", "echo the weights > checkpoints/step-9.pt")
     assert pod.exit_code() == 0
     assert last_words(pod.termination_log())["saves"]["checkpoint"]["step"] == 9
+
+
+# On SIGTERM it writes to the file until the test makes `enough`, or with no argument does nothing.
+SIGNALLED = """
+import os, signal, sys, time
+def save(*_):
+    with open(sys.argv[1], "wb"):
+        while not os.path.exists("enough"): time.sleep(0.05)
+    sys.exit(0)
+signal.signal(signal.SIGTERM, save if sys.argv[1:] else lambda *_: None)
+print("training", flush=True)
+while True: time.sleep(1)
+"""
+STRETCHED = PATIENT | {"graceSeconds": 2, "stretchedGraceSeconds": 600}
+
+
+@pytest.mark.parametrize("stop", ["kubelet", "directive"])
+@pytest.mark.parametrize("saver", ["itself", "another pod", "nobody"])
+def test_the_grace_stretches_only_while_the_group_saves(controller, start, tmp_path, stop, saver):
+    controller.more = {"othersSave": saver == "another pod"}
+    pod = start(sys.executable, "-c", SIGNALLED, *["checkpoints/ckpt.pt"] * (saver == "itself"), residence=STRETCHED)
+    pod.await_output("training")
+    heard = len(controller.reports)
+    wait_until(lambda: len(controller.reports) > heard + 1, "an answer to reach it")
+    pod.signal_from_outside() if stop == "kubelet" else controller.direct("Stop")
+    if saver != "nobody":
+        holds_for(5, lambda: pod.is_running() and pod.programs(), "the save going on")
+        assert any(r["supervisor"].get("savesBeforeStop") for r in controller.reports) == (saver == "itself")
+        controller.more = {}
+        (tmp_path / "enough").touch()
+    wait_until(lambda: not pod.programs(), "the command to end")
+
+
+def test_a_save_after_the_loss_has_gone_bad_does_not_replace_the_kept_copy(controller, start, tmp_path):
+    pod = start()
+
+    def save_after(loss, step):
+        pod.do(f"for step in 1 2 3; do echo step {step - 4}$step loss {loss}; sleep 0.2; done")
+        with zipfile.ZipFile(tmp_path / f"checkpoints/step-{step}.pt", "w") as save:
+            save.writestr("data", "weights")
+        pod.do(f"sleep 1.5; echo step {step}0 loss {loss}")
+        wait_until(lambda: step in [each["step"] for each in controller.checkpoints()], f"save {step}")
+
+    save_after("0.5", 10)
+    save_after("nan", 20)
+    assert [file.name for file in tmp_path.glob("checkpoints/.trainingjob-saves/*/save/*")] == ["step-10.pt"]
+    controller.restart(1, resumeFrom=str(tmp_path / "checkpoints/step-20.pt"))
+    kept = wait_until(lambda: list(tmp_path.glob("checkpoints/.trainingjob-saves/*/save/step-20.pt")))[0]
+    holds_for(3, lambda: len(list(kept.parents[2].glob("*/save/*"))) == 2, "the good copy staying before any step")

@@ -1,28 +1,12 @@
 """The hook in the command's Python processes: what it shows, and that the script does not notice it."""
 
 import subprocess
-import textwrap
 
 import pytest
-from container import PROGRAM
 
 from harness import wait_until
 
 PYTHON = "/usr/bin/python3"
-
-
-@pytest.fixture
-def python(start, tmp_path):
-    """Runs a script under an installed supervisor, optionally through shell code that ends with "$@"."""
-    subprocess.run([PROGRAM, "install", tmp_path / "supervisor"], check=True)
-
-    def run(source, shell='exec "$@"', **variables):
-        (tmp_path / "code").mkdir(exist_ok=True)
-        (tmp_path / "code/train.py").write_text(textwrap.dedent(source).lstrip())
-        command = ["sh", "-c", shell, "sh", PYTHON, "code/train.py"]
-        return start(*command, program=tmp_path / "supervisor", variables=variables)
-
-    return run
 
 
 def stacks_of(controller):

@@ -143,6 +143,23 @@ TEST_F(SavesOfAJob, SavesThatTheScriptHasRolledBackStayDeleted) {
   EXPECT_EQ(look(), "step-10.pt");
 }
 
+TEST_F(SavesOfAJob, AnotherJobsSaveIsNoSignOfARollback) {
+  write("step-900.pt", saveOfStep(900));
+  status_.saves.existingUntil = storage_.now;
+  startAttempt();
+  save("step-10.pt", 10);
+  storage_.remove("/c/step-10.pt");
+  EXPECT_EQ(look(), "step-10.pt");
+}
+
+TEST_F(SavesOfAJob, AnotherJobsLargerSavesDoNotMakeThisOnesExports) {
+  write("full-900.pt", zip(std::string(3000, 'w')));
+  spec_.existing = ExistingSaves::Resume;
+  startAttempt("full-900.pt");
+  save("net-910.pt", 910);
+  EXPECT_EQ(look(), "net-910.pt");
+}
+
 TEST_F(SavesOfAJob, AModelThatIsWrittenAgainAndAgainIsASaveWhateverItsName) {
   write("model.pt", saveOfStep(10));
   train();
@@ -197,16 +214,18 @@ TEST_F(SavesOfAJob, TheLastGoodCopyStaysUntilTrainingHasGoneOnFromANewerOne) {
   EXPECT_EQ(copies(), 1U);
 }
 
-TEST_F(SavesOfAJob, TheCopyGivesWayWhenTheNextSaveMightNotFit) {
+TEST_F(SavesOfAJob, TheCopyGivesWayWhenTheNextSaveMightNotFitUnlessItIsAllThatIsLeft) {
   storage_.capacity = 3000;
   save("step-1.pt", 1);
   storage_.remove("/c/step-1.pt");
-  write("step-2.pt", saveOfStep(2).substr(0, 900));
-  shelf_->giveWayIfShort(900);
+  write("step-2.pt.tmp", saveOfStep(2));
+  shelf_->giveWayIfShort();
   EXPECT_EQ(copies(), 1U);
-  storage_.remove("/c/step-2.pt");
-  write("train.log", std::string(900, 'w'));
-  shelf_->giveWayIfShort(0);
+  storage_.move("/c/step-2.pt.tmp", "/c/step-2.pt");
+  storage_.capacity = 4000;
+  EXPECT_EQ(train(), "step-2.pt");
+  write("train.log", std::string(1700, 'w'));
+  shelf_->giveWayIfShort();
   EXPECT_EQ(copies(), 0U);
   save("ckpt.pt", 3);
   EXPECT_EQ(copies(), 0U);

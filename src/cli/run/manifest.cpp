@@ -137,7 +137,8 @@ std::string goOnInSameFolder(const Job& old, Json& spec) {
   Json& checkpoint = spec["checkpoint"];
   if (!old.spec.checkpoint.claimName.empty()) checkpoint["subPath"] = checkpointSubPath(old);
   const bool canLook = old.spec.supervise && old.spec.roles.at(old.spec.chief().role).hasCommand;
-  if (!saved && (old.spec.checkpoint.existing == ExistingSaves::Ignore || !old.spec.checkpoint.isFolder() || !canLook))
+  const bool choseItsStart = !old.spec.checkpoint.refusesExisting() && !old.spec.checkpoint.resumesExisting();
+  if (!saved && (choseItsStart || !old.spec.checkpoint.isFolder() || !canLook))
     return fmt::format("{} has no checkpoint, so this starts as that did.", old.name);
   // The look at the folder then chooses among its saves. A URI cannot be looked at.
   if (old.spec.checkpoint.isFolder()) {

@@ -81,10 +81,10 @@ void resumeFromCheckpoint(const Planning& p, Run& run) {
 }
 
 // Returns whether the job may go on.
-bool noteExistingSaves(Planning& p, const Look& look) {
+bool noteExistingSaves(Planning& p, const Look& look, bool awaited) {
   if (!p.status.saves.unused || look.late) return true;
   p.status.saves.existingUntil = look.lastWrite;
-  const std::string refusal = p.spec.checkpoint.refusesExisting() ? refusalOfExistingSaves(look) : "";
+  const std::string refusal = awaited && p.spec.checkpoint.refusesExisting() ? refusalOfExistingSaves(look) : "";
   if (!refusal.empty()) p.finish(Phase::Failed, "ExistingSaves", refusal);
   return refusal.empty();
 }
@@ -153,7 +153,7 @@ void takeLook(Planning& p, const Look& look) {
   if (run.looking >= Looking::Taken || (status.recovery.fenceDue && run.awaitsLook())) return;
   const bool awaited = std::exchange(run.looking, Looking::Taken) == Looking::Awaited;
   const bool hasSavedSince = status.checkpoint && status.checkpoint->attempt == status.attempt;
-  if (status.finished() || !noteExistingSaves(p, look)) return;
+  if (status.finished() || !noteExistingSaves(p, look, awaited)) return;
   const SaveChoice choice = chooseSave(look, p.spec.checkpoint, status, p.now);
   status.saves.unused = false;
   // Where the commands have not waited, what seems torn may be a save that they are writing.
@@ -196,7 +196,7 @@ std::optional<Stage> guardedSaves(Planning& p, Group& group) {
   p.status.saves.unused = false;
   if (p.spec.checkpoint.existing) {
     failForWantOfALook(p);
-  } else {
+  } else if (p.attempt.run.awaitsLook()) {
     warnOfSaves(p, "CannotLook",
                 "The job may overwrite saves in " + p.spec.checkpoint.dir +
                     ", since the controller has no --supervisor-image to look with");

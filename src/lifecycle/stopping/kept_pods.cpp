@@ -24,7 +24,7 @@ constexpr Duration kTimeToCleanUp = 60s;
 enum class Unfit { NoSupervisor, NodeLost, NotHeard, NotStopped, NodeAvoided, SharedMemoryChanged, NotRunning };
 constexpr std::array kUnfitReasons{"NoSupervisor",        "PodsLost", "NotHeard", "NotStopped", "NodeAvoided",
                                    "SharedMemoryChanged", "PodsLost"};
-constexpr std::array kUnfitMessages{"it has no supervisor that could start it again",
+constexpr std::array kUnfitMessages{"it has no supervisor of this release that could start it again",
                                     "its node stopped answering",
                                     "its supervisor is not heard from; check that pods can reach $TRAINING_REPORT_URL",
                                     "its processes did not stop in time",
@@ -47,7 +47,7 @@ bool slowToStop(const Planning& p, const Pod& pod) {
 
 std::optional<Unfit> whyUnfit(const Planning& p, const Pod* pod, const std::map<Role, Bytes>& sharedMemory) {
   if (pod == nullptr) return Unfit::NotRunning;
-  if (!pod->resident) return Unfit::NoSupervisor;
+  if (!pod->resident || pod->isOutdated) return Unfit::NoSupervisor;
   // Only a supervisor that gets no directive exits with its command.
   if (!pod->command && pod->exit && pod->exit->lastWords && pod->exit->unprompted && pod->exit->code != 0)
     return Unfit::NotHeard;

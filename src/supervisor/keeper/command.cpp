@@ -1,6 +1,7 @@
 #include "supervisor/keeper/command.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -29,7 +30,7 @@ Command givenCommand(const SupervisorOptions& options) {
   return given;
 }
 
-[[noreturn]] void execute(CommandPlan plan) {
+[[noreturn]] void execute(CommandPlan plan, int starts) {
   std::vector<std::string> variables;
   if (plan.environment) {
     for (const auto& [name, value] : *plan.environment)
@@ -37,12 +38,13 @@ Command givenCommand(const SupervisorOptions& options) {
   }
   std::vector<char*> environment = pointersTo(variables);
   if (plan.environment) environ = environment.data();
-  enablePythonHook(plan.checkpointFolder, plan.resumeFromIsOurs);
+  const std::string startsFile = "/proc/" + std::to_string(getppid()) + "/fd/" + std::to_string(starts);
+  enablePythonHook(plan.checkpointFolder, plan.resumeFromIsOurs ? startsFile : "");
   executeWords(std::move(plan.words));
 }
 
 [[noreturn]] void becomeCommand(const CommandPlan& plan, const Inheritance& inheritance,
-                                const std::array<Pipe, 2>& output, int observerReady, SharedState& shared) {
+                                const std::array<Pipe, 2>& output, int observerReady, int starts, SharedState& shared) {
   // In a group of its own, a script's `kill 0` is not taken for an order to stop.
   setpgid(0, 0);
   if (inheritance.hasTerminal) tcsetpgrp(STDIN_FILENO, getpgrp());
@@ -54,12 +56,15 @@ Command givenCommand(const SupervisorOptions& options) {
   // The observer must see which checkpoints are old before the command can write a new one.
   while (!awaitReadable(observerReady, kLongestObserverStart) && shared.scanAdvances) continue;
   shared.commandStarted = true;
-  execute(plan);
+  execute(plan, starts);
 }
 
 CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValues>& run) {
   const Residence& residence = *options.residence;
   Command command = commandFor(residence, givenCommand(options), run);
+  // torchrun would kill a rank 30 s after SIGTERM, though it is saving.
+  if (residence.stretchedGrace && residence.seat.framework == Framework::PyTorch)
+    command.environment.emplace("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", std::to_string(residence.stretchedGrace->count()));
   return {.words = std::move(command.words),
           .environment = std::move(command.environment),
           .awaitedHosts = options.awaitedHosts,
@@ -94,10 +99,11 @@ StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inherita
     if (pipe.writeEnd.get() < 0) cannotSupervise("pipe");
     fcntl(pipe.writeEnd.get(), F_SETPIPE_SZ, kPipeBytes);
   }
+  Descriptor starts(memfd_create("trainingjob-starts", MFD_CLOEXEC));
   const pid_t pid = fork();
-  if (pid == 0) becomeCommand(plan, inheritance, output, observerReady, shared);
+  if (pid == 0) becomeCommand(plan, inheritance, output, observerReady, starts.get(), shared);
   if (pid < 0) cannotSupervise("fork");
-  return {pid, {std::move(output[0].readEnd), std::move(output[1].readEnd)}};
+  return {pid, {std::move(output[0].readEnd), std::move(output[1].readEnd)}, std::move(starts)};
 }
 
 void exitSaying(int code, const std::string& what) {

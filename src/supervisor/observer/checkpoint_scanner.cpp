@@ -23,7 +23,7 @@ constexpr Duration kLongestPassingError = 30s;
 checkpoints::Author authorOf(const SupervisorOptions& options, int attempt) {
   if (!options.residence) return {.attempt = attempt};
   const Seat& seat = options.residence->seat;
-  return {seat.jobUid, attempt, seat.replicasOf(Role::Chief) + seat.replicasOf(Role::Worker)};
+  return {seat.jobUid, attempt, (seat.replicasOf(Role::Chief) + seat.replicasOf(Role::Worker)) * std::max(1, seat.gpus)};
 }
 
 }  // namespace
@@ -152,8 +152,8 @@ Duration CheckpointScanner::scan(std::unique_lock<std::mutex>& lock) {
   const bool hasChanged = watcher_->changes() != changes;
   if (hasChanged) sender_.noteMove();
   if (keepsCopy_ && scans == 0) {
-    copies_.noteTraining(lastStep, watcher_->unfinished().bytes);
-    if (whole && (!lastStep || lastStep->isFinite)) copies_.keep(*whole);
+    copies_.noteTraining(lastStep);
+    if (whole && (!lastStep || lastStep->isFinite)) copies_.keep(*whole, /*isOwnSave=*/true);
   }
   if (whole && !whole->isGuess) {
     sender_.noteCheckpoint(
@@ -166,7 +166,7 @@ Duration CheckpointScanner::scan(std::unique_lock<std::mutex>& lock) {
   if (beginsToFollow) watcher_->followUnfinishedSave();
   const auto timeLeft = watcher_->timeForFollowedSave(wallNow(), lastStep);
   lock.lock();
-  unfinishedChangedBy_ = watcher_->unfinished().changedBy;
+  unfinishedChangedBy_ = watcher_->unfinishedChangedBy();
   growsUntil_ = timeLeft ? std::optional(steadyNow() + *timeLeft) : std::nullopt;
   servedScans_ = scans;
   servedFollows_ = follows;
@@ -184,7 +184,7 @@ void CheckpointScanner::run(Descriptor ready, bool takesOver, const std::string&
   ready.close();
   if (watcher_ && !resumedFrom.empty()) {
     lock.unlock();
-    if (const auto resumed = watcher_->adopt(resumedFrom); resumed && keepsCopy_) copies_.keep(*resumed);
+    if (const auto resumed = watcher_->adopt(resumedFrom); resumed && keepsCopy_) copies_.keep(*resumed, /*isOwnSave=*/false);
     lock.lock();
   }
   for (Duration rest = kScanInterval;;) {

@@ -14,28 +14,28 @@ constexpr int kLowestPriority = 19;
 
 }  // namespace
 
-void CopyKeeper::keep(checkpoints::WholeSave save) {
+void CopyKeeper::keep(checkpoints::WholeSave save, bool isOwnSave) {
   std::unique_lock lock(mutex_);
   if (!std::exchange(isStarted_, true)) std::thread(&CopyKeeper::run, this).detach();
   next_ = std::move(save);
+  isOwnSave_ = isOwnSave;
   unconfirmedSince_ = wallNow();
   changed_.notify_all();
   changed_.wait_for(lock, kLongestQuickCopy, [this] { return !next_ && !isBusy_; });
 }
 
-void CopyKeeper::noteTraining(const std::optional<checkpoints::LastStep>& lastStep, std::uint64_t unfinishedBytes) {
+void CopyKeeper::noteTraining(const std::optional<checkpoints::LastStep>& lastStep) {
   const std::lock_guard lock(mutex_);
-  // A script that prints no steps shows no loss that could be wrong.
-  if (unconfirmedSince_ && (!lastStep || (lastStep->isFinite && lastStep->notBefore > *unconfirmedSince_))) {
+  // A script that saves and prints no steps shows no loss that could be wrong. One that has only started may yet.
+  if (unconfirmedSince_ && (lastStep ? lastStep->isFinite && lastStep->notBefore > *unconfirmedSince_ : isOwnSave_)) {
     unconfirmedSince_.reset();
     trainedOn_ = true;
   }
-  if (std::exchange(unfinishedBytes_, unfinishedBytes) != unfinishedBytes ||
-      since(roomCheckedAt_) >= kRoomCheckInterval) {
-    roomCheck_ = unfinishedBytes;
+  if (since(roomCheckedAt_) >= kRoomCheckInterval) {
+    roomCheckIsDue_ = true;
     roomCheckedAt_ = steadyNow();
   }
-  if (trainedOn_ || roomCheck_) changed_.notify_all();
+  if (trainedOn_ || roomCheckIsDue_) changed_.notify_all();
 }
 
 void CopyKeeper::stop() {
@@ -57,15 +57,15 @@ void CopyKeeper::run() {
     return !isStopped_ && !next_;
   };
   for (std::unique_lock lock(mutex_);; changed_.notify_all()) {
-    changed_.wait(lock, [this] { return !isStopped_ && (next_ || trainedOn_ || roomCheck_); });
+    changed_.wait(lock, [this] { return !isStopped_ && (next_ || trainedOn_ || roomCheckIsDue_); });
     const bool confirms = std::exchange(trainedOn_, false);
     const auto save = std::exchange(next_, std::nullopt);
-    const auto unfinishedBytes = std::exchange(roomCheck_, std::nullopt);
+    const bool checksRoom = std::exchange(roomCheckIsDue_, false);
     isBusy_ = true;
     lock.unlock();
     if (confirms) shelf_.confirm();
     if (save) shelf_.keep(save->contents, jobUid_, save->origin, save->keepBy, goesOn);
-    if (unfinishedBytes) shelf_.giveWayIfShort(*unfinishedBytes);
+    if (checksRoom || save) shelf_.giveWayIfShort();
     lock.lock();
     isBusy_ = false;
   }

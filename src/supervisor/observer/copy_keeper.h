@@ -16,9 +16,9 @@ class CopyKeeper {
 
   // Gives up any copy that is under way for this one. It waits a moment, which is all that a link or a small save
   // takes.
-  void keep(checkpoints::WholeSave save);
+  void keep(checkpoints::WholeSave save, bool isOwnSave);
   // Call it after each scan.
-  void noteTraining(const std::optional<checkpoints::LastStep>& lastStep, std::uint64_t unfinishedBytes);
+  void noteTraining(const std::optional<checkpoints::LastStep>& lastStep);
   // Returns once the thread has let go of the storage for good.
   void stop();
   // Stops, and removes every copy.
@@ -38,8 +38,8 @@ class CopyKeeper {
   std::optional<checkpoints::WholeSave> next_;
   std::optional<Time> unconfirmedSince_;
   bool trainedOn_ = false;
-  std::optional<std::uint64_t> roomCheck_;  // the unfinished bytes, when a check is due
-  std::uint64_t unfinishedBytes_ = 0;
+  bool isOwnSave_ = false;
+  bool roomCheckIsDue_ = false;
   SteadyTime roomCheckedAt_;
 };
 

@@ -42,7 +42,7 @@ bool installPythonHook(const std::filesystem::path& program) {
          writeSource(hook.parent_path() / "stop_lightning.py", kLightningSource);
 }
 
-void enablePythonHook(const std::string& checkpointFolder, bool mayRenewResumeFrom) {
+void enablePythonHook(const std::string& checkpointFolder, const std::string& startsFile) {
   std::error_code error;
   const std::filesystem::path hook = hookBeside(std::filesystem::read_symlink("/proc/self/exe", error));
   if (variable("TRAINING_STACKS") == "off" || !std::filesystem::exists(hook, error)) return;
@@ -51,11 +51,9 @@ void enablePythonHook(const std::string& checkpointFolder, bool mayRenewResumeFr
   setenv("PYTHONPATH", (hook.parent_path().native() + (given.empty() ? "/" : ":" + given)).c_str(), 1);
   if (checkpointFolder.empty()) return;
   setenv("TRAININGJOB_SAVES", checkpointFolder.c_str(), 1);
-  if (!mayRenewResumeFrom) return;
+  if (startsFile.empty()) return;
   setenv("TRAININGJOB_GIVEN_SAVE", variable(kResumeVariable).c_str(), 1);
-  // /dev/shm may outlast an attempt, and be shared with other pods.
-  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  setenv("TRAININGJOB_STARTS", ("/dev/shm/trainingjob-starts-" + std::to_string(now)).c_str(), 1);
+  setenv("TRAININGJOB_STARTS", startsFile.c_str(), 1);
 }
 
 }  // namespace trainingjob

@@ -10,7 +10,8 @@ namespace trainingjob {
 bool installPythonHook(const std::filesystem::path& program);
 
 // Call it in the process that is about to become the command. Does nothing where the hook is not installed. The
-// folder is empty unless the job saves in one.
-void enablePythonHook(const std::string& checkpointFolder, bool mayRenewResumeFrom);
+// folder is empty unless the job saves in one. The hook notes in `startsFile` which processes have started, and with
+// none it leaves TRAINING_RESUME_FROM alone.
+void enablePythonHook(const std::string& checkpointFolder, const std::string& startsFile);
 
 }  // namespace trainingjob

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 FOLDER = os.path.abspath(os.environ["TRAININGJOB_SAVES"])
 SUPERVISOR = os.path.join(os.path.dirname(os.path.dirname(__file__)), "supervisor")
+MOST_BYTES_OF_STARTS = 1 << 20
+NAMES_OF_A_RESUME_OPTION = ("ckpt", "ckpt_path", "checkpoint", "checkpoint_path", "load")
 RESUME, GIVEN = "TRAINING_RESUME_FROM", "TRAININGJOB_GIVEN_SAVE"
 
 
@@ -86,15 +88,13 @@ def is_started_again() -> bool:
     else:
         setting = repr(sorted(item for item in os.environ.items() if item[0] not in (RESUME, GIVEN)))
     start = command + os.fsencode(os.getcwd() + setting)
-    mark = os.path.join(os.environ["TRAININGJOB_STARTS"], f"{int.from_bytes(start, 'big') % (2**127 - 1):x}")
-    try:
-        earlier = os.readlink(mark)
-        os.unlink(mark)
-    except OSError:
-        earlier = ""
-    os.makedirs(os.path.dirname(mark), exist_ok=True)
-    os.symlink(str(os.getpid()), mark)
-    return bool(earlier) and not is_alive(earlier)
+    mark = f"{int.from_bytes(start, 'big') % (2**127 - 1):x}:"
+    with open(os.environ["TRAININGJOB_STARTS"], "a+") as starts:
+        starts.seek(0)
+        known = starts.read()
+        if len(known) < MOST_BYTES_OF_STARTS:
+            starts.write(f"{mark}{os.getpid()}\n")
+    return mark in known and not is_alive(known.rpartition(mark)[2].split()[0])
 
 
 def newest_save() -> str:
@@ -109,8 +109,9 @@ def resume_from(save: str) -> None:
     # The variable may have been written into the arguments, where an empty one shows only by the option's name.
     words = getattr(sys, "argv", [])
     for index, word in enumerate(words[1:], 1):
-        option, equals, value = word.partition("=") if word.startswith("-") else (words[index - 1], "", word)
-        if value == given and (equals or word == value) and (given or "resum" in option.lower()):
+        option, equals, value = word.partition("=") if "=" in word else (words[index - 1], "", word)
+        name = option.lower().replace("-", "_").strip("_+")
+        if value == given and (given or "resum" in name or name in NAMES_OF_A_RESUME_OPTION):
             words[index] = option + equals + save if equals else save
     print(f"trainingjob-supervisor: this process was started again, so {RESUME} is now {save}", file=sys.stderr)
 

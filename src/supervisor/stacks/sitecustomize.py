@@ -335,7 +335,7 @@ if "TRAININGJOB_SAVES" in os.environ:
     try:
         run_part("saves.py")
     except Exception:
-        pass  # With no /dev/shm or a folder that cannot be read, the script keeps the save that it was given.
+        pass  # Where the folder cannot be read, the script keeps the save that it was given.
 start_agent()
 atexit.register(stop_agent)
 if hasattr(os, "register_at_fork"):
