@@ -59,6 +59,13 @@ TEST(InPlace, OnlyThePodsConcernedAreReplaced) {
   EXPECT_EQ(cramped.origins(), "1222");
 }
 
+TEST(InPlace, APodOfAnotherProtocolIsReplaced) {
+  Resident world;
+  world.pod("worker-0").isOutdated = true;
+  world.restartAfter("worker-1");
+  EXPECT_EQ(world.origins(), "211");
+}
+
 TEST(InPlace, KeptPodsHoldUntilTheNewOnesHaveStarted) {
   Resident world;
   world.restartAfter("worker-2", Cause::Hardware);
