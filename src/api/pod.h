@@ -85,7 +85,7 @@ struct Pod {
   bool supervised = false;
   bool resident = false;             // its supervisor stays when the command fails, and can run it again
   bool logsWhenCutOff = false;       // its supervisor shows in the log that training moves, while it cannot report that
-  bool isOutdated = false;  // its supervisor speaks another protocol
+  bool isOutdated = false;           // its supervisor speaks another protocol
   bool guardsSaves = false;          // an init container of ours checks for existing saves
   bool graceStretches = false;       // while the group saves
   Seconds grace{};                   // between SIGTERM and SIGKILL

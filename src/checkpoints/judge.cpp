@@ -96,8 +96,8 @@ std::map<std::string, Kind> kindsIn(const Contents& save, bool asPattern) {
   return kinds;
 }
 
-// Returns what the save lacks of the files that both forerunners have. An optimizer's state need be in only one of them,
-// since a script that dies before it writes that tends to do so again.
+// Returns what the save lacks of the files that both forerunners have. An optimizer's state need be in only one of
+// them, since a script that dies before it writes that tends to do so again.
 std::string findLack(const Contents& save, std::span<const Forerunner> forerunners) {
   const auto own = kindsIn(save, /*asPattern=*/false);
   std::map<std::string, std::size_t> forerunnersAhead;
@@ -114,7 +114,9 @@ std::string findLack(const Contents& save, std::span<const Forerunner> forerunne
                  !shape.ends_with(".log")) {
         lack = "a file like " + found->second.example + " is empty";
       }
-      if (lack.empty() || (!(kind.holdsState && isOptimizerName(shape)) && ++forerunnersAhead[shape] < forerunners.size())) continue;
+      if (lack.empty() ||
+          (!(kind.holdsState && isOptimizerName(shape)) && ++forerunnersAhead[shape] < forerunners.size()))
+        continue;
       return lack + ", unlike the saves before it";
     }
   }
@@ -200,7 +202,8 @@ Verdict judgeUncommitted(const Contents& save, std::span<const Forerunner> forer
   // Only a forerunner says which files there must be. Without one, a lone file's companions may be still to come.
   if (eachIsWhole && !forerunners.empty()) return {Integrity::Whole};
   if (eachIsWhole && !save.save.isFolder)
-    return wholeIfProved(!writerLives || witness.trainedOn || witness.hasSuccessor || (witness.isStill && witness.writer == Writer::Training));
+    return wholeIfProved(!writerLives || witness.trainedOn || witness.hasSuccessor ||
+                         (witness.isStill && witness.writer == Writer::Training));
 
   const SaveStamp stamp = save.stamp();
   if (witness.lastWhole && isMuchSmaller(stamp, *witness.lastWhole) && witness.trainedOn < kTrainingThatProves)
@@ -233,7 +236,9 @@ Verdict judge(const Contents& save, std::span<const Forerunner> forerunners, con
   if (!save.allListed) return doubtful("not all of its files could be listed");
   if (std::string tear = findTear(save); !tear.empty()) return {Integrity::Torn, std::move(tear)};
   const Contents* before = witness.whenWhole;
-  const auto isUnchanged = [&](const SavedFile& file) { return file.role == SavedFile::Role::Side || save.stillHas(file); };
+  const auto isUnchanged = [&](const SavedFile& file) {
+    return file.role == SavedFile::Role::Side || save.stillHas(file);
+  };
   if (before != nullptr && std::ranges::all_of(before->files, isUnchanged)) return {Integrity::Whole};
   if (std::string lack = findLack(save, forerunners); !lack.empty()) return doubtful(std::move(lack));
   if (const SavedFile* part = findPartUnderWay(save)) return doubtful(part->name + " is still there");

@@ -26,7 +26,7 @@ struct Witness {
 
   Writer writer = Writer::Killed;
   std::optional<Duration> trainedOn;    // after the save's last change
-  bool isStill = false;  // it has not changed since the scan before
+  bool isStill = false;                 // it has not changed since the scan before
   bool hasSuccessor = false;            // from the same attempt
   bool wasReported = false;             // by the script, once it had written it
   std::optional<SaveStamp> lastWhole;   // when the save at this path was last judged whole

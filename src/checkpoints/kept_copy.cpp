@@ -86,8 +86,9 @@ bool staysInside(const CopyRecord& record) {
 bool isUnchanged(Storage& storage, const Contents& save) {
   return std::ranges::all_of(save.files, [&](const SavedFile& file) {
     const std::string path = save.folder() + file.name;
-    return file.role == SavedFile::Role::Side || (storage.open(path)->size() == file.status->size &&
-                                                  storage.statusOf(path).value_or(FileStatus()).isSameWriting(*file.status));
+    return file.role == SavedFile::Role::Side ||
+           (storage.open(path)->size() == file.status->size &&
+            storage.statusOf(path).value_or(FileStatus()).isSameWriting(*file.status));
   });
 }
 

@@ -106,8 +106,9 @@ NameKind kindOfLoneFile(const std::string& name, const std::string& stem, bool h
 
 // A run's folder can be called tmp_trainer or temp0.07 too.
 bool isSaveUnderWay(const std::string& folder) {
-  static const RE2 kMarked(R"((?:tmp|temp|partial|incomplete)[-_.]?(?:checkpoint|ckpt|last|(?:global_?)?step|iter|epoch).*|)"
-                           R"(.+[-_.](?:tmp|temp|partial|incomplete|unfinished)(?:-\d+)?|tmp[-_.]\d+|.*~)");
+  static const RE2 kMarked(
+      R"((?:tmp|temp|partial|incomplete)[-_.]?(?:checkpoint|ckpt|last|(?:global_?)?step|iter|epoch).*|)"
+      R"(.+[-_.](?:tmp|temp|partial|incomplete|unfinished)(?:-\d+)?|tmp[-_.]\d+|.*~)");
   return RE2::FullMatch(folder, kMarked);
 }
 

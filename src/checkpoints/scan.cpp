@@ -170,7 +170,7 @@ class Scanner {
       return false;
     // A model that no job of ours is known to have written may be one to start from, such as pretrained weights.
     const bool mayBeInput = surveyed.origin.era == 0 && (journal_.era > 0 || memory_.isFirstScan) &&
- (!memory_.resumesExisting || holdsOnlyWeights(*surveyed.contents));
+                            (!memory_.resumesExisting || holdsOnlyWeights(*surveyed.contents));
     if (surveyed.save.claim == Claim::Export || (surveyed.save.claim == Claim::Guess && mayBeInput)) return true;
     // Another job's script may have saved in a form that this one has given up.
     const bool isOlderThanTheJob = seriesMembers_.at(seriesOf(surveyed.save.path)).back()->origin.attempt == 0;
@@ -204,7 +204,8 @@ class Scanner {
       if (each->save.claim != Claim::Report && !holdsSavedWork(*each->contents)) continue;
       const SeenSave seen = describe(*each, first);
       whole += seen.integrity == Integrity::Whole ? 1 : 0;
-      if (seen.integrity == Integrity::Whole && countsAsOwn(each->origin)) soundSeries_.insert(seriesOf(each->save.path));
+      if (seen.integrity == Integrity::Whole && countsAsOwn(each->origin))
+        soundSeries_.insert(seriesOf(each->save.path));
       if (newestWhole_ == nullptr && seen.integrity == Integrity::Whole && !seen.isByProduct &&
           countsAsOwn(each->origin))
         newestWhole_ = each;
@@ -216,7 +217,8 @@ class Scanner {
     const Save& save = surveyed.save;
     Verdict verdict = verdictOn(surveyed);
     const KeptCopy* copy = copyOf(save);
-    const bool isWrittenAgain = isRemembered(save) || request_.onlyLastAttempt || (copy != nullptr && surveyed.contents->replaces(copy->original));
+    const bool isWrittenAgain = isRemembered(save) || request_.onlyLastAttempt ||
+                                (copy != nullptr && surveyed.contents->replaces(copy->original));
     if (save.claim == Claim::Guess && verdict.integrity == Integrity::Whole && !isWrittenAgain)
       verdict = {Integrity::Unknown, "it was written only once, and its name does not say that it is a save"};
     SaveStamp stamp = surveyed.contents->stamp();

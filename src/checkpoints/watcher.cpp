@@ -332,7 +332,8 @@ std::optional<WholeSave> Watcher::offerNewest(const Round& round) {
 std::optional<Time> Watcher::unfinishedChangedBy() const {
   std::optional<Time> last;
   for (const auto& [path, watched] : saves_) {
-    if (watched.isPending && watched.contents && watched.changedBy > last && holdsSavedWork(*watched.contents)) last = watched.changedBy;
+    if (watched.isPending && watched.contents && watched.changedBy > last && holdsSavedWork(*watched.contents))
+      last = watched.changedBy;
   }
   return last;
 }

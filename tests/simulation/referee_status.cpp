@@ -108,7 +108,8 @@ void Referee::checkStall(JobHistory& job, int number) const {
   const AttemptHistory& attempt = job.attempts[number];
   // The status holds times in whole seconds.
   const bool stoodStill = std::max(attempt.longestPause, now() - attempt.movedAt) + 1s >= kStallTimeout;
-  require(habits_.limitsStalls && (stoodStill || attempt.movedUnheard || attempt.lostItsChief), "a moving job was restarted as stalled");
+  require(habits_.limitsStalls && (stoodStill || attempt.movedUnheard || attempt.lostItsChief),
+          "a moving job was restarted as stalled");
 }
 
 void Referee::checkRestarts(JobHistory& job, const StatusView& before) {

@@ -23,7 +23,8 @@ constexpr Duration kLongestPassingError = 30s;
 checkpoints::Author authorOf(const SupervisorOptions& options, int attempt) {
   if (!options.residence) return {.attempt = attempt};
   const Seat& seat = options.residence->seat;
-  return {seat.jobUid, attempt, (seat.replicasOf(Role::Chief) + seat.replicasOf(Role::Worker)) * std::max(1, seat.gpus)};
+  return {seat.jobUid, attempt,
+          (seat.replicasOf(Role::Chief) + seat.replicasOf(Role::Worker)) * std::max(1, seat.gpus)};
 }
 
 }  // namespace
@@ -184,7 +185,8 @@ void CheckpointScanner::run(Descriptor ready, bool takesOver, const std::string&
   ready.close();
   if (watcher_ && !resumedFrom.empty()) {
     lock.unlock();
-    if (const auto resumed = watcher_->adopt(resumedFrom); resumed && keepsCopy_) copies_.keep(*resumed, /*isOwnSave=*/false);
+    if (const auto resumed = watcher_->adopt(resumedFrom); resumed && keepsCopy_)
+      copies_.keep(*resumed, /*isOwnSave=*/false);
     lock.lock();
   }
   for (Duration rest = kScanInterval;;) {
