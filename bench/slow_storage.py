@@ -59,7 +59,11 @@ class Delayed(fusepy.Operations):  # type: ignore[misc]
     def rename(self, path: str, target: str) -> None:
         os.rename(path, f"{self.backing}{target}")
 
-    open, mkdir, rmdir, unlink, utimens = map(staticmethod, (os.open, os.mkdir, os.rmdir, os.unlink, os.utime))
+    open = staticmethod(os.open)
+    mkdir = staticmethod(os.mkdir)
+    rmdir = staticmethod(os.rmdir)
+    unlink = staticmethod(os.unlink)
+    utimens = staticmethod(os.utime)
 
 
 @contextlib.contextmanager

@@ -19,7 +19,8 @@ def given_in(pod):
 
 
 def test_a_process_that_a_shell_loop_starts_again_gets_the_newest_save(python):
-    loop = 'for try in 1 2 3; do "$@" --resume "$TRAINING_RESUME_FROM" --tag "" ckpt_path=$TRAINING_RESUME_FROM; done; echo all done'
+    command = '"$@" --resume "$TRAINING_RESUME_FROM" --tag "" ckpt_path=$TRAINING_RESUME_FROM'
+    loop = f"for try in 1 2 3; do {command}; done; echo all done"
     assert given_in(python(SAVER, loop, TRAINING_RESUME_FROM="")) == [
         "['', '--resume', '', '--tag', '', 'ckpt_path=']",
         "['step-1.pt', '--resume', 'step-1.pt', '--tag', '', 'step-1.pt']",
