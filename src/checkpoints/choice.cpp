@@ -56,10 +56,14 @@ class Chooser {
         known != nullptr && known->stamp.value_or(save.stamp) == save.stamp && !status_.saves.guessed;
     if (save.integrity != Integrity::Whole && !(isAcknowledged && save.flaw.empty())) {
       passOver("SavePassedOver", save, doubtOn(save));
-    } else if (!choice_.previous) {
-      (choice_.newest ? choice_.previous : choice_.newest) = asCheckpoint(save);
+    } else if (!choice_.newest) {
+      choice_.newest = asCheckpoint(save);
+    } else if (!choice_.previous || (!isLikeNewest(choice_.previous->path) && isLikeNewest(save.path))) {
+      choice_.previous = asCheckpoint(save);
     }
   }
+
+  bool isLikeNewest(const std::string& path) const { return seriesOf(path) == seriesOf(choice_.newest->path); }
 
   // A wrong guess costs a try. A start from nothing would cost the run.
   void takeLastResort(const std::vector<const SeenSave*>& own) {

@@ -15,7 +15,7 @@ using MembersByShape = std::map<std::pair<std::string, NameKind>, Members>;
 
 Claim claimOf(NameKind kind) {
   if (kind == NameKind::Export) return Claim::Export;
-  return kind == NameKind::Plain ? Claim::Guess : Claim::Name;
+  return kind <= NameKind::Plain ? Claim::Guess : Claim::Name;
 }
 
 // The small files that speak of the saves beside them.
@@ -67,6 +67,7 @@ MembersByShape groupFiles(const std::string& path, const Listing& listing, const
     shape.holdsState =
         shape.holdsState || read.kind == NameKind::Plain || (isStateFile(name) && !hasGeneralFormat(name));
     if (read.kind > NameKind::Part) {
+      if (read.kind == NameKind::Nameless) shape.strayFiles.push_back(path + "/" + name);
       steps[read.step].leads.push_back(notes.memberAt(path, name, read, /*isFolder=*/false));
     } else if (read.kind == NameKind::Part) {
       Step& step = steps[read.step];

@@ -18,7 +18,7 @@ struct FolderShape {
 
   std::vector<Save> fileSaves;
   std::vector<std::vector<Member>> folderSeries;  // each with the highest number first
-  std::vector<std::string> strayFiles;            // paths that may hold state, and belong to no save
+  std::vector<std::string> strayFiles;            // paths that may hold state, and are no known kind of save
 
   bool holdsState = false;          // in a format that is made for models
   bool holdsOneSave = false;        // it has an unnumbered optimizer, or a commit marker

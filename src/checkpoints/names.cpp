@@ -70,11 +70,20 @@ std::string withoutMetrics(std::string_view name) {
   return words;
 }
 
+bool hasWordOfAByProduct(std::string_view words) {
+  return hasWord(words, {"sample", "samples", "images", "preds", "predictions", "logits", "features", "embeddings",
+                         "metrics", "history", "results", "cache", "trace", "args"});
+}
+
+// The last word says what a file is, and those before it may only name the run, as in sample_efficient_ppo_100.pt.
 bool isByProduct(std::string_view name) {
-  return !name.ends_with("ckpt") &&
-         hasWord(withoutMetrics(name),
-                 {"tfevents", "sample", "samples", "images", "preds", "predictions", "logits", "features", "embeddings",
-                  "metrics", "history", "results", "cache", "trace", "args"});
+  static const RE2 kLastWord(
+      R"(([a-z]+)(?:[^a-z]+(?:global|steps?|epoch|ep|iter|batch|rank|train|val|valid|test|eval))*[^a-z]*$)");
+  const std::string words = withoutMetrics(name);
+  if (name.ends_with("ckpt") || !hasWordOfAByProduct(words)) return contains(name, "tfevents");
+  const auto stem = withoutStateExtension(words);
+  std::string last;
+  return !stem || (RE2::PartialMatch(*stem, kLastWord, &last) && hasWordOfAByProduct(last));
 }
 
 bool saysBest(std::string_view name) {
@@ -98,10 +107,14 @@ NameKind kindOfLoneFile(const std::string& name, const std::string& stem, bool h
   if (hasGeneralFormat(name) && !isDeclared && !saysModel && !RE2::FullMatch(stem, kOnlyCounters))
     return NameKind::Unrelated;
   if (saysBest(name) || hasWord(stem, {"final"})) return NameKind::Export;
+  if (!name.ends_with("ckpt") && hasWordOfAByProduct(withoutMetrics(stem))) return NameKind::Plain;
   if (counterIn(stem)) return NameKind::Counted;
   if (hasStep || (isUsedOnce(stem) && (saysModel || isDeclared))) return NameKind::Numbered;
   if (isDeclared) return NameKind::Declared;
-  return saysModel ? NameKind::Plain : NameKind::Unrelated;
+  if (saysModel) return NameKind::Plain;
+  const bool mayBeModel = !endsInAny(name, {".index", ".h5", ".hdf5"}) &&
+                          !hasWord(stem, {"data", "dataset", "vocab", "tokens", "tokenizer", "stats", "config"});
+  return mayBeModel ? NameKind::Nameless : NameKind::Unrelated;
 }
 
 // A run's folder can be called tmp_trainer or temp0.07 too.

@@ -13,6 +13,7 @@ enum class NameKind {
   Unrelated,
   Part,      // a file that belongs with others, such as optimizer-100.pt or one rank's shard
   Export,    // the best or the final model, which a script does not resume from
+  Nameless,  // a file in a format for models, whose name says nothing, such as resnet50.pt
   Plain,     // such as model.pt, or any other folder
   Numbered,  // the number may be a step, a rank or a run's
   Declared,  // such as last.ckpt

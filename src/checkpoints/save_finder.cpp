@@ -1,5 +1,7 @@
 #include "checkpoints/save_finder.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <span>
 
@@ -73,7 +75,8 @@ std::optional<Claim> SaveFinder::claimOf(const FolderShape::Member& member, int 
     return claim;
 
   inside = explore(member.save.path, depth);
-  if (name.starts_with("best")) {
+  static const RE2 kHoldsTheBest(R"(best(?:[-_.]?(?:models?|checkpoints?|ckpts?|weights|val|acc|loss).*)?)");
+  if (RE2::FullMatch(name, kHoldsTheBest)) {
     for (Save& save : inside.saves) save.claim = Claim::Export;
   }
   // A script that writes checkpoint/model.pt and nothing else is likelier to load the file than the folder.

@@ -30,6 +30,7 @@ class Scanner {
     jobUid_ = request_.onlyLastAttempt ? journal_.author.jobUid : request_.jobUid;
     findSaves();
     judgeNewest();
+    doubtSiblingsOfTornSaves();
     findRescue();
     findStrayFile();
     for (const Surveyed& each : all_) scan_.look.lastWrite = std::max(scan_.look.lastWrite, each.date);
@@ -213,6 +214,25 @@ class Scanner {
     }
   }
 
+  // Files of one step are loaded together, as a generator's and a discriminator's are, unless one is a mere export.
+  void doubtSiblingsOfTornSaves() {
+    std::vector<SeenSave>& saves = scan_.look.saves;
+    const auto folderOf = [](const SeenSave& save) { return save.path.substr(0, save.path.rfind('/')); };
+    for (const SeenSave& torn : saves) {
+      const auto isSoundMember = [&](const SeenSave& other) {
+        return other.integrity == Integrity::Whole && !other.isByProduct && seriesOf(other.path) == seriesOf(torn.path);
+      };
+      if (torn.integrity != Integrity::Torn || !torn.step || std::ranges::none_of(saves, isSoundMember)) continue;
+      for (SeenSave& sibling : saves) {
+        if (sibling.integrity != Integrity::Whole || sibling.step != torn.step || sibling.attempt != torn.attempt ||
+            folderOf(sibling) != folderOf(torn) || seriesOf(sibling.path) == seriesOf(torn.path))
+          continue;
+        sibling.integrity = Integrity::Unknown;
+        sibling.flaw = std::string(baseNameOf(torn.path)) + ", of the same step, is torn";
+      }
+    }
+  }
+
   SeenSave describe(Surveyed& surveyed, const std::vector<Surveyed*>& opened) {
     const Save& save = surveyed.save;
     Verdict verdict = verdictOn(surveyed);
@@ -277,6 +297,8 @@ class Scanner {
     const bool hasSave = newest != scan_.look.saves.end();
     std::erase_if(strayFiles_, [&](const std::string& path) {
       const std::string_view name = baseNameOf(path);
+      const auto seen = std::ranges::find(scan_.look.saves, path, &SeenSave::path);
+      if (seen != scan_.look.saves.end()) return !seen->isByProduct;
       return (hasSave && (!isStateFile(name) || readFileName(name).kind == NameKind::Part)) ||
              seriesMembers_.contains(seriesOf(path));
     });

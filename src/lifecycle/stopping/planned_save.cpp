@@ -74,8 +74,8 @@ bool takeSaveFurther(Planning& p) {
   if (signalTime && (savedSince(p, *signalTime) || allHaveEnded(p, ranks))) return false;
   if (saveTimeIsUp(p, ranks)) {
     p.warn("SaveNotFinished",
-           "No save was whole in time. Raise checkpoint.saveGraceSeconds, and any terminationGracePeriodSeconds of the "
-           "template");
+           "No save was whole in time. If the script needs over 30 s before it writes into checkpoint.dir, set the "
+           "template's terminationGracePeriodSeconds. If it writes for long, raise checkpoint.saveGraceSeconds too");
     return false;
   }
   if (signalTime || !allArePrepared(p, ranks)) return true;
