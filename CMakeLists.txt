@@ -35,30 +35,34 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
+find_package(Protozero REQUIRED)
 find_package(RE2 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(StaticLibraries REQUIRED)
 find_package(Threads REQUIRED)
+find_package(utf8cpp REQUIRED)
 
 include(Components)
 include(Embedding)
 
-add_component(src/base PUBLIC nlohmann_json::nlohmann_json re2::re2)
+add_component(src/base PUBLIC nlohmann_json::nlohmann_json re2::re2 PRIVATE utf8cpp)
 add_component(src/api PUBLIC base)
 add_component(src/diagnosis PUBLIC api)
 add_component(src/launch PUBLIC api)
 add_component(src/checkpoints PUBLIC api Threads::Threads)
-add_component(src/progress PUBLIC checkpoints launch)
+add_component(src/protocol PUBLIC launch)
+add_component(src/progress PUBLIC checkpoints protocol)
 add_component(src/lifecycle PUBLIC api diagnosis progress fmt::fmt)
 add_component(src/render PUBLIC progress)
 add_component(src/bundle PUBLIC base PRIVATE Static::zlib)
 # Each program chooses its OpenSSL: the controller must use the shared one, as cpprestsdk does.
-add_component(src/access PUBLIC base Threads::Threads PRIVATE Boost::headers fmt::fmt-header-only Static::yaml-cpp)
+add_component(src/net PUBLIC base Threads::Threads PRIVATE Boost::headers fmt::fmt-header-only)
+add_component(src/access PUBLIC net PRIVATE fmt::fmt-header-only Static::yaml-cpp)
 add_component(src/kube PUBLIC access Boost::headers spdlog::spdlog PRIVATE cpprestsdk::cpprest OpenSSL::SSL)
 add_component(src/notifier PUBLIC access)
 add_component(src/server PUBLIC lifecycle Boost::headers prometheus-cpp::core spdlog::spdlog PRIVATE OpenSSL::SSL)
 add_component(src/logs PUBLIC api)
-add_component(src/supervisor PUBLIC bundle logs progress diagnosis Threads::Threads PRIVATE Boost::headers resolv Static::OpenSSL)
+add_component(src/supervisor PUBLIC bundle logs net progress diagnosis PRIVATE Protozero::Protozero resolv Static::csv)
 embed_text(supervisor src/supervisor/stacks/sitecustomize.py)
 embed_text(supervisor src/supervisor/stacks/saves.py)
 embed_text(supervisor src/supervisor/stacks/stop_lightning.py)
@@ -70,26 +74,30 @@ set_source_files_properties(controller/options.cpp src/cli/main.cpp
                             PROPERTIES COMPILE_DEFINITIONS TRAININGJOB_VERSION="${PROJECT_VERSION}")
 # The first defines macros, and the simulation links copies with bugs in place of the others.
 set_source_files_properties(src/kube/http_transport.cpp controller/checkpoint_receipts.cpp src/api/pod.cpp
-                            src/lifecycle/group.cpp src/lifecycle/saves/look.cpp
+                            src/lifecycle/observe/group.cpp src/lifecycle/stages/first_scan.cpp
+                            src/supervisor/machine/events.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# Only the first two need Beast, which is slow to compile. The kernel's headers in the third clash with libc's.
-set_source_files_properties(src/supervisor/http/messages.cpp src/access/blocking_client.cpp
-                            src/supervisor/observer/tcp_sockets.cpp
+# Only the first needs Beast, which is slow to compile. The kernel's headers in the second clash with libc's.
+set_source_files_properties(src/net/http_client.cpp src/supervisor/observer/tcp_sockets.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_program(trainingjob-controller controller)
-target_link_libraries(trainingjob-controller PRIVATE access OpenSSL::SSL)
+target_link_libraries(trainingjob-controller PRIVATE net OpenSSL::SSL)
 add_program(trainingjob-notifier notifier)
-target_link_libraries(trainingjob-notifier PRIVATE access OpenSSL::SSL)
+target_link_libraries(trainingjob-notifier PRIVATE net OpenSSL::SSL)
 add_program(kubectl-trainingjob cli)
-target_link_libraries(kubectl-trainingjob PRIVATE access Static::OpenSSL)
+target_link_libraries(kubectl-trainingjob PRIVATE net Static::OpenSSL)
 add_program(trainingjob-supervisor supervisor)
+target_link_libraries(trainingjob-supervisor PRIVATE net Static::OpenSSL)
 # One runs in the user's image, and the other on any Linux. Nothing that they link may use a shared library.
 # The linker warns of dlopen and name lookups, but neither program loads a library through them.
 foreach(program trainingjob-supervisor kubectl-trainingjob)
   target_link_options(${program} PRIVATE -static -s -Wl,--gc-sections)
 endforeach()
+add_executable(status-schema EXCLUDE_FROM_ALL src/api/main.cpp)
+set_target_properties(status-schema PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(status-schema PRIVATE api)
 include(Packaging)
 
 if(BUILD_TESTING)

@@ -4,7 +4,7 @@ FROM ${BASE_IMAGE} AS toolchain
 RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
       g++ cmake ninja-build ccache pkg-config libboost-dev libcli11-dev libcpprest-dev libssl-dev \
-      libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libre2-dev \
+      libspdlog-dev libyaml-cpp-dev nlohmann-json3-dev libre2-dev libcsv-dev libprotozero-dev libutfcpp-dev \
       prometheus-cpp-dev civetweb libcivetweb-dev libcurl4-openssl-dev zlib1g-dev >/dev/null \
  && rm -rf /var/lib/apt/lists/*
 

@@ -6,23 +6,16 @@ import statistics
 import time
 from collections.abc import Iterator
 
-from bench.api_server import ApiServer, Request
-from bench.cluster import Manifest
+from bench.api_server import ApiServer
 from bench.contenders import Ours
 from bench.machine import clients_held, cpu_seconds, memory_mib, peak_memory_mib
 from bench.race import Heat, warmed_up
 from bench.reports import REPORT_PORT, report_tokens
-from bench.residents import HEARTBEAT_SECONDS, LONGEST_POLL_SECONDS, Crowd
-from bench.table import Table, require
+from bench.simulated_supervisors import HEARTBEAT_SECONDS, LONGEST_POLL_SECONDS, Crowd
+from bench.table import Table
 
 RESTARTING, RESTART_TARGET_SECONDS = 1000, 2
 WAITING, MEMORY_TARGET_MIB = 10_000, 150
-
-
-class OursInPlace(Ours):
-    def to_start(self, jobs: list[Manifest]) -> list[Request]:
-        in_place = {"recovery": {"restartMode": "InPlace"}}
-        return super().to_start([job | {"spec": job["spec"] | in_place} for job in jobs])
 
 
 @contextlib.contextmanager
@@ -30,15 +23,13 @@ def running_pods(count: int, as_one_job: bool) -> Iterator[tuple[ApiServer, int,
     """Yields the API server, the controller's process id, and a supervisor for each pod."""
     with warmed_up(Ours()) as (api, pid):
         assert pid
-        heat = Heat(api, OursInPlace(), "in-place")
+        heat = Heat(api, Ours(), "in-place")
         if as_one_job:
             heat.start(count)
         else:
             heat.start_fleet(count // 4)
         api.writes_once_quiet()
         pods = heat.pods()
-        resident = all(pod["metadata"]["annotations"].get("trainingjob.dev/resident") == "true" for pod in pods)
-        require(resident, "the pods have no resident supervisor")
         # The tokens come first, so that no pod runs for long without reporting.
         crowd = Crowd(pods, report_tokens(api, pods))
         heat.run_all()
@@ -59,11 +50,11 @@ async def pod_writes(api: ApiServer) -> int:
 async def seconds_to_restart(crowd: Crowd, attempt: int) -> float:
     """From the failure that ends this attempt."""
     await asyncio.sleep(HEARTBEAT_SECONDS + 1)  # So that every one has reported a step.
-    await crowd.residents[0].save_checkpoint()  # Only the first restart after a new checkpoint is immediate.
+    await crowd.supervisors[0].save_checkpoint()  # Only the first restart after a new checkpoint is immediate.
     failed_at = time.monotonic()
-    crowd.residents[-1].fail()
-    await crowd.until_all(f"started attempt {attempt + 1}", lambda resident: attempt + 1 in resident.started_at)
-    return max(resident.started_at[attempt + 1] for resident in crowd.residents) - failed_at
+    crowd.supervisors[-1].fail()
+    await crowd.until_all(f"started attempt {attempt + 1}", lambda supervisor: attempt + 1 in supervisor.started_at)
+    return max(supervisor.started_at[attempt + 1] for supervisor in crowd.supervisors) - failed_at
 
 
 async def time_restarts(table: Table, api: ApiServer, crowd: Crowd, count: int) -> None:
@@ -88,7 +79,7 @@ async def weigh(table: Table, pid: int, crowd: Crowd) -> None:
     async with crowd.running():
         began_at, cpu = time.monotonic(), cpu_seconds(pid)
         await asyncio.sleep(HEARTBEAT_SECONDS)
-        waiting = sum(resident.waiting for resident in crowd.residents)
+        waiting = sum(supervisor.waiting for supervisor in crowd.supervisors)
         held, resident_memory = await asyncio.to_thread(clients_held, pid, REPORT_PORT), memory_mib(pid)
         await asyncio.sleep(LONGEST_POLL_SECONDS)  # Meanwhile every poll runs out, and is opened again.
         cores = (cpu_seconds(pid) - cpu) / (time.monotonic() - began_at)

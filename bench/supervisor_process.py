@@ -216,8 +216,8 @@ def measure_restarts(table: Table, folder: Path, what: str, prelude: str) -> Non
         ranks = []
         for rank in range(RANKS):
             url = f"http://127.0.0.1:{controller.server_port}/{rank}"
-            residence = json.dumps({"replica": f"worker-{rank}", "replicas": {"worker": RANKS}, "jobUrl": url})
-            words: list[str | Path] = [SUPERVISOR, "run", "--watch", folder / "checkpoints", "--in-place", residence]
+            settings = json.dumps({"replica": f"worker-{rank}", "replicas": {"worker": RANKS}, "jobUrl": url})
+            words: list[str | Path] = [SUPERVISOR, "run", "--watch", folder / "checkpoints", "--directed", settings]
             words += ["--", "sh", "-c", f"{prelude} echo started; read -r _; exit 1"]
             pipe = subprocess.PIPE
             ranks.append(stack.enter_context(subprocess.Popen(words, 0, stdin=pipe, stdout=pipe, stderr=pipe)))

@@ -1,7 +1,7 @@
 #include "controller/caller.h"
 
-#include "access/encoding.h"
 #include "kube/token_review.h"
+#include "net/encoding.h"
 
 namespace trainingjob {
 namespace {
@@ -35,7 +35,7 @@ HttpResponse attemptOver() { return refusal(409, "this pod's attempt is over"); 
 void identifyCaller(Context& context, const std::shared_ptr<JobRunner>& runner, const HttpRequest& request,
                     const Respond& respond, const OnCaller& onCaller) {
   if (request.method != "POST") return respond(refusal(405, "a report is a POST"));
-  const std::string digest = kube::sha256(request.bearerToken);
+  const std::string digest = net::sha256(request.bearerToken);
   const auto claims = claimsOf(request.bearerToken, digest, runner.get());
   if (!claims || claims->expiry < context.loop.now()) return respond(kUnauthenticated);
 

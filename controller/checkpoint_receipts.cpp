@@ -1,16 +1,12 @@
 #include "controller/checkpoint_receipts.h"
 
+#include "api/timing.h"
 #include "checkpoints/series.h"
 
 namespace trainingjob {
-namespace {
-
-constexpr Duration kLongestCheckpointWait = 10s;
-
-}  // namespace
 
 void CheckpointReceipts::await(Checkpoint checkpoint, std::function<void(Stored)> done) {
-  waiters_.push_back({std::move(checkpoint), context_.loop.uptime() + kLongestCheckpointWait, std::move(done)});
+  waiters_.push_back({std::move(checkpoint), context_.loop.uptime() + kTimeToAnswerUnderLoad, std::move(done)});
 }
 
 void CheckpointReceipts::answer(const Job& job, bool jobIsGone, bool isBeingWritten) {

@@ -1,5 +1,6 @@
 #include "controller/executor.h"
 
+#include "api/timing.h"
 #include "base/json.h"
 #include "controller/deletion.h"
 #include "controller/pod_groups.h"
@@ -8,14 +9,14 @@ namespace trainingjob {
 namespace {
 
 // Timers run on the steady clock and deadlines on the wall's, which can be set.
-constexpr Duration kLongestSleep = 1min;
+constexpr Duration kLongestSleep = kLongestOutage;
 
 }  // namespace
 
 Executor::Executor(Context& context, const Job& job)
     : context_(context),
       replicas_(context, PodKind::Replica),
-      spares_(std::make_shared<PodCreator>(context, PodKind::Replica)),
+      standbys_(std::make_shared<PodCreator>(context, PodKind::Replica)),
       board_(context, PodKind::TensorBoard),
       notifiers_(context, PodKind::Notifier),
       code_(std::make_shared<CodeHolder>(context)),
@@ -35,7 +36,7 @@ Observation Executor::observe(const Job& job, const Progress& progress, Time lis
           .mayHaveMissedAPod = inheritedAttempt_ == job.status.attempt || replicas_.creator().mayHaveMissedAPod(job),
           .predecessors = {context_.pods.podsOfNamesakes(job), context_.creating.contains(job.key())},
           .absentPods = strays_->absent(),
-          .spareCreateError = spares_->errorOf(job),
+          .standbyCreateError = standbys_->errorOf(job),
           .faultyNodes = context_.faultyNodes.of(job.ns, context_.loop.now()),
           .mostNodesSilent = context_.nodes.mostAreSilent(),
           .noticePods = context_.pods.podsOf(job, PodKind::Notifier),
@@ -46,7 +47,7 @@ void Executor::act(const std::shared_ptr<const Job>& job, const Plan& plan) {
   const bool wasCreating = replicas_.creator().busy();
   replicas_.act(job, plan.replicas);
   if (wasCreating && !replicas_.creator().busy()) context_.queue.add(job->key());
-  spares_->want(job, plan.createSpares);
+  standbys_->want(job, plan.createStandbys);
   board_.act(job, plan.board);
   notifiers_.act(job, plan.notifiers);
   code_->hold(*job);
@@ -72,7 +73,7 @@ void Executor::gather(const std::shared_ptr<const Job>& job, const Inquiries& wa
   askOfEach(wanted.confirmExit, &PodReader::confirmExit);
   askOfEach(wanted.readEvents, &PodReader::readEvents);
   strays_->want(job, wanted.lookUp);
-  if (job->status.finished() || job->status.attemptState.failed()) context_.pods.forgetLogs({job->key(), job->uid});
+  if (job->status.finished() || job->status.records.attempt.failed()) context_.pods.forgetLogs({job->key(), job->uid});
 }
 
 void Executor::releasePodGroup(const Job& job) {

@@ -25,7 +25,7 @@ class Executor : public std::enable_shared_from_this<Executor> {
 
   Context& context_;
   PodSet replicas_;
-  std::shared_ptr<PodCreator> spares_;  // apart, so that a spare that is refused never slows a replica
+  std::shared_ptr<PodCreator> standbys_;  // apart, so that a spare that is refused never slows a replica
   PodSet board_;
   PodSet notifiers_;
   std::shared_ptr<CodeHolder> code_;

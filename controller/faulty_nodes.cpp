@@ -1,12 +1,12 @@
 #include "controller/faulty_nodes.h"
 
-#include "lifecycle/restarts/remedies.h"
+#include "api/timing.h"
 
 namespace trainingjob {
 namespace {
 
 void dropOldFaults(FaultyNodes::Faults& faults, Time now) {
-  std::erase_if(faults, [&](const auto& fault) { return wholeSeconds(fault.second + kAvoidTime) <= now; });
+  std::erase_if(faults, [&](const auto& fault) { return wholeSeconds(fault.second + kLongRun) <= now; });
 }
 
 }  // namespace
@@ -15,7 +15,7 @@ std::vector<Failure> FaultyNodes::learnFrom(const Job& job, Time now) {
   std::vector<Failure> news;
   for (const Failure& failure : job.status.failures) {
     // A node's clock that is far ahead must not ban it for longer.
-    const bool recent = std::chrono::abs(now - failure.time) < kAvoidTime;
+    const bool recent = std::chrono::abs(now - failure.time) < kLongRun;
     if (failure.cause != Cause::Hardware || failure.node.empty() || !recent) continue;
     for (auto& [ns, faults] : byNamespace_) dropOldFaults(faults, now);
     std::erase_if(byNamespace_, [](const auto& entry) { return entry.second.empty(); });

@@ -14,7 +14,7 @@ JobRunner::JobRunner(Context& context, Job job)
       progress_(job_->status.attempt),
       writer_(std::make_shared<StatusWriter>(context)),
       executor_(std::make_shared<Executor>(context, *job_)),
-      directives_(std::make_shared<DirectiveDesk>(context, job_)),
+      directives_(std::make_shared<DirectiveServer>(context, job_)),
       receipts_(context) {}
 
 void JobRunner::update(Job job) {
@@ -75,14 +75,16 @@ void JobRunner::actOnceStored(const Job& planned, const Plan& plan, std::optiona
 }
 
 void JobRunner::hearOfStorage(const Report& report) {
-  const bool startsTheClock = job_->status.attemptState.run.awaitsLook() && !progress_.storage().heardSince;
+  const bool startsTheClock = job_->status.records.attempt.run.awaitsScan() && !progress_.storage().heardSince;
   if (progress_.recordStorage(report, context_.loop.now()) || startsTheClock) context_.queue.add(job_->key());
 }
 
 void JobRunner::report(Replica source, const Report& report, std::function<void(Stored)> done) {
   progress_.record(source, report, context_.loop.now());
   // A stop may be waiting for each of these.
-  if (report.stacks || (report.vitals && (report.vitals->saving || report.vitals->saveStep))) podsChanged();
+  const bool isStopping = !job_->status.records.attempt.active();
+  if (report.stacks || (isStopping && report.vitals && (report.vitals->saving || report.vitals->saveStep)))
+    podsChanged();
   if (!report.checkpoint || progress_.checkpoints().empty()) {
     context_.queue.addAfter(job_->key(), std::max(writer_->progressDueAt(), plannedAt_ + 1s) - context_.loop.uptime());
     return done(Stored::Yes);

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "controller/checkpoint_receipts.h"
-#include "controller/directive_desk.h"
+#include "controller/directive_server.h"
 #include "controller/executor.h"
 #include "controller/reporter.h"
 #include "controller/status_writer.h"
@@ -34,7 +34,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   const Job& job() const { return *job_; }
   const Progress& progress() const { return progress_; }
   Reporters& reporters() { return reporters_; }
-  DirectiveDesk& directives() { return *directives_; }
+  DirectiveServer& directives() { return *directives_; }
 
  private:
   void reportUnreadable();
@@ -46,7 +46,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   Reporters reporters_;
   std::shared_ptr<StatusWriter> writer_;
   std::shared_ptr<Executor> executor_;
-  std::shared_ptr<DirectiveDesk> directives_;
+  std::shared_ptr<DirectiveServer> directives_;
   CheckpointReceipts receipts_;
   bool retired_ = false;
   std::int64_t warnedOfGeneration_ = -1;

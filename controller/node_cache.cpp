@@ -30,9 +30,10 @@ void NodeCache::apply(const Json& object) {
   const std::string& name = asText(child(object, "metadata", "name"));
   if (listed_) listed_->insert(name);
   const auto since = silentSince(object);
+  const bool noticeChanged = updateNotice(name, object);
   const bool silenceChanged = std::exchange(nodes_[name], since).has_value() != since.has_value();
   if (silenceChanged) silent_ = since ? silent_ + 1 : silent_ - 1;
-  if (updateNotice(name, object) || silenceChanged) onChange_(name);
+  if (noticeChanged || silenceChanged) onChange_(name);
 }
 
 bool NodeCache::updateNotice(const std::string& name, const Json& node) {
@@ -43,9 +44,9 @@ bool NodeCache::updateNotice(const std::string& name, const Json& node) {
     const auto isIn = [&](const auto& keys) { return std::ranges::find(keys, key) != keys.end(); };
     const bool urgent = isIn(kUrgentTaints) || isIn(moreTaints_.urgent);
     if (!urgent && (notice || !(isIn(kAdvisoryTaints) || isIn(moreTaints_.advisory)))) continue;
-    // Most taints have no time of their own.
-    const Time seenAt = known && known->taint == key ? known->since : loop_.now();
-    notice = {key, urgent, asTime(child(taint, "timeAdded")).value_or(seenAt)};
+    std::optional<Time> since = asTime(child(taint, "timeAdded"));
+    if (!since && nodes_.contains(name)) since = known && known->taint == key ? known->since : loop_.now();
+    notice = {key, urgent, child(taint, "effect") != "PreferNoSchedule", since};
   }
   notices_.erase(name);
   if (notice) notices_.emplace(name, *notice);

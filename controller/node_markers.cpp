@@ -5,7 +5,7 @@
 namespace trainingjob {
 
 bool NodeMarkers::areDue(const Job& job) const {
-  const auto& avoided = job.status.recovery.avoidedNodes;
+  const auto& avoided = job.status.records.recovery.avoidedNodes;
   return !avoided.empty() && (done_ || attempt_ != job.status.attempt || avoided_ != avoided);
 }
 
@@ -13,7 +13,7 @@ void NodeMarkers::place(std::shared_ptr<const Job> job, std::function<void()> do
   job_ = std::move(job);
   done_ = std::move(done);
   attempt_ = job_->status.attempt;
-  avoided_ = job_->status.recovery.avoidedNodes;
+  avoided_ = job_->status.records.recovery.avoidedNodes;
   marked_.clear();
   ++inFlight_;
   // Every account may ask which APIs a cluster has.

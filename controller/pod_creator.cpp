@@ -17,7 +17,9 @@ constexpr int kInFlightBesideNewcomer = 3;
 CreateError classify(const kube::Response& refusal) {
   const std::string message = refusal.message();
   const bool byAdmission = contains(message, "admission webhook") || contains(message, "AdmissionPolicy");
-  return {message, (refusal.status == 400 || refusal.status == 422) && !byAdmission};
+  return {.message = message,
+          .permanent = (refusal.status == 400 || refusal.status == 422) && !byAdmission,
+          .isOverQuota = contains(message, "exceeded quota")};
 }
 
 CreateError nameTaken(const Json& object) {
@@ -29,8 +31,8 @@ CreateError nameTaken(const Json& object) {
 
 int PodCreator::roundOf(const Job& job) const {
   if (kind_ == PodKind::Replica) return job.status.attempt;
-  if (kind_ == PodKind::Notifier) return job.status.notices.done;
-  return job.status.tensorboard ? job.status.tensorboard->instance : 0;
+  if (kind_ == PodKind::Notifier) return job.status.records.notices.done;
+  return job.status.records.board.instance;
 }
 
 void PodCreator::want(std::shared_ptr<const Job> job, const std::vector<PodId>& pods) {
@@ -51,7 +53,7 @@ void PodCreator::sendMore() {
     if (leavesRoom && pace_.inFlight() >= kInFlightBesideNewcomer) return;
     const bool needsService = kind_ != PodKind::Notifier && serviceCheckedIn_ != roundOf(*job_);
     const bool needsPodGroup =
-        kind_ == PodKind::Replica && job_->status.attemptState.pods.podGroup && podGroupMadeIn_ != roundOf(*job_);
+        kind_ == PodKind::Replica && job_->status.records.attempt.pods.podGroup && podGroupMadeIn_ != roundOf(*job_);
     if (needsService || needsPodGroup) {
       if (pace_.inFlight() == 0) needsService ? createService() : createPodGroup();
       return;
@@ -91,7 +93,7 @@ void PodCreator::createService() {
 
 void PodCreator::createPodGroup() {
   pace_.started();
-  create(podGroupsPath(*job_), podGroupName(*job_), renderPodGroup(*job_, *job_->status.attemptState.pods.podGroup),
+  create(podGroupsPath(*job_), podGroupName(*job_), renderPodGroup(*job_, *job_->status.records.attempt.pods.podGroup),
          [this, job = job_](const Json* group, const kube::Response& refusal) {
            if (group == nullptr) return finish(roundOf(*job), explainPodGroupRefusal(*job, refusal));
            noteIfOwned(*job, *group, podGroupMadeIn_);

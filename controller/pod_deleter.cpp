@@ -3,7 +3,7 @@
 #include "api/kueue.h"
 #include "base/json.h"
 #include "controller/deletion.h"
-#include "lifecycle/lost_nodes.h"
+#include "lifecycle/observe/lost_nodes.h"
 
 namespace trainingjob {
 namespace {

@@ -5,12 +5,13 @@
 namespace trainingjob {
 
 std::string podGroupsPath(const Job& job) {
-  return fmt::format("/apis/{}/namespaces/{}/podgroups", podGroupApi(*job.status.attemptState.pods.podGroup), job.ns);
+  return fmt::format("/apis/{}/namespaces/{}/podgroups", podGroupApi(*job.status.records.attempt.pods.podGroup),
+                     job.ns);
 }
 
 CreateError explainPodGroupRefusal(const Job& job, const kube::Response& refusal) {
   if (refusal.status != 404) return {refusal.message()};
-  const Gang gang = *job.status.attemptState.pods.podGroup;
+  const Gang gang = *job.status.records.attempt.pods.podGroup;
   return {.message = fmt::format("The cluster has no PodGroups of {0}. Install {1}, or suspend the job and change "
                                  "spec.scheduling.gang from {1}",
                                  podGroupApi(gang), nameOf(gang)),

@@ -62,7 +62,7 @@ class Process {
         election_(loop_, *transport_,
                   {.ns = options.leaseNamespace.empty() ? connection.defaultNamespace : options.leaseNamespace,
                    .name = options.leaseName,
-                   .seat = fmt::format("{}_{}", boost::asio::ip::host_name(), reports_.port()),
+                   .identity = fmt::format("{}_{}", boost::asio::ip::host_name(), reports_.port()),
                    .nonce = fmt::format("{:08x}", std::random_device()()),
                    .address = reports_.ownUrl(),
                    .onElected = [this, options] { lead(options); },

@@ -4,7 +4,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "controller/caller.h"
-#include "progress/resident.h"
+#include "progress/command_state.h"
 
 namespace trainingjob {
 namespace {
@@ -31,10 +31,10 @@ void takeReport(Context& context, const std::shared_ptr<JobRunner>& runner, cons
   if (auto refused = refusalOfCheckpoint(runner->job(), replica, report)) return respond(std::move(*refused));
 
   // Transformers says 100% also when it ends early, after the save that a stop has asked for.
-  report.complete &= runner->job().status.attemptState.stage != Stage::Stopping;
+  report.complete &= !runner->job().status.records.attempt.isIn<stage::Saving, stage::Stopping>();
   ReportAnswer answer = report.vitals ? runner->progress().answerTo(replica, now) : ReportAnswer{};
   answer.ignored = report.ignored;
-  const auto stacksAskedAt = runner->job().status.attemptState.run.stacksAskedAt;
+  const auto stacksAskedAt = runner->job().status.records.stacksAskedAt;
   if (report.vitals && stacksAskedAt && runner->progress().stacks().answerOf(replica, *stacksAskedAt) == nullptr)
     answer.stacksAskedAt = stacksAskedAt;
   // It would take the place of the answers to the present request.
@@ -42,16 +42,16 @@ void takeReport(Context& context, const std::shared_ptr<JobRunner>& runner, cons
   if (report.stacks) answer.stacksAskedAt.reset();
   // The runner keeps this until the checkpoint is stored, so this must not keep the runner.
   const auto finish = [runner = runner.get(), respond, answer, id = caller.id,
-                       resident = report.process.has_value()](Stored stored) {
+                       isDirected = report.process.has_value()](Stored stored) {
     if (stored == Stored::NotYet) return respond(refusal(503, "the checkpoint is not stored yet; report it again"));
-    // A resident supervisor whose pod is kept outlives its attempts, and is told what comes next.
-    const bool kept = resident && isCurrent(*runner, id);
+    // A supervisor whose pod is kept outlives its attempts, and is told what comes next.
+    const bool kept = isDirected && isCurrent(*runner, id);
     if (stored == Stored::JobGone || (stored == Stored::AttemptOver && !kept)) return respond(attemptOver());
     ReportAnswer whole = answer;
-    if (resident) whole.directive = runner->directives().directiveOf(id);
+    if (isDirected) whole.directive = runner->directives().directiveOf(id);
     respond({200, formatAnswer(whole)});
   };
-  if (attempt < present || isRankless(runner->job().status, caller.id)) return finish(Stored::AttemptOver);
+  if (attempt < present || standsBy(runner->job().status, caller.id)) return finish(Stored::AttemptOver);
   runner->report(replica, report, finish);
 }
 
@@ -59,6 +59,7 @@ void receiveReport(Context& context, const std::shared_ptr<JobRunner>& runner, c
                    std::optional<int> attemptInUrl, const std::string& body, const Respond& respond) {
   const Time now = context.loop.now();
   Reporter& reporter = runner->reporters().ofReplica[caller.id.replica];
+  // By the text, so that a flood is refused before it is parsed.
   const bool vital = contains(body, "\"checkpoint\"") || contains(body, "\"supervisor\"");
   if (!reporter.reports.take(now) && !(vital && reporter.vitalReports.take(now))) {
     return respond(refusal(429, "a pod may send 10 reports a second"));

@@ -5,7 +5,8 @@
 #include <boost/asio/ip/host_name.hpp>
 
 #include "base/text.h"
-#include "progress/report.h"
+#include "net/url.h"
+#include "protocol/report.h"
 
 namespace trainingjob {
 namespace {
@@ -22,7 +23,7 @@ ReportPorts::ReportPorts(kube::AsioLoop& loop, const Options& options, const Htt
                     ServerCertificate(folder + "/tls.crt", folder + "/tls.key"));
   }
   const std::string host = options.advertiseAddress.empty() ? boost::asio::ip::host_name() : options.advertiseAddress;
-  ownUrl_ = (secure_ ? "https://" : "http://") + kube::joinHostPort(host, std::to_string(port()));
+  ownUrl_ = (secure_ ? "https://" : "http://") + net::joinHostPort(host, std::to_string(port()));
   podsUrl_ = options.reportUrl.empty() ? ownUrl_ : options.reportUrl;
   if (!secure_) return;
   if (!RE2::PartialMatch(podsUrl_, R"(^https://\[?((?U:[^/]+))\]?(?::\d+)?(?:/|$))", &trust_.tlsServerName))

@@ -2,12 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
-#include "lifecycle/restarts/remedies.h"
+#include "api/timing.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr Duration kListeningCheckInterval = 1s;
 constexpr std::size_t kMostPodsUnplanned = std::size_t{2} * kMaxReplicas;
 
 std::string pathWithin(const std::string& ns) { return ns.empty() ? "" : "/namespaces/" + ns; }
@@ -40,13 +39,13 @@ void Scope::start() {
 // A process that was paused, or a clock that was set, shows as a gap between two checks.
 void Scope::checkListening() {
   const Time now = context_.loop.now();
-  const bool gap = std::chrono::abs(now - std::exchange(checkedAt_, now)) > 5 * kListeningCheckInterval;
+  const bool gap = std::chrono::abs(now - std::exchange(checkedAt_, now)) > 5 * kCheckInterval;
   if (gap || !synced() || !shared_.leading()) context_.listeningSince = now;
 }
 
 void Scope::keepCheckingListening() {
   checkListening();
-  context_.loop.after(kListeningCheckInterval, [this] { keepCheckingListening(); });
+  context_.loop.after(kCheckInterval, [this] { keepCheckingListening(); });
 }
 
 void Scope::reconcile(const std::string& key) {
@@ -74,7 +73,7 @@ void Scope::noteFaultyNodes(const Job& job) {
     if (!jobWatcher_.synced()) continue;
     const std::string message =
         fmt::format("Node {} failed the TrainingJob {}, so the jobs of that namespace keep off it for {}: {}",
-                    failure.node, job.key(), formatDuration(kAvoidTime), failure.message);
+                    failure.node, job.key(), formatDuration(kLongRun), failure.message);
     const Event event{true, "HardwareFault", printable(message, kMaxMessageBytes)};
     context_.record(job, event);
     // As a kubelet does, it gives the node's name as its UID, by which `kubectl describe node` looks.

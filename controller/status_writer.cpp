@@ -23,7 +23,7 @@ bool StatusWriter::isDue(const Job& job, const Status& planned) {
     case Urgency::Progress: wait = turnToWriteProgress() - now; break;
   }
   if (wait <= 0s && context_.client.backlogged(job.ns)) {
-    if (!givesWayUntil_) givesWayUntil_ = now + kLongestGivingWay;
+    if (!givesWayUntil_) givesWayUntil_ = now + kLongestOutage;
     wait = std::min(kCountsWriteInterval, *givesWayUntil_ - now);
   }
   if (wait > 0s) context_.queue.addAfter(job.key(), wait);
@@ -49,7 +49,8 @@ void StatusWriter::write(const std::shared_ptr<const Job>& job, const Status& st
   if (job->status.attempt == 0 && job->spec.totalReplicas() <= kLargestSmallJob)
     context_.newcomerUntil = context_.loop.uptime() + kNewcomersTime;
   writing_ = true;
-  context_.client.send(job->ns, {"PUT", jobPath(*job) + "/status", statusUpdate(*job, status)},
+  // An older CRD must refuse the status, and not drop the fields that it lacks.
+  context_.client.send(job->ns, {"PUT", jobPath(*job) + "/status?fieldValidation=Strict", statusUpdate(*job, status)},
                        [self = shared_from_this(), job, done = std::move(done)](const kube::Response& response) {
                          self->writing_ = false;
                          done(self->readAnswer(*job, response));
@@ -58,12 +59,10 @@ void StatusWriter::write(const std::shared_ptr<const Job>& job, const Status& st
 
 std::optional<Job> StatusWriter::readAnswer(const Job& planned, const kube::Response& response) {
   Job stored = response.ok() ? jobFromJson(parseJobs(response.body)) : Job{};
-  // An answer without a new version means that the schema dropped the change.
   if (stored.resourceVersion <= planned.resourceVersion) {
-    if (response.status != 409 && response.status != 404) {
-      spdlog::warn("{}: storing the status: {}", planned.key(),
-                   response.ok() ? "the CRD is older than the controller" : response.message());
-    }
+    const char* hint = response.status == 400 ? "; is the CRD older than the controller?" : "";
+    if (response.status != 409 && response.status != 404)
+      spdlog::warn("{}: storing the status: {}{}", planned.key(), response.message(), hint);
     return std::nullopt;
   }
   wroteAt_ = context_.loop.uptime();

@@ -150,9 +150,9 @@ spec:
                     self.roles.?worker.onFailure.orValue('') != 'RestartReplica'
                   fieldPath: .roles.worker.onFailure
                   message: a PyTorch, JAX, XGBoost or MPI worker cannot rejoin its group alone; use RestartJob
-                - rule: self.roles.?worker.spares.orValue(0) == 0 || self.?recovery.restartMode.orValue('') == 'InPlace'
+                - rule: self.roles.?worker.spares.orValue(0) == 0 || self.?recovery.restartMode.orValue('InPlace') == 'InPlace'
                   fieldPath: .roles.worker.spares
-                  message: a spare takes its rank in an in-place restart; set recovery.restartMode to InPlace
+                  message: a spare takes its rank in an in-place restart; leave recovery.restartMode at InPlace
                 - rule: self.roles.?worker.spares.orValue(0) == 0 || self.?scheduling.gang.orValue('None') == 'None'
                   fieldPath: .roles.worker.spares
                   message: a gang scheduler would count a spare as one of the replicas that must start together; use one or the other
@@ -309,7 +309,7 @@ spec:
                           maxItems: 256
                           items: {type: integer, format: int32, minimum: 1, maximum: 10000}
                         spares:
-                          description: Idle pods that are kept placed and pulled, to take the rank of a worker that loses its pod. Needs recovery.restartMode InPlace. By default 0.
+                          description: Idle pods that are kept placed and pulled, to take the rank of a worker that loses its pod. Not for recovery.restartMode NewPods. By default 0.
                           type: integer
                           format: int32
                           minimum: 0
@@ -578,7 +578,7 @@ spec:
                   type: object
                   properties:
                     restartMode:
-                      description: NewPods replaces every pod at a restart. InPlace starts the commands again in the pods that are still sound. By default NewPods.
+                      description: Which pods a restart keeps. InPlace starts the commands again in those that are still sound, and NewPods replaces them all. By default InPlace.
                       type: string
                       maxLength: 16
                       enum: [NewPods, InPlace]
@@ -664,446 +664,456 @@ spec:
                   maximum: 2147483647
                 ttlSecondsAfterFinished: {"description":"Deletes the job, with its pods and their logs, this long after it has finished. By default it stays.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
             status:
-              description: What the job is doing, and all that a new controller needs in order to carry on.
-              type: object
+              description: What the job is doing.
               properties:
-                phase: {"description":"Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed.","maxLength":32,"type":"string"}
-                conditions:
-                  description: Running, which says why when the job is not; and Suspended, Stalled, Supervised, CheckpointWarning, StorageUnresponsive, ProgressUnseen, TrainingApart, IdleGpus, WaitingForPeers, RestartedInPlace, SparesReady, SlowRank, NodeLeaving, BelowSize, InvalidPattern, TensorBoardReady, Succeeded and Failed.
-                  type: array
-                  maxItems: 32
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys: [type]
-                  items:
-                    type: object
-                    required: [type, status]
-                    properties:
-                      type: {"description":"What the condition is about.","maxLength":64,"type":"string"}
-                      status: {"description":"True or False.","maxLength":16,"type":"string"}
-                      reason: {"description":"Why, in one word.","maxLength":64,"type":"string"}
-                      message: {"description":"Why, for people.","maxLength":2048,"type":"string"}
-                      lastTransitionTime: {"description":"When the status last changed.","format":"date-time","maxLength":40,"type":"string"}
-                observedGeneration: {"description":"The generation of the spec that this status follows.","format":"int64","type":"integer"}
-                attempt: {"description":"The current attempt, from 1. A restart or a resume starts a new one.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                restarts: {"description":"How often the whole group was restarted.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                replicas: {"description":"Running and desired replicas, as kubectl get shows them.","maxLength":16,"type":"string"}
-                roles:
-                  description: The replicas of the current attempt, by role.
-                  type: object
-                  maxProperties: 4
-                  additionalProperties:
-                    type: object
-                    properties:
-                      desired: {"description":"How many the spec asks for.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                      running: {"description":"Those whose training container runs.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                      succeeded: {"description":"Those that exited 0 by themselves.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                      failed: {"description":"Those that failed by themselves.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                spares:
-                  description: The job's spare workers. The SparesReady condition says why any is missing.
-                  type: object
+                advice:
+                  description: What the interval between saves costs, and which would be best. Present
+                    after two failures.
                   properties:
-                    desired: {"description":"How many the spec asks for.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    ready: {"description":"How many could take a rank now.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    pods:
-                      description: Those that are wanted, and have taken no rank.
-                      type: array
-                      maxItems: 64
-                      items:
-                        type: object
-                        properties:
-                          index: {"description":"The index in its name and label.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          attempt: {"description":"The attempt that made it.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          placedTime: {"description":"Since when it has held a node.","format":"date-time","maxLength":40,"type":"string"}
-                    firstIndex: {"description":"The number of workers in this attempt, from which the indexes of spares count.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    made: {"description":"How many the job has made in all.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    losses: {"description":"How many in a row were lost within ten minutes.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    nextTime: {"description":"When the next is made, after such losses.","format":"date-time","maxLength":40,"type":"string"}
-                sharedMemory:
-                  description: The size of /dev/shm in the current attempt, by role.
+                    bestIntervalSeconds:
+                      description: The interval that would lose least, by Young and Daly's formula.
+                      format: int32
+                      type: integer
+                    intervalSeconds:
+                      description: The time between the last two saves.
+                      format: int32
+                      type: integer
+                    message:
+                      description: The same in words.
+                      type: string
+                    saveMilliseconds:
+                      description: For how long the last save held training up.
+                      format: int32
+                      type: integer
+                    secondsBetweenFailures:
+                      description: The mean time between restarts that no save preceded.
+                      format: int32
+                      type: integer
                   type: object
-                  maxProperties: 4
-                  additionalProperties: {type: string, maxLength: 32}
-                progress:
-                  description: What the replicas last reported. It follows them at most every 10 seconds.
-                  type: object
-                  properties:
-                    step: {"description":"The last step.","format":"int64","type":"integer"}
-                    totalSteps: {"description":"The steps planned.","format":"int64","type":"integer"}
-                    percent: {"description":"The share of the steps that is done.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    remainingSeconds: {"description":"The time left, at the recent rate.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    metrics:
-                      description: The last value of each metric, such as loss. May be NaN, +Inf or -Inf.
-                      type: object
-                      maxProperties: 32
-                      additionalProperties: {type: string, maxLength: 32}
-                    lastProgressTime: {"description":"When a step last advanced or a checkpoint was written.","format":"date-time","maxLength":40,"type":"string"}
-                    highestStep: {"description":"The highest step of any attempt.","format":"int64","type":"integer"}
-                    longestPauseSeconds: {"description":"The longest time between two moves.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    longestWaitSeconds: {"description":"The longest time in which no rank could be seen to work, and after which they went on.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                progressSummary: {"description":"The progress, as kubectl get shows it.","maxLength":128,"type":"string"}
+                attempt:
+                  description: The current attempt, from 1. A restart or a resume starts a new one.
+                  format: int32
+                  type: integer
                 checkpoint:
-                  description: "The newest complete checkpoint, from which a restart resumes."
-                  type: object
+                  description: The newest complete checkpoint, from which a restart resumes.
                   properties:
-                    path: {"description":"Its path or URI.","maxLength":1024,"type":"string"}
-                    step: {"description":"The step that it holds.","format":"int64","type":"integer"}
-                    attempt: {"description":"The attempt that wrote it, or 0 if it was there before the job.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
+                    attempt:
+                      description: The attempt that wrote it, or 0 if it was there before the job.
+                      format: int32
+                      type: integer
                     onDisk:
                       description: What the chief's supervisor saw of it.
-                      type: object
                       properties:
-                        modified: {"description":"When it was written, by the storage's clock.","format":"date-time","maxLength":40,"type":"string"}
-                        bytes: {"description":"Its size.","format":"int64","type":"integer"}
-                previousCheckpoint:
-                  description: "The one before, which is tried if an attempt dies on the newest."
-                  type: object
-                  properties:
-                    path: {"description":"Its path or URI.","maxLength":1024,"type":"string"}
-                    step: {"description":"The step that it holds.","format":"int64","type":"integer"}
-                    attempt: {"description":"The attempt that wrote it, or 0 if it was there before the job.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
-                    onDisk:
-                      description: What the chief's supervisor saw of it.
+                        bytes:
+                          description: Its size.
+                          format: int64
+                          type: integer
+                        modified:
+                          description: When it was written, by the storage's clock.
+                          format: date-time
+                          type: string
                       type: object
-                      properties:
-                        modified: {"description":"When it was written, by the storage's clock.","format":"date-time","maxLength":40,"type":"string"}
-                        bytes: {"description":"Its size.","format":"int64","type":"integer"}
-                saves:
-                  description: The controller's record of a checkpoint directory that is no URI.
+                    path:
+                      description: Its path or URI.
+                      type: string
+                    step:
+                      description: The step that it holds.
+                      format: int64
+                      type: integer
+                    time:
+                      description: When it was reported.
+                      format: date-time
+                      type: string
                   type: object
-                  properties:
-                    directory: {"description":"The spec.checkpoint.dir that it is about.","maxLength":512,"type":"string"}
-                    existingUntil: {"description":"A save that was written by then was there before the job.","format":"date-time","maxLength":40,"type":"string"}
-                    writerFinished: {description: Whether the chief has closed its files and ended in good order since the last look., type: boolean}
-                    guessed: {description: Whether the checkpoint is a doubtful save of a job that has never had a whole one., type: boolean}
-                    unused: {description: True until the first look at it or the first run in it., type: boolean}
-                    chiefHeard: {description: Whether the chief's supervisor has reached the controller., type: boolean}
-                    reported:
-                      description: The last checkpoints that the script has reported, oldest first.
-                      type: array
-                      maxItems: 4
-                      items:
-                        description: "One of them."
-                        type: object
-                        properties:
-                          path: {"description":"Its path or URI.","maxLength":1024,"type":"string"}
-                          step: {"description":"The step that it holds.","format":"int64","type":"integer"}
-                          attempt: {"description":"The attempt that wrote it, or 0 if it was there before the job.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
-                          onDisk:
-                            description: What the chief's supervisor saw of it.
-                            type: object
-                            properties:
-                              modified: {"description":"When it was written, by the storage's clock.","format":"date-time","maxLength":40,"type":"string"}
-                              bytes: {"description":"Its size.","format":"int64","type":"integer"}
-                failures:
-                  description: The last ten failures, oldest first. Each names the replica that failed first.
-                  type: array
-                  maxItems: 10
+                completionTime:
+                  description: When it succeeded or failed.
+                  format: date-time
+                  type: string
+                conditions:
+                  description: Running, which says why when the job is not; Succeeded, Failed and
+                    Suspended; and any warnings.
                   items:
-                    type: object
                     properties:
-                      attempt: {"description":"The attempt that it happened in.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                      replica: {"description":"The role and index, such as worker-2.","maxLength":32,"type":"string"}
-                      pod: {"description":"The pod's name.","maxLength":63,"type":"string"}
-                      node: {"description":"The node that it ran on.","maxLength":253,"type":"string"}
-                      exitCode: {description: "The container's exit code, if it had one.", type: integer, format: int32}
-                      cause: {"description":"The kind of failure, which decides what is done about it.","maxLength":32,"type":"string"}
-                      lastLines: {"description":"The end of its output.","maxLength":1024,"type":"string"}
-                      crashed: {description: Whether the training command ran and ended by itself., type: boolean}
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        format: date-time
+                        type: string
+                      message:
+                        description: Why, for people.
+                        type: string
+                      reason:
+                        description: Why, in one word.
+                        type: string
+                      status:
+                        description: True or False.
+                        type: string
+                      type:
+                        description: What the condition is about.
+                        type: string
+                    required:
+                    - type
+                    - status
+                    type: object
+                  type: array
+                  x-kubernetes-list-map-keys:
+                  - type
+                  x-kubernetes-list-type: map
+                failures:
+                  description: The last ten failures, oldest first. Each names the replica that
+                    failed first.
+                  items:
+                    properties:
+                      attempt:
+                        description: The attempt that it happened in.
+                        format: int32
+                        type: integer
+                      cause:
+                        description: The kind of failure, which decides what is done about it.
+                        type: string
+                      crashed:
+                        description: Whether the training command ran and ended by itself.
+                        type: boolean
+                      exitCode:
+                        description: The command's exit code, if it had one.
+                        format: int32
+                        type: integer
+                      lastLines:
+                        description: The end of its output.
+                        type: string
+                      message:
+                        description: The line that gave the verdict.
+                        type: string
+                      node:
+                        description: The node that it ran on.
+                        type: string
+                      pod:
+                        description: The pod's name.
+                        type: string
+                      replica:
+                        description: The role and index, such as worker-2.
+                        type: string
                       rule:
                         description: The one of spec.recovery.rules that matched.
-                        type: object
                         properties:
-                          index: {"description":"Its place in the list, from 0.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          action: {"description":"Its action.","maxLength":16,"type":"string"}
-                      message: {"description":"The line that gave the verdict.","maxLength":1024,"type":"string"}
-                      time: {"description":"When it failed.","format":"date-time","maxLength":40,"type":"string"}
-                tensorboard:
-                  description: The job's TensorBoard. The TensorBoardReady condition says why it has no URL.
-                  type: object
-                  properties:
-                    url: {"description":"Its address inside the cluster, only while it answers.","maxLength":256,"type":"string"}
-                    instance: {"description":"Counts its pods.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    fingerprint: {"description":"Identifies the spec that its pod was made from.","maxLength":32,"type":"string"}
-                    startTime: {"description":"When that pod was asked for.","format":"date-time","maxLength":40,"type":"string"}
-                    losses: {"description":"How many pods in a row were lost without answering.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    created: {description: Whether that pod has existed., type: boolean}
-                startTime: {"description":"When the job first started.","format":"date-time","maxLength":40,"type":"string"}
-                completionTime: {"description":"When it succeeded or failed.","format":"date-time","maxLength":40,"type":"string"}
-                activeSince: {"description":"When it was last started or resumed.","format":"date-time","maxLength":40,"type":"string"}
-                activeBeforeSeconds: {"description":"How long it had been active before that, for activeDeadlineSeconds.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                stacks:
-                  description: "Where the processes were when that was last asked. The groups are kept for five minutes."
-                  type: object
-                  properties:
-                    time: {"description":"When they were taken.","format":"date-time","maxLength":40,"type":"string"}
-                    attempt: {"description":"The attempt.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    step: {"description":"The job's step then.","format":"int64","type":"integer"}
-                    request: {"description":"The value of the annotation trainingjob.dev/take-stacks that this answers.","maxLength":64,"type":"string"}
-                    summary: {"description":"Which rank is where, the odd one out first.","maxLength":1024,"type":"string"}
-                    place: {"description":"Where the odd one out is.","maxLength":256,"type":"string"}
-                    groups:
-                      description: The different stacks.
-                      type: array
-                      maxItems: 16
-                      items:
+                          action:
+                            description: Its action, as it was then.
+                            type: string
+                          index:
+                            description: Its place in the list, from 0.
+                            format: int32
+                            type: integer
                         type: object
-                        properties:
-                          who: {"description":"The ranks, DataLoader workers or threads that have it.","maxLength":256,"type":"string"}
-                          frames: {"description":"One on each line, the innermost first.","maxLength":2048,"type":"string"}
-                lastStall:
-                  description: "Where the processes were when the job was last restarted for a stall."
-                  type: object
-                  properties:
-                    time: {"description":"When they were taken.","format":"date-time","maxLength":40,"type":"string"}
-                    attempt: {"description":"The attempt.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    step: {"description":"The job's step then.","format":"int64","type":"integer"}
-                    request: {"description":"The value of the annotation trainingjob.dev/take-stacks that this answers.","maxLength":64,"type":"string"}
-                    summary: {"description":"Which rank is where, the odd one out first.","maxLength":1024,"type":"string"}
-                    place: {"description":"Where the odd one out is.","maxLength":256,"type":"string"}
-                    groups:
-                      description: The different stacks.
-                      type: array
-                      maxItems: 16
-                      items:
-                        type: object
-                        properties:
-                          who: {"description":"The ranks, DataLoader workers or threads that have it.","maxLength":256,"type":"string"}
-                          frames: {"description":"One on each line, the innermost first.","maxLength":2048,"type":"string"}
-                slowRank:
-                  description: Present while one rank makes the others wait.
-                  type: object
-                  properties:
-                    replica: {"description":"Its replica.","maxLength":32,"type":"string"}
-                    rank: {"description":"Its rank in the framework's group.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    node: {"description":"Its node.","maxLength":253,"type":"string"}
-                    busyPercent: {"description":"The share of the time in which it waits for no other.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    usualBusyPercent: {"description":"The same for the median of the others.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                advice:
-                  description: What the interval between saves costs, and which would be best. Present after two failures.
-                  type: object
-                  properties:
-                    saveMilliseconds: {"description":"For how long the last save held training up.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    intervalSeconds: {"description":"The time between the last two saves.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    secondsBetweenFailures: {"description":"The mean time between restarts that no save preceded.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    bestIntervalSeconds: {"description":"The interval that would lose least, by Young and Daly's formula.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    message: {"description":"The same in words.","maxLength":512,"type":"string"}
-                size:
-                  description: How many workers the job runs with.
-                  type: object
-                  properties:
-                    workers: {"description":"In the current attempt.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    asked: {"description":"The last roles.worker.replicas that has been acted on.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    first: {"description":"The first.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    next: {"description":"In the next attempt, while this one stops for a resize.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    resizes: {"description":"How often the number has changed.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    shortSince: {"description":"Since when some pod has had no node.","format":"date-time","maxLength":40,"type":"string"}
-                    dueSince: {"description":"Since when a resize has waited for a save.","format":"date-time","maxLength":40,"type":"string"}
-                    scoutsBelow: {"description":"Idle pods look for room in the place of the missing workers below this index.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    scoutsHeldSince: {"description":"Since when they have held too few nodes for the next size.","format":"date-time","maxLength":40,"type":"string"}
-                    scoutsDueAt: {"description":"When they look again.","format":"date-time","maxLength":40,"type":"string"}
-                    grewAt: {"description":"When the job last grew.","format":"date-time","maxLength":40,"type":"string"}
-                    relapses: {"description":"How often in a row it has shrunk soon after it grew.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                      time:
+                        description: When it failed.
+                        format: date-time
+                        type: string
+                    type: object
+                  type: array
                 history:
                   description: The last 50 attempts that have ended, oldest first.
-                  type: array
-                  maxItems: 50
                   items:
-                    type: object
                     properties:
-                      attempt: {"description":"Its number.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                      startTime: {"description":"When it first held a node.","format":"date-time","maxLength":40,"type":"string"}
-                      firstStepTime: {"description":"When it took its first step.","format":"date-time","maxLength":40,"type":"string"}
-                      savedTime: {"description":"When it last saved.","format":"date-time","maxLength":40,"type":"string"}
-                      endTime: {"description":"When nothing of it ran any more.","format":"date-time","maxLength":40,"type":"string"}
-                      fromStep: {"description":"The step that it started from.","format":"int64","type":"integer"}
-                      lastStep: {"description":"The last step that it took.","format":"int64","type":"integer"}
-                      reason: {"description":"Why it ended: the cause of a failure, or another reason.","maxLength":64,"type":"string"}
-                      message: {"description":"The same in words.","maxLength":256,"type":"string"}
-                notices:
-                  description: The lines for spec.notify.
-                  type: object
+                      attempt:
+                        description: Its number.
+                        format: int32
+                        type: integer
+                      endTime:
+                        description: When nothing of it ran any more.
+                        format: date-time
+                        type: string
+                      firstStepTime:
+                        description: When it took its first step.
+                        format: date-time
+                        type: string
+                      fromStep:
+                        description: The step that it started from.
+                        format: int64
+                        type: integer
+                      lastStep:
+                        description: The last step that it took.
+                        format: int64
+                        type: integer
+                      message:
+                        description: The same in words.
+                        type: string
+                      reason:
+                        description: 'Why it ended: the cause of a failure, or another reason.'
+                        type: string
+                      savedTime:
+                        description: When it last saved.
+                        format: date-time
+                        type: string
+                      startTime:
+                        description: When it first held a node.
+                        format: date-time
+                        type: string
+                    type: object
+                  type: array
+                lastStall:
+                  description: Where the processes were when the job was last restarted for a stall.
                   properties:
-                    waiting:
-                      description: Those that are not posted yet, oldest first.
-                      type: array
-                      maxItems: 8
-                      items: {type: string, maxLength: 1024}
-                    done: {"description":"How many were posted or given up.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    created: {description: Whether a pod has been made to post the first., type: boolean}
-                    since: {"description":"When that pod was first wanted.","format":"date-time","maxLength":40,"type":"string"}
-                goodput:
-                  description: How the time of the attempts that have ended was spent.
-                  type: object
-                  properties:
-                    heldSeconds: {"description":"The time for which they held nodes.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    keptSeconds: {"description":"The part of it that went into steps which were kept.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    gpuSeconds: {"description":"The time for which they held GPUs, summed over those.","format":"int64","type":"integer"}
-                    spareSeconds: {"description":"The time for which spares held nodes: their sum, divided by the number of replicas.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                attemptState:
-                  description: The controller's record of the current attempt.
-                  type: object
-                  properties:
-                    state: {"description":"Waiting, Provisioning, Running, Completing or Stopping.","maxLength":32,"type":"string"}
-                    stage: {"description":"How far its pods have come: Waiting, Launching, Launched (every pod has existed) or Stopping.","maxLength":32,"type":"string"}
-                    keptPods:
-                      description: "The pods that it took over from the attempt before."
-                      type: array
-                      maxItems: 256
+                    attempt:
+                      description: The attempt.
+                      format: int32
+                      type: integer
+                    groups:
+                      description: The different stacks.
                       items:
-                        type: object
                         properties:
-                          role: {"description":"Their role.","maxLength":16,"type":"string"}
-                          indexes: {"description":"Their indexes, such as 0-3,7.","maxLength":65536,"type":"string"}
-                          attempt: {"description":"The attempt that made them.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          replacement: {"description":"How often their place has been refilled since.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          slot: {"description":"The index in the pod's name and label, if it was made as a spare.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    groupSince: {"description":"The earlier attempt whose PodGroup and place in Kueue it took over.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    stopReason: {"description":"Why it was stopped: Failure, Suspended, SpecChanged, ExitInDoubt, NodesGivenBack, Requeued, NodeForgiven, NodeAvoided, CheckpointFound, Resized or Unrecorded.","maxLength":32,"type":"string"}
-                    stopTime: {"description":"When it was stopped.","format":"date-time","maxLength":40,"type":"string"}
-                    podsStay:
-                      description: "The pods that stay for the next attempt."
+                          frames:
+                            description: One on each line, the innermost first.
+                            type: string
+                          who:
+                            description: The ranks, DataLoader workers or threads that have it.
+                            type: string
+                        type: object
                       type: array
-                      maxItems: 256
-                      items:
-                        type: object
-                        properties:
-                          role: {"description":"Their role.","maxLength":16,"type":"string"}
-                          indexes: {"description":"Their indexes, such as 0-3,7.","maxLength":65536,"type":"string"}
-                          attempt: {"description":"The attempt that made them.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          replacement: {"description":"How often their place has been refilled since.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          slot: {"description":"The index in the pod's name and label, if it was made as a spare.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    groupStays: {description: Whether its PodGroup and place in Kueue stay for the next attempt., type: boolean}
-                    peerLost: {description: Whether the ranks may be blocked in a collective by a lost node or a deadlock., type: boolean}
-                    awaitsSave: {description: True while the stop waits for the script to save., type: boolean}
-                    saveSignalTime: {"description":"When the ranks were told to save.","format":"date-time","maxLength":40,"type":"string"}
-                    stacksAskedTime: {"description":"When the supervisors were asked for their stacks.","format":"date-time","maxLength":40,"type":"string"}
-                    specFingerprint: {"description":"Identifies the spec that its pods were made from.","maxLength":32,"type":"string"}
-                    specAccepted: {description: Whether all the pods of that spec have ever been created., type: boolean}
-                    resumeFrom: {"description":"Its TRAINING_RESUME_FROM.","maxLength":1024,"type":"string"}
-                    resumeStep: {"description":"The step of that checkpoint.","format":"int64","type":"integer"}
-                    look: {"description":"The chief's look at the checkpoint directory: Awaited, Taken or ChangedCheckpoint.","maxLength":32,"type":"string"}
-                    highestStepBefore: {"description":"The job's highest step when it began.","format":"int64","type":"integer"}
-                    runningTime: {"description":"When all its replicas were first running.","format":"date-time","maxLength":40,"type":"string"}
-                    placedTime: {"description":"When it first held a node.","format":"date-time","maxLength":40,"type":"string"}
-                    firstStepTime: {"description":"When it first reported a step.","format":"date-time","maxLength":40,"type":"string"}
-                    moved: {description: Whether any counter has advanced in it., type: boolean}
-                    trained: {description: Whether it got past loading its checkpoint., type: boolean}
-                    succeeded:
-                      description: The indexes of the replicas that have finished, by role, such as 0-3,7.
+                    place:
+                      description: Where the odd one out is.
+                      type: string
+                    request:
+                      description: The value of the annotation trainingjob.dev/take-stacks that
+                        this answers.
+                      type: string
+                    step:
+                      description: The job's step then.
+                      format: int64
+                      type: integer
+                    summary:
+                      description: Which rank is where, the odd one out first.
+                      type: string
+                    time:
+                      description: When they were taken.
+                      format: date-time
+                      type: string
+                  type: object
+                observedGeneration:
+                  description: The generation of the spec that this status follows.
+                  format: int64
+                  type: integer
+                phase:
+                  description: Pending, Running, Restarting, Suspended, Completing, Succeeded or
+                    Failed.
+                  type: string
+                previousCheckpoint:
+                  description: The one before, which is tried if an attempt dies on the newest.
+                  properties:
+                    attempt:
+                      description: The attempt that wrote it, or 0 if it was there before the job.
+                      format: int32
+                      type: integer
+                    onDisk:
+                      description: What the chief's supervisor saw of it.
+                      properties:
+                        bytes:
+                          description: Its size.
+                          format: int64
+                          type: integer
+                        modified:
+                          description: When it was written, by the storage's clock.
+                          format: date-time
+                          type: string
                       type: object
-                      maxProperties: 4
-                      additionalProperties: {type: string, maxLength: 65536}
-                    replacements:
-                      description: The replicas whose pod was replaced under RestartReplica, by name.
-                      type: object
-                      maxProperties: 2000
+                    path:
+                      description: Its path or URI.
+                      type: string
+                    step:
+                      description: The step that it holds.
+                      format: int64
+                      type: integer
+                    time:
+                      description: When it was reported.
+                      format: date-time
+                      type: string
+                  type: object
+                progress:
+                  description: What the replicas last reported. It follows them at most every 10
+                    seconds.
+                  properties:
+                    highestStep:
+                      description: The highest step of any attempt.
+                      format: int64
+                      type: integer
+                    lastProgressTime:
+                      description: When a step last advanced or a checkpoint was written.
+                      format: date-time
+                      type: string
+                    longestPauseSeconds:
+                      description: The longest time between two moves.
+                      format: int32
+                      type: integer
+                    longestWaitSeconds:
+                      description: The longest time in which no rank could be seen to work, and
+                        after which they went on.
+                      format: int32
+                      type: integer
+                    metrics:
                       additionalProperties:
-                        type: object
-                        properties:
-                          count: {"description":"How often it was replaced.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          preempted: {"description":"How many of those followed a preemption.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                          streak:
-                            description: The restarts since the last progress.
-                            type: object
-                            properties:
-                              withoutProgress: {"description":"Those that count against maxRestartsWithoutProgress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                              backoffLevel: {"description":"All of them, which sets the next delay.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                              passing: {"description":"Those after a Transient failure, which patienceSeconds limits instead.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                              passingSince: {"description":"When the first Transient failure came.","format":"date-time","maxLength":40,"type":"string"}
-                              lastError:
-                                description: The last failure that may have been a bug, to which the next one is compared.
-                                type: object
-                                properties:
-                                  fingerprint: {"description":"Identifies its cause and its words.","maxLength":32,"type":"string"}
-                                  node: {"description":"The node that it came from.","maxLength":253,"type":"string"}
-                                  whileLoading: {"description":"The checkpoint, if it came before the first step.","maxLength":1024,"type":"string"}
-                                  nodeChanged: {description: Whether another node has been tried for it., type: boolean}
-                          time: {"description":"When it was last replaced.","format":"date-time","maxLength":40,"type":"string"}
-                          createAt: {"description":"When its next pod is due, until that exists.","format":"date-time","maxLength":40,"type":"string"}
-                          abandoned: {description: True for an evaluator that kept failing., type: boolean}
-                    chiefFinishTime: {"description":"When the chief exited 0, from which the graces count.","format":"date-time","maxLength":40,"type":"string"}
-                    failed: {description: Whether it was stopped for the last of status.failures., type: boolean}
-                    podGroup: {"description":"The scheduler that has a PodGroup for it, until that is deleted.","maxLength":16,"type":"string"}
-                    gpus: {"description":"The GPUs of all its replicas.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    kueueQueue: {"description":"The queue in which its pods ask Kueue for admission.","maxLength":63,"type":"string"}
-                    unplaced: {"description":"Why it gave its nodes back.","maxLength":1024,"type":"string"}
-                    nextStartTime: {"description":"When the back-off ends and the next attempt starts.","format":"date-time","maxLength":40,"type":"string"}
-                recovery:
-                  description: The controller's record of restarts.
+                        type: string
+                      description: The last value of up to 32 metrics, such as loss. May be NaN,
+                        +Inf or -Inf.
+                      type: object
+                    percent:
+                      description: The share of the steps that is done.
+                      format: int32
+                      type: integer
+                    remainingSeconds:
+                      description: The time left, at the recent rate.
+                      format: int32
+                      type: integer
+                    step:
+                      description: The last step.
+                      format: int64
+                      type: integer
+                    totalSteps:
+                      description: The steps planned.
+                      format: int64
+                      type: integer
                   type: object
+                progressSummary:
+                  description: The progress, as kubectl get shows it.
+                  type: string
+                records:
+                  description: The controller's own records, in a form that may change in any release.
+                  type: string
+                replicas:
+                  description: Running and desired replicas, as kubectl get shows them.
+                  type: string
+                restarts:
+                  description: How often the whole group was restarted.
+                  format: int32
+                  type: integer
+                roles:
+                  additionalProperties:
+                    properties:
+                      desired:
+                        description: How many the spec asks for.
+                        format: int32
+                        type: integer
+                      failed:
+                        description: Those that failed by themselves.
+                        format: int32
+                        type: integer
+                      running:
+                        description: Those whose command runs.
+                        format: int32
+                        type: integer
+                      succeeded:
+                        description: Those that exited 0 by themselves.
+                        format: int32
+                        type: integer
+                    type: object
+                  description: The replicas of the current attempt, by role.
+                  type: object
+                sharedMemory:
+                  additionalProperties:
+                    type: string
+                  description: The size of /dev/shm in the current attempt, by role.
+                  type: object
+                size:
+                  description: How many workers the job runs with. It changes only between attempts.
                   properties:
-                    restartsByCause:
-                      description: The restarts of the whole group, by cause.
-                      type: object
-                      maxProperties: 16
-                      additionalProperties: {type: integer, format: int32}
-                    streak:
-                      description: The restarts since the last progress.
-                      type: object
-                      properties:
-                        withoutProgress: {"description":"Those that count against maxRestartsWithoutProgress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                        backoffLevel: {"description":"All of them, which sets the next delay.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                        passing: {"description":"Those after a Transient failure, which patienceSeconds limits instead.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                        passingSince: {"description":"When the first Transient failure came.","format":"date-time","maxLength":40,"type":"string"}
-                        lastError:
-                          description: The last failure that may have been a bug, to which the next one is compared.
-                          type: object
-                          properties:
-                            fingerprint: {"description":"Identifies its cause and its words.","maxLength":32,"type":"string"}
-                            node: {"description":"The node that it came from.","maxLength":253,"type":"string"}
-                            whileLoading: {"description":"The checkpoint, if it came before the first step.","maxLength":1024,"type":"string"}
-                            nodeChanged: {description: Whether another node has been tried for it., type: boolean}
-                    longRunsCounted: {"description":"How often running for 30 minutes, or a newer save with no higher number, has counted as progress.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    placementTries: {"description":"How many attempts in a row gave their nodes back.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    grownSharedMemory:
-                      description: The size that /dev/shm has grown to, by role.
-                      type: object
-                      maxProperties: 4
-                      additionalProperties: {type: string, maxLength: 32}
-                    avoidedNodes:
-                      description: The nodes that the job keeps off after a hardware failure, and until when.
-                      type: object
-                      maxProperties: 32
-                      additionalProperties: {type: string, format: date-time, maxLength: 40}
-                    suspectNodes:
-                      description: The nodes that it uses only if there is no other, after the same unknown error twice or a pod that did not start, and until when.
-                      type: object
-                      maxProperties: 32
-                      additionalProperties: {type: string, format: date-time, maxLength: 40}
-                    furthestCheckpoint:
-                      description: "The one with the highest number that an earlier attempt saved, which a later one must pass."
-                      type: object
-                      properties:
-                        path: {"description":"Its path or URI.","maxLength":1024,"type":"string"}
-                        step: {"description":"The step that it holds.","format":"int64","type":"integer"}
-                        attempt: {"description":"The attempt that wrote it, or 0 if it was there before the job.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                        time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
-                        onDisk:
-                          description: What the chief's supervisor saw of it.
-                          type: object
-                          properties:
-                            modified: {"description":"When it was written, by the storage's clock.","format":"date-time","maxLength":40,"type":"string"}
-                            bytes: {"description":"Its size.","format":"int64","type":"integer"}
-                    rejectedCheckpoint:
-                      description: "The last checkpoint that the job fell back from."
-                      type: object
-                      properties:
-                        path: {"description":"Its path or URI.","maxLength":1024,"type":"string"}
-                        step: {"description":"The step that it holds.","format":"int64","type":"integer"}
-                        attempt: {"description":"The attempt that wrote it, or 0 if it was there before the job.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                        time: {"description":"When it was reported.","format":"date-time","maxLength":40,"type":"string"}
-                        onDisk:
-                          description: What the chief's supervisor saw of it.
-                          type: object
-                          properties:
-                            modified: {"description":"When it was written, by the storage's clock.","format":"date-time","maxLength":40,"type":"string"}
-                            bytes: {"description":"Its size.","format":"int64","type":"integer"}
-                    slowPeerExcuses: {"description":"How many failures in a row were put down to a peer that was slow to start.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    plannedStops: {"description":"The restarts before which the script was asked to save.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
-                    stallsCareful: {description: True once a stall has come twice at one place and step. Quick then no longer applies., type: boolean}
-                    fenceDue: {description: True from when a pod is given up until it has been shut out of the checkpoint folder., type: boolean}
-                    fellBackOnAGuess: {description: Whether the failure that led to it was Unknown., type: boolean}
-                    fallingBack: {description: True until an attempt has trained on from the earlier checkpoint., type: boolean}
+                    asked:
+                      description: The last roles.worker.replicas that has been acted on.
+                      format: int32
+                      type: integer
+                    resizes:
+                      description: How often the number has changed.
+                      format: int32
+                      type: integer
+                    workers:
+                      description: In the current attempt.
+                      format: int32
+                      type: integer
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                slowRank:
+                  description: Present while one rank makes the others wait.
+                  properties:
+                    busyPercent:
+                      description: The share of the time in which it waits for no other.
+                      format: int32
+                      type: integer
+                    node:
+                      description: Its node.
+                      type: string
+                    rank:
+                      description: Its rank in the framework's group.
+                      format: int32
+                      type: integer
+                    replica:
+                      description: Its replica.
+                      type: string
+                    usualBusyPercent:
+                      description: The same for the median of the others.
+                      format: int32
+                      type: integer
+                  type: object
+                spares:
+                  description: The job's spare workers. The SparesReady condition says why any is
+                    missing.
+                  properties:
+                    desired:
+                      description: How many the spec asks for.
+                      format: int32
+                      type: integer
+                    ready:
+                      description: How many could take a rank now.
+                      format: int32
+                      type: integer
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                stacks:
+                  description: Where the processes were when that was last asked. The groups are
+                    kept for five minutes.
+                  properties:
+                    attempt:
+                      description: The attempt.
+                      format: int32
+                      type: integer
+                    groups:
+                      description: The different stacks.
+                      items:
+                        properties:
+                          frames:
+                            description: One on each line, the innermost first.
+                            type: string
+                          who:
+                            description: The ranks, DataLoader workers or threads that have it.
+                            type: string
+                        type: object
+                      type: array
+                    place:
+                      description: Where the odd one out is.
+                      type: string
+                    request:
+                      description: The value of the annotation trainingjob.dev/take-stacks that
+                        this answers.
+                      type: string
+                    step:
+                      description: The job's step then.
+                      format: int64
+                      type: integer
+                    summary:
+                      description: Which rank is where, the odd one out first.
+                      type: string
+                    time:
+                      description: When they were taken.
+                      format: date-time
+                      type: string
+                  type: object
+                startTime:
+                  description: When the job first started.
+                  format: date-time
+                  type: string
+                tensorboard:
+                  description: The job's TensorBoard. The TensorBoardReady condition says why it
+                    has no URL.
+                  properties:
+                    url:
+                      description: Its address inside the cluster, only while it answers.
+                      type: string
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+              type: object
+              x-kubernetes-preserve-unknown-fields: true

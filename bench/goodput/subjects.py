@@ -70,7 +70,7 @@ def defaults(pod: Manifest) -> list[Manifest]:
 
 def best(pod: Manifest) -> list[Manifest]:
     (job,) = defaults(pod)
-    job["spec"]["recovery"] = {"restartMode": "InPlace", "stalls": "Quick"}
+    job["spec"]["recovery"] = {"stalls": "Quick"}
     job["spec"]["roles"]["worker"]["spares"] = 1
     return [job]
 
@@ -102,4 +102,4 @@ def indexed_job(pod: Manifest) -> list[Manifest]:
 
 
 SUBJECTS: dict[str, Callable[[Manifest], list[Manifest]]] = {"best": best, "defaults": defaults, "job": indexed_job}
-TITLES = {"best": "InPlace, Quick and a spare", "defaults": "Our defaults", "job": "An expert's Indexed Job"}
+TITLES = {"best": "Quick and a spare", "defaults": "Our defaults", "job": "An expert's Indexed Job"}

@@ -1,27 +1,18 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-
 #include "access/connection.h"
 #include "access/http.h"
-#include "access/url.h"
+#include "net/http_client.h"
 
 namespace trainingjob::kube {
 
-class Wire;
-
-// HTTP for a command, which does one thing at a time. It needs no shared library, and follows no redirect.
-// Each thread needs its own.
+// Sends requests with a Connection's credentials, for a command that does one thing at a time.
 class BlockingClient {
  public:
-  // Also called once a second with no data. Returns whether to go on.
-  using OnData = std::function<bool(std::string_view)>;
+  using OnData = net::HttpClient::OnData;
 
   // Throws std::runtime_error when the server's or the proxy's URL cannot be read.
   explicit BlockingClient(Connection connection);
-  BlockingClient(const BlockingClient&) = delete;
-  ~BlockingClient();
 
   const Connection& connection() const { return connection_; }
 
@@ -31,16 +22,10 @@ class BlockingClient {
 
  private:
   void renewCredential();
-  void open();
-  std::string format(const Request& request) const;
-  // Throws Wire::Broken.
-  Response exchange(const Request& request, const OnData& onData);
 
   Connection connection_;
-  Url server_;
-  std::optional<Url> proxy_;
-  std::unique_ptr<Wire> wire_;  // between requests, only if it can take another
-  bool answerHasBegun_ = false;
+  net::Endpoint endpoint_;
+  std::optional<net::HttpClient> http_;  // made anew for each client certificate
 };
 
 }  // namespace trainingjob::kube

@@ -11,8 +11,8 @@
 #include <system_error>
 #include <utility>
 
-#include "access/tls.h"
 #include "base/text.h"
+#include "net/tls.h"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): POSIX has no header for it
 
@@ -20,13 +20,13 @@ namespace trainingjob::kube {
 namespace {
 
 std::vector<std::string> environmentWith(std::map<std::string, std::string> variables) {
-  // The program needs the authorities that skipSystemAuthorities() hid from this process.
-  if (const auto& file = givenAuthoritiesFile()) variables.emplace(kAuthoritiesVariable, *file);
+  // The program needs the authorities that net::skipSystemAuthorities() hid from this process.
+  if (const auto& file = net::givenAuthoritiesFile()) variables.emplace(net::kAuthoritiesVariable, *file);
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
-    if (name != kAuthoritiesVariable && !variables.contains(name)) entries.emplace_back(text);
+    if (name != net::kAuthoritiesVariable && !variables.contains(name)) entries.emplace_back(text);
   }
   for (const auto& [name, value] : variables) entries.emplace_back(name).append("=").append(value);
   return entries;

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/text.h"
+#include "net/url.h"
 
 namespace trainingjob::kube {
 
@@ -18,8 +19,12 @@ std::string readFile(const std::string& path) {
   return content.str();
 }
 
-std::string joinHostPort(const std::string& host, const std::string& port) {
-  return (contains(host, ":") ? "[" + host + "]" : host) + ":" + port;
+net::TlsMaterial tlsMaterialOf(const Connection& connection) {
+  const bool trustsSystem = connection.caPem.empty() && connection.server.starts_with("https:");
+  net::TlsMaterial material = trustsSystem ? net::TlsMaterial::ofSystem() : net::TlsMaterial(connection.caPem);
+  if (!connection.clientCertificatePem.empty())
+    material.setClientCertificate(connection.clientCertificatePem, connection.clientKeyPem);
+  return material;
 }
 
 std::function<std::string()> tokenFromFile(const std::string& path) {
@@ -41,7 +46,7 @@ std::optional<Connection> inClusterConnection() {
   const char* port = std::getenv("KUBERNETES_SERVICE_PORT");
   if (host == nullptr || port == nullptr) return std::nullopt;
   const std::string directory = "/var/run/secrets/kubernetes.io/serviceaccount/";
-  return Connection{.server = "https://" + joinHostPort(host, port),
+  return Connection{.server = "https://" + net::joinHostPort(host, port),
                     .caPem = readFile(directory + "ca.crt"),
                     .token = tokenFromFile(directory + "token"),
                     .defaultNamespace = std::string(trim(readFile(directory + "namespace")))};

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "net/tls.h"
+
 namespace trainingjob::kube {
 
 class CredentialPlugin;
@@ -48,7 +50,6 @@ std::function<std::string()> tokenFromFile(const std::string& path);
 
 std::string readFile(const std::string& path);
 
-// "host:port", with brackets around an IPv6 address.
-std::string joinHostPort(const std::string& host, const std::string& port);
+net::TlsMaterial tlsMaterialOf(const Connection& connection);
 
 }  // namespace trainingjob::kube

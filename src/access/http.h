@@ -1,49 +1,15 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
+#include "net/http.h"
 
-#include "base/times.h"
-
+// HTTP, as the Kubernetes API speaks it.
 namespace trainingjob::kube {
 
-inline constexpr int kUnauthorized = 401;
-inline constexpr int kForbidden = 403;
-inline constexpr int kNotFound = 404;
-inline constexpr int kConflict = 409;
-inline constexpr int kGone = 410;
+using net::encodeQuery, net::Request, net::Response;
+using net::kConflict, net::kForbidden, net::kGone, net::kNotFound, net::kUnauthorized;
 
 // As the Accept header, these spare the contents of an object or of a list.
 inline constexpr const char* kOnlyMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 inline constexpr const char* kOnlyMetadataOfList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
-
-struct Request {
-  std::string method = "GET";
-  std::string path;  // with its query, already encoded
-  std::string body;  // JSON, unless a header says otherwise
-  std::map<std::string, std::string> headers;
-  Seconds silenceTimeout{30};
-};
-
-struct Response {
-  int status = 0;  // 0 when no whole answer came, and the body then says why
-  std::string body;
-  std::optional<Seconds> retryAfter;
-  bool unsent = false;  // a refusal of our own, such as for want of credentials; the body says why
-  bool followsUnclearTry = false;
-
-  bool ok() const { return status >= 200 && status < 300; }
-  // Worth sending again, and for a write perhaps carried out all the same.
-  bool transient() const { return status == 0 || status == 429 || status >= 500; }
-  // This try or an earlier one may have been carried out without its answer saying so.
-  bool unclear() const { return followsUnclearTry || (transient() && status != 429 && !unsent); }
-  // In the API server's words.
-  std::string message() const;
-};
-
-// Escapes text for use in a query or a path.
-std::string encodeQuery(std::string_view text);
 
 }  // namespace trainingjob::kube

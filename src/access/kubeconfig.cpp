@@ -6,9 +6,9 @@
 
 #include "access/connection.h"
 #include "access/credential_plugin.h"
-#include "access/encoding.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "net/encoding.h"
 
 namespace trainingjob::kube {
 namespace {
@@ -37,7 +37,7 @@ struct Section {
   std::string pem(const std::string& key) const {
     const std::string embedded = text(key + "-data");
     if (embedded.empty()) return text(key).empty() ? "" : readFile(path(key));
-    const auto decoded = decodeBase64(embedded);
+    const auto decoded = net::decodeBase64(embedded);
     if (!decoded) throw std::runtime_error(fmt::format("{}: {}-data is not base64", file.string(), key));
     return *decoded;
   }
@@ -94,7 +94,7 @@ Json toJson(const YAML::Node& node, int depth = 0) {
 std::string clusterInfo(const Section& cluster, const Connection& connection) {
   Json info{{"server", connection.server}};
   if (!connection.tlsServerName.empty()) info["tls-server-name"] = connection.tlsServerName;
-  if (!connection.caPem.empty()) info["certificate-authority-data"] = encodeBase64(connection.caPem);
+  if (!connection.caPem.empty()) info["certificate-authority-data"] = net::encodeBase64(connection.caPem);
   if (!connection.proxyUrl.empty()) info["proxy-url"] = connection.proxyUrl;
   if (connection.insecure) info["insecure-skip-tls-verify"] = true;
   for (const Section& entry : cluster.list("extensions")) {

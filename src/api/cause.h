@@ -32,6 +32,8 @@ struct Diagnosis {
   std::string message;
   // What a replica says when it loses a peer, so the real failure may be another replica's.
   bool lostPeer = false;
+  // Its supervisor gave up before it was told to start the command.
+  bool wasUndirected = false;
 };
 
 enum class Action { Restart, Fail };

@@ -1,40 +1,37 @@
 #pragma once
 
 #include <concepts>
-#include <map>
-#include <optional>
 #include <stdexcept>
 #include <type_traits>
-#include <vector>
 
-#include "api/attempt_state.h"
-#include "api/enum_names.h"
-#include "api/index_set.h"
-#include "api/quantity.h"
-#include "api/replica.h"
-#include "api/roster.h"
+#include "api/status.h"
 #include "base/json.h"
 
-// Turns structs to and from JSON by one list of their fields: a specialisation of Fields<T> with
-// `static void list(auto& value, auto&& field)`, which calls field(name, member) for each.
+// Turns structs to and from JSON.
 namespace trainingjob::codec {
 
+// Fields lists what a struct has declared with FIELD. A struct whose JSON has another shape specialises it, with a
+// `list` that calls field(key, member) for each.
 template <class T>
-struct Fields;
+struct Fields {
+  static void list(auto& value, auto&& field) { listFieldsAbove(value, field); }
+};
 
 template <class T, template <class...> class Template>
 inline constexpr bool kIs = false;
 template <template <class...> class Template, class... Arguments>
 inline constexpr bool kIs<Template<Arguments...>, Template> = true;
+template <class T, class... Others>
+inline constexpr bool kIsOneOf = (std::same_as<T, Others> || ...);
 
-// Its message starts with the path of the field.
+// An Error's message starts with the path of the field.
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 template <class T>
-T required(const std::optional<T>& value, const char* expected) {
-  if (!value) throw Error(std::string(": must be ") + expected);
+T required(const std::optional<T>& value, std::string_view expected) {
+  if (!value) throw Error(": must be " + std::string(expected));
   return *value;
 }
 
@@ -59,6 +56,31 @@ void decodeField(const Json& object, std::string_view key, T& value) {
 }
 
 template <class T>
+void decodeFields(const Json& json, T& value) {
+  if (!json.is_object()) throw Error(": must be an object");
+  Fields<T>::list(value, [&](std::string_view key, auto& member, auto&&...) { decodeField(json, key, member); });
+}
+
+template <class Enum>
+Enum decodeEnum(const Json& json) {
+  if (const auto value = fromName<Enum>(asText(json))) return *value;
+  std::string choices = ": must be one of";
+  for (const char* name : kNames<Enum>) choices.append(" ").append(name);
+  throw Error(choices);
+}
+
+// A variant is an object with one key, the kName of its alternative.
+template <class... Alternatives>
+void decodeVariant(const Json& json, std::variant<Alternatives...>& value) {
+  const auto read = [&](auto alternative) {
+    decodeField(json, alternative.kName, alternative);
+    value = std::move(alternative);
+    return true;
+  };
+  if (!((json.contains(Alternatives::kName) && read(Alternatives{})) || ...)) throw Error(": is of an unknown kind");
+}
+
+template <class T>
 void decode(const Json& json, T& value) {
   if constexpr (std::same_as<T, bool>) {
     if (!json.is_boolean()) throw Error(": must be true or false");
@@ -71,9 +93,7 @@ void decode(const Json& json, T& value) {
     if (!json.is_string()) throw Error(": must be a string");
     value = asText(json);
   } else if constexpr (std::is_enum_v<T>) {
-    std::string choices = "one of";
-    for (const char* name : kNames<T>) choices.append(" ").append(name);
-    value = required(fromName<T>(asText(json)), choices.c_str());
+    value = decodeEnum<T>(json);
   } else if constexpr (std::same_as<T, Time>) {
     value = required(asTime(json), "a time");
   } else if constexpr (std::same_as<T, Seconds>) {
@@ -88,8 +108,10 @@ void decode(const Json& json, T& value) {
     value = parseIndexes(asText(json));
   } else if constexpr (std::same_as<T, Roster>) {
     value = rosterFromJson(json);
-  } else if constexpr (std::same_as<T, AttemptState>) {
-    value = attemptStateFromJson(json);
+  } else if constexpr (std::same_as<T, Records>) {
+    decodeFields(parseJson(asText(json)), value);
+  } else if constexpr (kIs<T, std::variant>) {
+    decodeVariant(json, value);
   } else if constexpr (kIs<T, std::optional>) {
     typename T::value_type present{};
     decode(json, present);
@@ -104,8 +126,7 @@ void decode(const Json& json, T& value) {
       decodeField(json, entry.first, value[key]);
     }
   } else {
-    if (!json.is_object()) throw Error(": must be an object");
-    Fields<T>::list(value, [&](std::string_view key, auto& member) { decodeField(json, key, member); });
+    decodeFields(json, value);
   }
 }
 
@@ -122,8 +143,26 @@ std::optional<T> tryDecode(const Json& json) {
   return value;
 }
 
-// Null for what is absent or empty, which an object then leaves out.
-template <class T>
+// Whether an object holds the fields that are zero, or false, or a struct of nothing else.
+enum class Zeros { Kept, LeftOut };
+
+template <Zeros Mode = Zeros::Kept, class T>
+Json encode(const T& value);
+
+template <Zeros Mode, class T>
+Json encodeFields(const T& value) {
+  Json json = Json::object();
+  Fields<T>::list(value, [&]<class Member>(const char* key, const Member& member, auto&&...) {
+    if constexpr (Mode == Zeros::LeftOut && !std::is_enum_v<Member>) {
+      if (member == Member{}) return;
+    }
+    if (Json encoded = encode<Mode>(member); !encoded.is_null()) json[key] = std::move(encoded);
+  });
+  return json;
+}
+
+// Returns null for what is absent or empty, which an object then leaves out.
+template <Zeros Mode, class T>
 Json encode(const T& value) {
   Json json;
   if constexpr (std::integral<T>) {
@@ -144,18 +183,19 @@ Json encode(const T& value) {
     json = formatIndexes(value);
   } else if constexpr (std::same_as<T, Roster>) {
     json = rosterToJson(value);
-  } else if constexpr (std::same_as<T, AttemptState>) {
-    json = attemptStateToJson(value);
+  } else if constexpr (std::same_as<T, Records>) {
+    // As one text, the records take one line of `kubectl describe`, and cost the API server as much as one field.
+    json = dumpJson(encodeFields<Zeros::LeftOut>(value));
+  } else if constexpr (kIs<T, std::variant>) {
+    std::visit([&](const auto& alternative) { json[alternative.kName] = encode<Mode>(alternative); }, value);
   } else if constexpr (kIs<T, std::optional>) {
-    if (value) json = encode(*value);
+    if (value) json = encode<Mode>(*value);
   } else if constexpr (kIs<T, std::vector>) {
-    for (const auto& item : value) json.push_back(encode(item));
+    for (const auto& item : value) json.push_back(encode<Mode>(item));
   } else if constexpr (kIs<T, std::map>) {
-    for (const auto& [key, item] : value) json[asText(encode(key))] = encode(item);
+    for (const auto& [key, item] : value) json[asText(encode(key))] = encode<Mode>(item);
   } else {
-    Fields<T>::list(value, [&](const char* key, const auto& member) {
-      if (Json encoded = encode(member); !encoded.is_null()) json[key] = std::move(encoded);
-    });
+    json = encodeFields<Mode>(value);
   }
   return json;
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "api/kueue.h"
+#include "api/migration.h"
 #include "api/names.h"
 #include "api/spec_fields.h"
-#include "api/status_fields.h"
 #include "api/tensorboard_spec.h"
 #include "base/json_pruning.h"
 #include "base/text.h"
@@ -85,8 +85,9 @@ void readRole(const Json& specJson, Role name, const std::optional<JobSize>& siz
 }
 
 // A change of the number of workers is a resize, and no edit.
-std::string fingerprintOf(Json spec, const std::optional<JobSize>& size) {
-  if (size && !child(spec, "roles", "worker", "replicas").is_null()) spec["roles"]["worker"]["replicas"] = size->first;
+std::string fingerprintOf(Json spec, const Status& status) {
+  if (status.size && !child(spec, "roles", "worker", "replicas").is_null())
+    spec["roles"]["worker"]["replicas"] = status.records.sizing.first;
   std::string fixed;
   for (const char* key : {"framework", "template", "roles", "gpuResource", "port", "checkpoint", "progress",
                           "supervise", "scheduling", "code"}) {
@@ -95,7 +96,9 @@ std::string fingerprintOf(Json spec, const std::optional<JobSize>& size) {
   return shortHash(fixed, 12);
 }
 
-void readSpec(const Json& object, const std::optional<JobSize>& size, Spec& spec) {
+Spec specOf(const Json& object, const Status& status) {
+  const auto& size = status.size;
+  Spec spec;
   codec::decodeField(object, "spec", spec);
   const Json& json = child(object, "spec");
   for (const Role role : kRoles) {
@@ -109,7 +112,8 @@ void readSpec(const Json& object, const std::optional<JobSize>& size, Spec& spec
   if (size && !spec.roles.contains(spec.chief().role)) readRole(json, Role::Worker, std::nullopt, spec);
   if (!spec.roles.contains(spec.chief().role)) throw codec::Error(".spec.roles: needs a chief or a worker");
   if (const Json& board = child(json, "tensorboard"); !board.is_null()) spec.tensorboard = readTensorBoard(board, spec);
-  spec.fingerprint = fingerprintOf(json, size);
+  spec.fingerprint = fingerprintOf(json, status);
+  return spec;
 }
 
 }  // namespace
@@ -128,8 +132,12 @@ Job jobFromJson(const Json& object) {
           .kueuePriorityClass = asText(child(metadata, "labels", kueue::kPriorityClassLabel)),
           .stacksRequest = printable(asText(child(metadata, "annotations", kStacksAnnotation)), kMaxLabelLength)};
   try {
-    codec::decodeField(object, "status", job.status);
-    readSpec(object, job.status.size, job.spec);
+    if (const Json& status = child(object, "status"); isOfEarlierRelease(status)) {
+      job.status = migrateStatus(status, specOf(object, {}));
+    } else {
+      codec::decodeField(object, "status", job.status);
+    }
+    job.spec = specOf(object, job.status);
   } catch (const codec::Error& error) {
     job.unreadable = error.what() + 1;
   }
@@ -148,13 +156,9 @@ Json coOwnership(const Job& job) {
 
 Json statusToJson(const Status& status) {
   Json json = codec::encode(status);
-  // What a write costs the API server grows with the number of fields.
   if (status.progress == ProgressStatus{}) json.erase("progress");
-  if (status.goodput == Goodput{}) json.erase("goodput");
-  if (status.spares == SpareStatus{}) json.erase("spares");
-  if (status.notices == Notices{}) json.erase("notices");
-  if (status.saves == SaveState{}) json.erase("saves");
-  if (status.recovery == RecoveryState{}) json.erase("recovery");
+  if (status.spares == SpareCounts{}) json.erase("spares");
+  if (status.tensorboard.url.empty()) json.erase("tensorboard");
   return json;
 }
 

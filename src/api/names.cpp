@@ -20,16 +20,14 @@ std::string roleLabelOf(const PodId& id) {
   return id.kind == PodKind::TensorBoard ? kTensorBoardLabel : kNotifierLabel;
 }
 
-bool wasMadeAsSpare(const Status& status, const PodId& id) {
-  const auto first = status.spares.firstIndex;
-  if (id.kind != PodKind::Replica || id.replica.role != Role::Worker || !first) return false;
-  return id.replica.index >= *first && id.replica.index - *first < status.spares.made;
+bool isPlaceOf(const Status& status, Replica replica) {
+  return replica.role != Role::Worker || !status.size || replica.index < status.size->workers;
 }
 
 }  // namespace
 
 PodId currentPodOf(const Status& status, Replica replica) {
-  const AttemptState& attempt = status.attemptState;
+  const Attempt& attempt = status.records.attempt;
   const auto kept = attempt.pods.kept.find(replica);
   const PodOrigin origin = kept != attempt.pods.kept.end() ? kept->second : PodOrigin{status.attempt};
   PodId id = podAt(replica, origin);
@@ -42,27 +40,20 @@ PodId podAt(Replica replica, const PodOrigin& origin) {
 }
 
 Replica replicaOf(const Status& status, const PodId& id) {
-  if (!wasMadeAsSpare(status, id)) return id.replica;
-  for (const auto& [replica, origin] : status.attemptState.pods.kept) {
+  if (isPlaceOf(status, id.replica) || standsBy(status, id)) return id.replica;
+  for (const auto& [replica, origin] : status.records.attempt.pods.kept) {
     if (origin.slot && podAt(replica, origin) == id) return replica;
   }
   return id.replica;
 }
 
-bool isScout(const Status& status, const PodId& id) {
-  return status.size && id.kind == PodKind::Replica && id.attempt == status.attempt &&
-         id.replica.role == Role::Worker && id.replica.index >= status.size->workers &&
-         (status.size->workers < status.size->asked || !wasMadeAsSpare(status, id));
+bool standsBy(const Status& status, const PodId& id) {
+  return std::ranges::binary_search(status.records.standbys.pods, id, {}, podOf);
 }
 
-bool isRankless(const Status& status, const PodId& id) {
-  return isScout(status, id) || (wasMadeAsSpare(status, id) && replicaOf(status, id) == id.replica);
-}
-
-bool isInUse(const Status& status, const PodId& id) {
-  if (isScout(status, id)) return id.replica.index < status.size->scoutsBelow;
-  if (isRankless(status, id)) return std::ranges::count(status.spares.pods, id, podOfSpare) > 0;
-  return id == currentPodOf(status, replicaOf(status, id));
+bool fillsAPlace(const Status& status, const PodId& id) {
+  const Replica replica = replicaOf(status, id);
+  return isPlaceOf(status, replica) && id == currentPodOf(status, replica);
 }
 
 std::map<std::string, std::string> labelsOf(const std::string& jobName, const PodId& id) {

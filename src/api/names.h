@@ -3,6 +3,7 @@
 #include <string>
 
 #include "api/job.h"
+#include "api/timing.h"
 
 // The names of what a job owns. A running job depends on them across an upgrade, so they can never change.
 // Each holds a hash of the job's UID: a job made again under the same name shares none with the old one.
@@ -12,19 +13,18 @@ inline constexpr const char* kJobLabel = "trainingjob.dev/job";
 inline constexpr const char* kRoleLabel = "trainingjob.dev/role";
 inline constexpr const char* kIndexLabel = "trainingjob.dev/index";
 inline constexpr const char* kAttemptLabel = "trainingjob.dev/attempt";
+// On a pod that was made as a standby. It stays when a spare takes a rank.
+inline constexpr const char* kStandbyLabel = "trainingjob.dev/standby";
 inline constexpr const char* kReplacementAnnotation = "trainingjob.dev/replacement";
 // Names the training container, since injected sidecars can change the order.
 inline constexpr const char* kContainerAnnotation = "trainingjob.dev/container";
-// "true" if the pod's supervisor stays when its command fails, or else "false". The first release wrote neither.
-inline constexpr const char* kResidentAnnotation = "trainingjob.dev/resident";
-// The protocol that a pod's supervisor speaks. A pod with another is left to run, and is not kept for a restart.
+// The protocol that a pod's supervisor speaks. A pod with another runs on as a bare pod until the job restarts.
 inline constexpr const char* kProtocolAnnotation = "trainingjob.dev/protocol";
 inline constexpr const char* kProtocol = "2";
 // On a pod whose supervisor knows the checkpoint folder: the seconds for which a stop waits for a save.
 inline constexpr const char* kSaveGraceAnnotation = "trainingjob.dev/save-grace";
 // On a pod whose grace period the operator has lengthened for saves. A process that is not saving gets the usual one.
 inline constexpr const char* kStretchedGraceAnnotation = "trainingjob.dev/grace-is-for-saves";
-inline constexpr Seconds kUsualGrace = 30s;
 
 inline constexpr const char* kSaveGuardContainer = "trainingjob-existing-saves";
 // That container's exit code when it finds saves.
@@ -67,14 +67,13 @@ PodId podAt(Replica replica, const PodOrigin& origin);
 // The replica whose place the pod fills, or was made to fill.
 Replica replicaOf(const Status& status, const PodId& id);
 
-// A spare is a worker with an index beyond the last replica's, which no other pod of the job ever has.
-inline PodId podOfSpare(const Spare& spare) { return {spare.attempt, {Role::Worker, spare.index}}; }
-// A scout is a worker of the current attempt, with an index beyond the size that the job runs at.
-bool isScout(const Status& status, const PodId& id);
-// Whether the pod is a scout or was made as a spare, and fills no replica's place.
-bool isRankless(const Status& status, const PodId& id);
-// Whether the pod fills a replica's place, or stands by to.
-bool isInUse(const Status& status, const PodId& id);
+// A standby is made as a worker, with an index that no other pod of the job ever has.
+inline PodId podOf(const Standby& standby) { return {standby.attempt, {Role::Worker, standby.index}}; }
+// Whether the pod is one of the standbys that the job wants now.
+bool standsBy(const Status& status, const PodId& id);
+// Whether the pod fills a replica's place now.
+bool fillsAPlace(const Status& status, const PodId& id);
+inline bool isInUse(const Status& status, const PodId& id) { return fillsAPlace(status, id) || standsBy(status, id); }
 // With the annotation of a replacement, these labels are how a pod is known.
 std::map<std::string, std::string> labelsOf(const std::string& jobName, const PodId& id);
 
@@ -103,7 +102,7 @@ std::string hostName(Replica replica, int attempt);
 std::string jobRoute(const std::string& ns, const std::string& jobName);
 // Where replicas post reports. Without an attempt, they are of the one that made the pod.
 std::string reportRoute(std::optional<int> attempt = std::nullopt);
-// Where a resident supervisor posts the directive that it has, and is answered when there is another.
+// Where a supervisor posts the directive that it has, and is answered when there is another.
 inline constexpr const char* kDirectiveRoute = "/directive";
 
 }  // namespace trainingjob

@@ -16,12 +16,12 @@ Explanation explanationIn(const Json& json) {
   return {printable(asText(child(json, "reason")), 64), printable(asText(child(json, "message")), kMaxMessageBytes)};
 }
 
-void readLastWords(Exit& exit) {
-  exit.lastWords = takeLastWords(exit.message);
-  if (!exit.lastWords || !exit.lastWords->run) return;
-  // A resident supervisor's container can exit long after its command, and remembers the OOM kills of earlier ones.
-  exit.time = wholeSeconds(exit.lastWords->run->endedAt);
-  if (exit.lastWords->run->oomKilled) {
+void readExitReport(Exit& exit) {
+  exit.exitReport = takeExitReport(exit.message);
+  if (!exit.exitReport || !exit.exitReport->run) return;
+  // A supervisor's container can exit long after its command, and remembers the OOM kills of earlier ones.
+  exit.time = wholeSeconds(exit.exitReport->run->endedAt);
+  if (exit.exitReport->run->oomKilled) {
     exit.reason = "OOMKilled";
   } else if (exit.reason == "OOMKilled") {
     exit.reason = "Error";
@@ -29,7 +29,7 @@ void readLastWords(Exit& exit) {
 }
 
 bool endedUnprompted(const Pod& pod, const Exit& exit) {
-  const bool toldToStop = exit.lastWords && exit.lastWords->toldToStop;
+  const bool toldToStop = exit.exitReport && exit.exitReport->toldToStop;
   return !pod.disturbedAt && !pod.rejection && !toldToStop;
 }
 
@@ -42,7 +42,7 @@ Exit containerExit(const Json& container, Time now) {
             .seenAt = now,
             .startedAt = asTime(child(terminated, "startedAt")),
             .container = asText(child(container, "name"))};
-  readLastWords(exit);
+  readExitReport(exit);
   return exit;
 }
 
@@ -140,16 +140,21 @@ void readSetup(const Json& object, Pod& pod) {
     if (asText(child(volume, "name")) != kSharedMemoryVolume) continue;
     pod.sharedMemory.count = parseQuantity(asText(child(volume, "emptyDir", "sizeLimit"))).value_or(0);
   }
+  for (const Json& toleration : asArray(child(spec, "tolerations"))) {
+    const std::string& key = asText(child(toleration, "key"));
+    // Every pod has some of Kubernetes' own.
+    if (!key.starts_with("node.kubernetes.io/")) pod.toleratedTaints.push_back(key);
+  }
+  bool hasSupervisor = false;
   for (const Json& container : asArray(child(spec, "initContainers"))) {
-    pod.supervised |= child(container, "name") == kSupervisorContainer;
+    hasSupervisor |= child(container, "name") == kSupervisorContainer;
     pod.guardsSaves |= child(container, "name") == kSaveGuardContainer;
   }
-  const std::string& resident = asText(child(object, "metadata", "annotations", kResidentAnnotation));
-  pod.resident = pod.supervised && resident == "true";
-  pod.isOutdated = pod.supervised && child(object, "metadata", "annotations", kProtocolAnnotation) != kProtocol;
-  pod.logsWhenCutOff = pod.supervised && !resident.empty();
+  pod.supervised = hasSupervisor && child(object, "metadata", "annotations", kProtocolAnnotation) == kProtocol;
+  pod.hasOtherProtocol = hasSupervisor && !pod.supervised;
+  pod.madeAsStandby = child(object, "metadata", "labels").contains(kStandbyLabel);
   const auto saveGrace = parseNumber<int>(asText(child(object, "metadata", "annotations", kSaveGraceAnnotation)));
-  if (pod.supervised && saveGrace >= 0) pod.saveGrace = Seconds(*saveGrace);
+  if (hasSupervisor && saveGrace >= 0) pod.saveGrace = Seconds(*saveGrace);
   pod.graceStretches = pod.supervised && child(object, "metadata", "annotations", kStretchedGraceAnnotation) == "true";
   const auto grace = pod.graceStretches ? std::nullopt : asInteger(child(spec, "terminationGracePeriodSeconds"));
   pod.grace =
@@ -177,7 +182,7 @@ auto* exitOf(auto& pod, int attempt) {
 }  // namespace
 
 Json parsePods(std::string_view text) {
-  return parseJson(withEmptyArrays(text, {"managedFields", "containers", "volumeMounts", "tolerations"}));
+  return parseJson(withEmptyArrays(text, {"managedFields", "containers", "volumeMounts"}));
 }
 
 std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
@@ -265,7 +270,7 @@ Exit reportedExit(const Pod& pod, int code, std::string terminationMessage, Time
             .time = wholeSeconds(now),
             .seenAt = now,
             .container = pod.container};
-  readLastWords(exit);
+  readExitReport(exit);
   // A command that finishes takes its container with it, so a reported 0 is never a success.
   exit.unprompted = code != 0 && endedUnprompted(pod, exit);
   return exit;
@@ -281,13 +286,13 @@ Pod asCreated(const Pod& pod) {
           .createdAt = pod.createdAt,
           .container = pod.container,
           .supervised = pod.supervised,
-          .resident = pod.resident,
-          .logsWhenCutOff = pod.logsWhenCutOff,
-          .isOutdated = pod.isOutdated,
+          .hasOtherProtocol = pod.hasOtherProtocol,
+          .madeAsStandby = pod.madeAsStandby,
           .guardsSaves = pod.guardsSaves,
           .graceStretches = pod.graceStretches,
           .grace = pod.grace,
           .saveGrace = pod.saveGrace,
+          .toleratedTaints = pod.toleratedTaints,
           .sharedMemory = pod.sharedMemory,
           .queued = pod.queued,
           .heldByKueue = pod.heldByKueue};

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "api/last_words.h"
+#include "api/exit_report.h"
 #include "api/names.h"
 #include "base/times.h"
 
@@ -34,18 +34,17 @@ struct Exit {
   std::string container;
   // The end of it, once it has been asked for. Empty when it could not be read.
   std::optional<std::string> log;
-  std::optional<LastWords> lastWords;
+  std::optional<ExitReport> exitReport;
 
   // A kubelet that evicts a pod says so only after the exit, and no supervisor has spoken for this one.
-  bool mayBeEviction() const { return unprompted && code == 0 && !lastWords; }
+  bool mayBeEviction() const { return unprompted && code == 0 && !exitReport; }
 };
 
-// What a resident supervisor last said of its command. The kubelet sees only a container that keeps running.
-struct ResidentCommand {
+// What a supervisor last said of its command. The kubelet sees only a container that keeps running.
+struct SupervisedCommand {
   int attempt = 0;
   bool stopped = false;         // nothing of that attempt is left in the pod
   std::optional<Exit> failure;  // in that attempt
-  Time firstHeardAt;            // of that attempt
   Time heardAt;
   Time knownUntil;  // when the latest of its reports was sent
 };
@@ -53,7 +52,7 @@ struct ResidentCommand {
 // What repeated looks at the end of a pod's log have shown.
 struct LogWatch {
   Time checkedAt;
-  std::optional<Time> unchangedSince;  // empty if the last look failed
+  std::optional<Time> unchangedSince;  // empty if the last reading failed
   std::uint64_t digest = 0;
 };
 
@@ -68,7 +67,9 @@ struct StartWatch {
 struct NodeNotice {
   std::string taint;
   bool urgent = false;  // or else it only advises, as of maintenance next week
-  Time since;
+  bool repels = false;  // the scheduler puts a pod there only if the pod tolerates it
+  // Most taints have no date. Such a one is dated only if we saw the node without it.
+  std::optional<Time> since;
 
   bool operator==(const NodeNotice&) const = default;
 };
@@ -82,15 +83,15 @@ struct Pod {
   Time createdAt;
   std::string container;
   std::string node;
-  bool supervised = false;
-  bool resident = false;             // its supervisor stays when the command fails, and can run it again
-  bool logsWhenCutOff = false;       // its supervisor shows in the log that training moves, while it cannot report that
-  bool isOutdated = false;           // its supervisor speaks another protocol
-  bool guardsSaves = false;          // an init container of ours checks for existing saves
-  bool graceStretches = false;       // while the group saves
-  Seconds grace{};                   // between SIGTERM and SIGKILL
-  std::optional<Seconds> saveGrace;  // if its supervisor can look at the checkpoint folder, and tell when it saves
-  Bytes sharedMemory;                // that the operator gave it
+  bool supervised = false;        // by a supervisor of our protocol; any other pod is bare
+  bool hasOtherProtocol = false;  // it has a supervisor all the same
+  bool madeAsStandby = false;
+  bool guardsSaves = false;                  // an init container of ours checks for existing saves
+  bool graceStretches = false;               // while the group saves
+  Seconds grace{};                           // between SIGTERM and SIGKILL
+  std::optional<Seconds> saveGrace;          // set if its supervisor knows the checkpoint folder
+  std::vector<std::string> toleratedTaints;  // an empty key stands for all
+  Bytes sharedMemory;                        // that the operator gave it
 
   bool running = false;          // the training container
   bool initializing = false;     // an init container runs, and the training container does not yet
@@ -101,7 +102,7 @@ struct Pod {
   std::optional<Time> readySince;        // by our clock
   std::optional<Time> unreachableSince;  // its node has stopped answering
   std::optional<Exit> exit;              // of the container
-  std::optional<ResidentCommand> command;
+  std::optional<SupervisedCommand> command;
   std::optional<LogWatch> logWatch;
   std::optional<StartWatch> startWatch;
   std::optional<NodeNotice> notice;
@@ -133,8 +134,6 @@ struct Pod {
   // How the command of that attempt ended, by the supervisor's word or else the kubelet's. Null if neither has said.
   const Exit* exitIn(int attempt) const;
   Exit* exitIn(int attempt);
-  // Whether its supervisor has ended that attempt and stands by.
-  bool hasStopped(int attempt) const { return command && command->stopped && command->attempt >= attempt; }
 };
 
 using Pods = std::map<PodId, Pod>;
@@ -153,7 +152,7 @@ std::optional<OwnedPod> podFromJson(const nlohmann::json& object, Time now);
 // Reads a list of the Events of one pod.
 StartWatch startWatchFromEvents(const nlohmann::json& list, Time now);
 
-// A failure that the pod's resident supervisor has reported, in the form that a container's exit has.
+// A failure that the pod's supervisor has reported, in the form that a container's exit has.
 Exit reportedExit(const Pod& pod, int code, std::string terminationMessage, Time now);
 
 // Call it when the pod's supervisor has been heard from, which can be before its kubelet says that the container runs.

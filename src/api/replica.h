@@ -2,6 +2,7 @@
 
 #include <array>
 #include <compare>
+#include <map>
 #include <string>
 
 #include "api/enum_names.h"
@@ -14,6 +15,9 @@ enum class Role { Chief, Worker, Ps, Evaluator };
 inline constexpr std::array kRoles{Role::Chief, Role::Worker, Role::Ps, Role::Evaluator};
 template <>
 inline constexpr auto kNames<Role> = std::array{"chief", "worker", "ps", "evaluator"};
+
+template <class Value>
+using ByRole = std::map<Role, Value>;
 
 enum class OnFailure { RestartJob, RestartReplica };
 template <>

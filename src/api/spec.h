@@ -93,7 +93,7 @@ struct CheckpointSpec {
     return existing.value_or(ExistingSaves::Fail) == ExistingSaves::Fail &&
            (resumeFrom.empty() || !liesUnder(resumeFrom, dir));
   }
-  // Unlike a URI, it can be looked at.
+  // Unlike a URI, it can be scanned.
   bool isFolder() const { return dir.starts_with('/'); }
 };
 
@@ -108,7 +108,7 @@ struct Rule {
 };
 
 struct RecoverySpec {
-  RestartMode restartMode = RestartMode::NewPods;
+  RestartMode restartMode = RestartMode::InPlace;
   StallPolicy stalls = StallPolicy::Careful;
   // These two are empty unless the user has set them, since each that is set limits passing failures by itself.
   std::optional<int> maxRestartsWithoutProgress;

@@ -1,18 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
+#include "api/records.h"
 
-#include "api/attempt_state.h"
-#include "api/cause.h"
-#include "api/quantity.h"
-#include "api/replica.h"
-#include "base/times.h"
-
-// All that a new leader needs in order to carry on. The CRD's schema describes each field.
+// What users read of a job. These names are a promise, and scripts/manifests makes the CRD's schema from them.
 namespace trainingjob {
 
 inline constexpr std::size_t kMaxFailuresKept = 10;
@@ -24,265 +14,160 @@ inline constexpr auto kNames<Phase> =
     std::array{"Pending", "Running", "Restarting", "Suspended", "Completing", "Succeeded", "Failed"};
 
 struct Condition {
-  std::string type;
-  std::string status;
-  std::string reason;
-  std::string message;
-  Time lastTransitionTime;
+  FIELD(std::string, type, "What the condition is about.");
+  FIELD(std::string, status, "True or False.");
+  FIELD(std::string, reason, "Why, in one word.");
+  FIELD(std::string, message, "Why, for people.");
+  FIELD(Time, lastTransitionTime, "When the status last changed.");
   bool operator==(const Condition&) const = default;
 };
 
 struct RoleCounts {
-  int desired = 0;
-  int running = 0;
-  int succeeded = 0;
-  int failed = 0;
+  FIELD(int, desired, "How many the spec asks for.") = 0;
+  FIELD(int, running, "Those whose command runs.") = 0;
+  FIELD(int, succeeded, "Those that exited 0 by themselves.") = 0;
+  FIELD(int, failed, "Those that failed by themselves.") = 0;
   bool operator==(const RoleCounts&) const = default;
 };
 
 struct ProgressStatus {
-  std::optional<std::int64_t> step;
-  std::optional<std::int64_t> totalSteps;
-  std::optional<int> percent;
-  std::optional<Seconds> remaining;
-  std::map<std::string, std::string> metrics;
-  std::optional<Time> lastProgressTime;
-  std::optional<std::int64_t> highestStep;
-  Seconds longestPause{};
-  std::optional<Seconds> longestWait;  // in which no rank could be seen to work, and after which they went on
+  FIELD(Step, step, "The last step.");
+  FIELD(Step, totalSteps, "The steps planned.");
+  FIELD(std::optional<int>, percent, "The share of the steps that is done.");
+  FIELD_AS("remainingSeconds", std::optional<Seconds>, remaining, "The time left, at the recent rate.");
+  FIELD(ByName<std::string>, metrics, "The last value of up to 32 metrics, such as loss. May be NaN, +Inf or -Inf.");
+  FIELD(std::optional<Time>, lastProgressTime, "When a step last advanced or a checkpoint was written.");
+  FIELD(Step, highestStep, "The highest step of any attempt.");
+  FIELD_AS("longestPauseSeconds", Seconds, longestPause, "The longest time between two moves.") {};
+  FIELD_AS("longestWaitSeconds", std::optional<Seconds>, longestWait,
+           "The longest time in which no rank could be seen to work, and after which they went on.");
   bool operator==(const ProgressStatus&) const = default;
 };
 
-// Tells one writing of a save from another.
-struct SaveStamp {
-  Time modified;  // by the storage's clock
-  std::int64_t bytes = 0;
-
-  // The API server would refuse a status with a date that RFC 3339 cannot hold.
-  bool isValid() const { return modified >= Time() && modified <= Time(Seconds(8'000'000'000)) && bytes >= 0; }
-  bool operator==(const SaveStamp&) const = default;
-};
-
-struct Checkpoint {
-  std::string path;
-  std::optional<std::int64_t> step;
-  int attempt = 0;  // 0 if it was there before the job
-  Time time;
-  std::optional<SaveStamp> stamp;  // once a supervisor has seen it
-  bool operator==(const Checkpoint&) const = default;
-};
-
-// What is known of a checkpoint directory that can be looked at.
-struct SaveState {
-  std::string directory;
-  std::optional<Time> existingUntil;  // a save that was written by then was there before the job
-  bool writerFinished = false;        // since the last look, the chief has closed its files and ended in good order
-  bool guessed = false;               // the checkpoint is a doubtful save, and the job has never had a whole one
-  bool unused = false;                // no look has been taken, and no earlier attempt has run there
-  bool chiefHeard = false;            // so an attempt can wait for its look
-  std::vector<Checkpoint> reported;   // the last few that the script has named, oldest first
-  bool operator==(const SaveState&) const = default;
-};
-
-// One of spec.recovery.rules, as it was when it matched.
 struct MatchedRule {
-  int index = 0;
-  Action action = Action::Restart;
+  FIELD(int, index, "Its place in the list, from 0.") = 0;
+  FIELD(Action, action, "Its action, as it was then.") = Action::Restart;
   bool operator==(const MatchedRule&) const = default;
 };
 
 struct Failure {
-  int attempt = 0;
-  Replica replica;
-  std::string pod;
-  std::string node;
-  std::optional<int> exitCode;
-  Cause cause = Cause::Unknown;
-  std::string message;
-  Time time;
-  std::optional<MatchedRule> rule;
-  bool crashed = false;   // the training command ran, and ended by itself
-  std::string lastLines;  // of its output
+  FIELD(int, attempt, "The attempt that it happened in.") = 0;
+  FIELD(Replica, replica, "The role and index, such as worker-2.");
+  FIELD(std::string, pod, "The pod's name.");
+  FIELD(std::string, node, "The node that it ran on.");
+  FIELD(std::optional<int>, exitCode, "The command's exit code, if it had one.");
+  FIELD(Cause, cause, "The kind of failure, which decides what is done about it.") = Cause::Unknown;
+  FIELD(std::string, message, "The line that gave the verdict.");
+  FIELD(Time, time, "When it failed.");
+  FIELD(std::optional<MatchedRule>, rule, "The one of spec.recovery.rules that matched.");
+  FIELD(bool, crashed, "Whether the training command ran and ended by itself.") = false;
+  FIELD(std::string, lastLines, "The end of its output.");
   bool operator==(const Failure&) const = default;
 };
 
-// Kept over the job's whole life.
-struct RecoveryState {
-  std::map<Cause, int> restartsByCause;
-  RestartStreak streak;
-  int unprovenAdvances = 0;
-  int placementTries = 0;
-  std::optional<int> slowPeerExcuses;
-  std::optional<int> plannedStops;    // the restarts before which the script was asked to save
-  std::optional<bool> stallsCareful;  // a quick verdict on a stall has proved doubtful
-  std::map<Role, Bytes> grownSharedMemory;
-  std::map<std::string, Time> avoidedNodes;      // until when
-  std::map<std::string, Time> suspectNodes;      // the same, for those that it uses only if there is no other
-  std::optional<Checkpoint> furthestCheckpoint;  // of the attempts that have ended, whether or not it is still there
-  std::optional<Checkpoint> rejectedCheckpoint;  // an attempt died on it, so the job went back to the one before
-  bool fallingBack = false;                      // and no attempt has trained since
-  bool rejectedForUnknownError = false;          // so it may be sound, and is returned to if going back does not help
-  bool fenceDue = false;                         // a pod was given up, and may still write to the checkpoint folder
-  bool operator==(const RecoveryState&) const = default;
+struct AttemptRecord {
+  FIELD(int, attempt, "Its number.") = 0;
+  FIELD(std::optional<Time>, startTime, "When it first held a node.");
+  FIELD(std::optional<Time>, firstStepTime, "When it took its first step.");
+  FIELD(std::optional<Time>, savedTime, "When it last saved.");
+  FIELD(Time, endTime, "When nothing of it ran any more.");
+  FIELD(Step, fromStep, "The step that it started from.");
+  FIELD(Step, lastStep, "The last step that it took.");
+  FIELD(std::string, reason, "Why it ended: the cause of a failure, or another reason.");
+  FIELD(std::string, message, "The same in words.");
+  bool operator==(const AttemptRecord&) const = default;
 };
 
-// Over the attempts that have ended.
-struct Goodput {
-  Seconds held{};
-  Seconds kept{};
-  std::optional<Seconds> spare;  // for which spares held nodes: their sum, divided by the number of replicas
-  std::optional<std::int64_t> gpuSeconds;
-  bool operator==(const Goodput&) const = default;
+struct JobSize {
+  FIELD(int, workers, "In the current attempt.") = 0;
+  FIELD(int, asked, "The last roles.worker.replicas that has been acted on.") = 0;
+  FIELD(std::optional<int>, resizes, "How often the number has changed.");
+  bool operator==(const JobSize&) const = default;
 };
 
-struct Spare {
-  int index = 0;
-  int attempt = 0;  // that made it
-  std::optional<Time> placedTime;
-  bool operator==(const Spare&) const = default;
+struct SpareCounts {
+  FIELD(int, desired, "How many the spec asks for.") = 0;
+  FIELD(int, ready, "How many could take a rank now.") = 0;
+  bool operator==(const SpareCounts&) const = default;
 };
 
-struct SpareStatus {
-  int desired = 0;
-  int ready = 0;
-  std::vector<Spare> pods;  // that are wanted, and have taken no rank
-  // The number of workers that was asked for as the group was made, whatever the spec says now.
-  std::optional<int> firstIndex;
-  int made = 0;    // in the job's life
-  int losses = 0;  // in a row, of spares that had not lasted
-  std::optional<Time> nextTime;
-  bool operator==(const SpareStatus&) const = default;
-};
-
-// The processes or threads that are at one place in the code.
 struct StackGroup {
-  std::string who;
-  std::string frames;  // one on each line, the innermost first
-
+  FIELD(std::string, who, "The ranks, DataLoader workers or threads that have it.");
+  FIELD(std::string, frames, "One on each line, the innermost first.");
   bool operator==(const StackGroup&) const = default;
 };
 
-// Where the job's processes were at one time.
 struct StackRecord {
-  Time time;
-  int attempt = 0;
-  std::optional<std::int64_t> step;
-  std::string request;  // that it answers
-  std::string summary;
-  std::string place;  // of the odd one out
-  std::vector<StackGroup> groups;
-
+  FIELD(Time, time, "When they were taken.");
+  FIELD(int, attempt, "The attempt.") = 0;
+  FIELD(Step, step, "The job's step then.");
+  FIELD(std::string, request, "The value of the annotation trainingjob.dev/take-stacks that this answers.");
+  FIELD(std::string, summary, "Which rank is where, the odd one out first.");
+  FIELD(std::string, place, "Where the odd one out is.");
+  FIELD(std::vector<StackGroup>, groups, "The different stacks.");
   bool operator==(const StackRecord&) const = default;
 };
 
-// A rank that makes the others wait. The shares are of the time in which a rank is not waiting for another.
 struct SlowRank {
-  Replica replica;
-  std::optional<int> rank;
-  std::string node;
-  int busyPercent = 0;
-  int usualBusyPercent = 0;
-
+  FIELD(Replica, replica, "Its replica.");
+  FIELD(std::optional<int>, rank, "Its rank in the framework's group.");
+  FIELD(std::string, node, "Its node.");
+  FIELD(int, busyPercent, "The share of the time in which it waits for no other.") = 0;
+  FIELD(int, usualBusyPercent, "The same for the median of the others.") = 0;
   bool operator==(const SlowRank&) const = default;
 };
 
-// What the interval between saves costs, by Young and Daly's model.
 struct SaveAdvice {
-  int saveMilliseconds = 0;
-  Seconds interval{};
-  Seconds betweenFailures{};
-  Seconds bestInterval{};
-  std::string message;
-
+  FIELD(int, saveMilliseconds, "For how long the last save held training up.") = 0;
+  FIELD_AS("intervalSeconds", Seconds, interval, "The time between the last two saves.") {};
+  FIELD_AS("secondsBetweenFailures", Seconds, betweenFailures,
+           "The mean time between restarts that no save preceded.") {};
+  FIELD_AS("bestIntervalSeconds", Seconds, bestInterval,
+           "The interval that would lose least, by Young and Daly's formula.") {};
+  FIELD(std::string, message, "The same in words.");
   bool operator==(const SaveAdvice&) const = default;
 };
 
 struct TensorBoardStatus {
-  std::string url;
-  int instance = 0;         // counts its pods, so that no name is used twice
-  std::string fingerprint;  // empty while none is wanted
-  Time startTime;
-  bool created = false;
-  int losses = 0;  // of pods in a row that never answered
+  FIELD(std::string, url, "Its address inside the cluster, only while it answers.");
   bool operator==(const TensorBoardStatus&) const = default;
 };
 
-// An attempt that has ended.
-struct AttemptRecord {
-  int attempt = 0;
-  std::optional<Time> startTime;  // when it first held a node
-  std::optional<Time> firstStepTime;
-  std::optional<Time> savedTime;  // of its last checkpoint
-  Time endTime;
-  std::optional<std::int64_t> fromStep;
-  std::optional<std::int64_t> lastStep;
-  std::string reason;
-  std::string message;
-  bool operator==(const AttemptRecord&) const = default;
-};
-
-// The lines for spec.notify. One pod at a time posts the first.
-struct Notices {
-  std::vector<std::string> waiting;
-  int done = 0;               // which numbers the next pod
-  bool created = false;       // that pod has been seen
-  std::optional<Time> since;  // when that pod was first wanted
-  bool operator==(const Notices&) const = default;
-};
-
-// How many workers the job runs with. It changes only between attempts.
-struct JobSize {
-  int workers = 0;
-  int asked = 0;            // the last roles.worker.replicas that has been acted on
-  int first = 0;            // and the first, which stands for any in the spec's fingerprint
-  std::optional<int> next;  // once the attempt has stopped
-  std::optional<int> resizes;
-  std::optional<Time> shortSince;  // some pod has had no node
-  std::optional<Time> dueSince;    // another size has been possible or asked for, and waits for a save
-  // A scout is an idle pod in the place of a worker that the job lacks. It shows that there is room for one.
-  std::optional<int> scoutsBelow;  // the index
-  std::optional<Time> scoutsHeldSince;
-  std::optional<Time> scoutsDueAt;
-  std::optional<Time> grewAt;
-  std::optional<int> relapses;  // how often in a row it has shrunk soon after it grew
-  bool operator==(const JobSize&) const = default;
-};
-
 struct Status {
-  Phase phase = Phase::Pending;
-  std::vector<Condition> conditions;
-  std::int64_t observedGeneration = 0;
-  int attempt = 0;
-  int restarts = 0;
-  std::string replicas;  // "3/4", for kubectl get
-  std::map<Role, RoleCounts> roles;
-  std::optional<JobSize> size;  // empty for a job with no worker role
-  SpareStatus spares;
-  std::map<Role, Bytes> sharedMemory;
-  ProgressStatus progress;
-  std::string progressSummary;  // "6% step 1200 loss 0.41", for kubectl get
-  std::optional<Checkpoint> checkpoint;
-  std::optional<Checkpoint> previousCheckpoint;
-  SaveState saves;
-  std::vector<Failure> failures;
-  std::vector<AttemptRecord> history;
-  Notices notices;
-  std::optional<StackRecord> stacks;  // that a user has asked for
-  std::optional<StackRecord> lastStall;
-  std::optional<SlowRank> slowRank;
-  std::optional<SaveAdvice> advice;
-  std::optional<TensorBoardStatus> tensorboard;
-  std::optional<Time> startTime;
-  std::optional<Time> completionTime;
-  std::optional<Time> activeSince;
-  Seconds activeBefore{};
-  Goodput goodput;
-  AttemptState attemptState;
-  RecoveryState recovery;
+  FIELD(Phase, phase, "Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed.") = Phase::Pending;
+  FIELD(std::vector<Condition>, conditions,
+        "Running, which says why when the job is not; Succeeded, Failed and Suspended; and any warnings.");
+  FIELD(std::int64_t, observedGeneration, "The generation of the spec that this status follows.") = 0;
+  FIELD(int, attempt, "The current attempt, from 1. A restart or a resume starts a new one.") = 0;
+  FIELD(int, restarts, "How often the whole group was restarted.") = 0;
+  FIELD(std::string, replicas, "Running and desired replicas, as kubectl get shows them.");
+  FIELD(ByRole<RoleCounts>, roles, "The replicas of the current attempt, by role.");
+  FIELD(std::optional<JobSize>, size, "How many workers the job runs with. It changes only between attempts.");
+  FIELD(SpareCounts, spares, "The job's spare workers. The SparesReady condition says why any is missing.");
+  FIELD(ByRole<Bytes>, sharedMemory, "The size of /dev/shm in the current attempt, by role.");
+  FIELD(ProgressStatus, progress, "What the replicas last reported. It follows them at most every 10 seconds.");
+  FIELD(std::string, progressSummary, "The progress, as kubectl get shows it.");
+  FIELD(std::optional<Checkpoint>, checkpoint, "The newest complete checkpoint, from which a restart resumes.");
+  FIELD(std::optional<Checkpoint>, previousCheckpoint,
+        "The one before, which is tried if an attempt dies on the newest.");
+  FIELD(std::vector<Failure>, failures,
+        "The last ten failures, oldest first. Each names the replica that failed first.");
+  FIELD(std::vector<AttemptRecord>, history, "The last 50 attempts that have ended, oldest first.");
+  FIELD(std::optional<StackRecord>, stacks,
+        "Where the processes were when that was last asked. The groups are kept for five minutes.");
+  FIELD(std::optional<StackRecord>, lastStall, "Where the processes were when the job was last restarted for a stall.");
+  FIELD(std::optional<SlowRank>, slowRank, "Present while one rank makes the others wait.");
+  FIELD(std::optional<SaveAdvice>, advice,
+        "What the interval between saves costs, and which would be best. Present after two failures.");
+  FIELD(TensorBoardStatus, tensorboard,
+        "The job's TensorBoard. The TensorBoardReady condition says why it has no URL.");
+  FIELD(std::optional<Time>, startTime, "When the job first started.");
+  FIELD(std::optional<Time>, completionTime, "When it succeeded or failed.");
+  FIELD(Records, records, "The controller's own records, in a form that may change in any release.");
 
   bool finished() const { return phase == Phase::Succeeded || phase == Phase::Failed; }
   // The attempt that the PodGroup and Kueue's group are named after.
-  int groupAttempt() const { return attemptState.pods.groupSince.value_or(attempt); }
+  int groupAttempt() const { return records.attempt.pods.groupSince.value_or(attempt); }
   // Null when there is none of that type.
   const Condition* condition(std::string_view type) const {
     for (const Condition& each : conditions) {

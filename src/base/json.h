@@ -18,8 +18,6 @@ Json parseJson(std::string_view text);
 // Replaces invalid UTF-8, where Json::dump would throw.
 std::string dumpJson(const Json& json);
 
-inline bool isUtf8(const std::string& text) { return parseJson(dumpJson(text)) == text; }
-
 const Json& child(const Json& object, std::string_view key);
 template <class... Keys>
 const Json& child(const Json& object, std::string_view key, std::string_view next, const Keys&... rest) {

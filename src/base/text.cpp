@@ -1,8 +1,8 @@
 #include "base/text.h"
 
-#include <algorithm>
+#include <utf8.h>
 
-#include "base/json.h"
+#include <algorithm>
 
 namespace trainingjob {
 namespace {
@@ -21,7 +21,22 @@ std::size_t escapeLength(std::string_view text) {
   return std::min<std::size_t>(text.size(), 2);
 }
 
+// utfcpp throws on a character that the text's end cuts short, unless some byte follows it.
+std::string validUtf8(const std::string& text) {
+  std::string valid = utf8::replace_invalid(text + ' ');
+  valid.pop_back();
+  return valid;
+}
+
 }  // namespace
+
+bool isUtf8(std::string_view text) { return utf8::is_valid(text); }
+
+std::string_view firstCharacters(std::string_view text, std::size_t count) {
+  const char* end = text.begin();
+  for (; count > 0 && end != text.end(); --count) utf8::next(end, text.end());
+  return {text.begin(), end};
+}
 
 std::string lowerCase(std::string_view text) {
   std::string lower(text);
@@ -69,18 +84,15 @@ std::string withoutEscapes(std::string_view text) {
 }
 
 std::string printable(std::string_view text, std::size_t maxBytes) {
-  std::string line = asText(parseJson(dumpJson(withoutEscapes(text.substr(0, 8 * maxBytes)))));
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(line[i]);
-    const bool startsC1Control = byte == 0xc2 && static_cast<unsigned char>(line[i + 1]) < 0xa0;
-    if (startsC1Control) line[i + 1] = ' ';
-    if (startsC1Control || byte < ' ' || byte == 0x7f) line[i] = ' ';
+  std::string line;
+  for (const char32_t character : utf8::utf8to32(validUtf8(withoutEscapes(text.substr(0, 8 * maxBytes))))) {
+    const bool isControl = character < U' ' || (character >= U'\x7f' && character < U'\xa0');
+    utf8::append(isControl ? U' ' : character, line);
   }
   line = trim(line);
   if (line.size() <= maxBytes) return line;
-  std::size_t length = maxBytes - 3;
-  while (length > 0 && (static_cast<unsigned char>(line[length]) & 0xc0) == 0x80) --length;
-  return line.substr(0, length) + "...";
+  line.resize(maxBytes - 3);
+  return line.substr(0, utf8::find_invalid(line)) + "...";
 }
 
 std::uint64_t stableHash(std::string_view text) {

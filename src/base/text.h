@@ -17,6 +17,10 @@ inline std::string_view lastBytes(std::string_view text, std::size_t most) {
   return text.substr(text.size() > most ? text.size() - most : 0);
 }
 
+bool isUtf8(std::string_view text);
+// Returns the first `count` characters of a text that is valid UTF-8.
+std::string_view firstCharacters(std::string_view text, std::size_t count);
+
 std::string lowerCase(std::string_view text);
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -12,19 +12,19 @@ std::vector<const Checkpoint*> rememberedSaves(const Status& status) {
   std::vector<const Checkpoint*> all;
   if (status.checkpoint) all.push_back(&*status.checkpoint);
   if (status.previousCheckpoint) all.push_back(&*status.previousCheckpoint);
-  for (const Checkpoint& reported : status.saves.reported) all.push_back(&reported);
+  for (const Checkpoint& reported : status.records.saves.reported) all.push_back(&reported);
   return all;
 }
 
 class Chooser {
  public:
-  Chooser(const Look& look, const CheckpointSpec& spec, const Status& status, Time now)
-      : look_(look), spec_(spec), status_(status), now_(now) {}
+  Chooser(const ScanResult& scanResult, const CheckpointSpec& spec, const Status& status, Time now)
+      : scanResult_(scanResult), spec_(spec), status_(status), now_(now) {}
 
   SaveChoice choose() {
-    if (!look_.restored.empty()) choice_.warnings.push_back({"SaveRestored", look_.restored});
+    if (!scanResult_.restored.empty()) choice_.warnings.push_back({"SaveRestored", scanResult_.restored});
     std::vector<const SeenSave*> own;
-    for (const SeenSave& save : look_.saves) {
+    for (const SeenSave& save : scanResult_.saves) {
       if (save.isByProduct || !liesUnder(save.path, spec_.dir) || isPartOrParentOfAnother(save)) continue;
       if (isExisting(save) && !spec_.resumesExisting() && recall(save.path) == nullptr) {
         passOver("ExistingSaves", save,
@@ -42,8 +42,8 @@ class Chooser {
     warnOfMissingSave();
     warnOfHigherNumber();
     warnOfLaterByProduct();
-    if (!look_.otherFile.empty())
-      choice_.warnings.push_back(unrecognized(look_.otherFile, "is newer, but is not taken for a save"));
+    if (!scanResult_.otherFile.empty())
+      choice_.warnings.push_back(unrecognized(scanResult_.otherFile, "is newer, but is not taken for a save"));
     return std::move(choice_);
   }
 
@@ -53,7 +53,7 @@ class Chooser {
     // What the job has acknowledged as whole is given up only for a flaw.
     const Checkpoint* known = recall(save.path);
     const bool isAcknowledged =
-        known != nullptr && known->stamp.value_or(save.stamp) == save.stamp && !status_.saves.guessed;
+        known != nullptr && known->stamp.value_or(save.stamp) == save.stamp && !status_.records.saves.guessed;
     if (save.integrity != Integrity::Whole && !(isAcknowledged && save.flaw.empty())) {
       passOver("SavePassedOver", save, doubtOn(save));
     } else if (!choice_.newest) {
@@ -67,8 +67,8 @@ class Chooser {
 
   // A wrong guess costs a try. A start from nothing would cost the run.
   void takeLastResort(const std::vector<const SeenSave*>& own) {
-    const bool hasWorkToLose =
-        (status_.checkpoint && !status_.saves.guessed) || (status_.saves.unused && spec_.resumesExisting());
+    const bool hasWorkToLose = (status_.checkpoint && !status_.records.saves.guessed) ||
+                               (status_.records.saves.unused && spec_.resumesExisting());
     for (const bool wasRejected : {false, true}) {
       for (const SeenSave* save : own) {
         if (save->integrity == Integrity::Torn || wasGoneBackFrom(*save) != wasRejected ||
@@ -95,11 +95,11 @@ class Chooser {
 
   // A mount that has failed looks the same, and a start from nothing would overwrite the saves when it came back.
   SaveChoice withNoSaveInSight() {
-    const auto byProduct = std::ranges::find_if(look_.saves, [&](const SeenSave& save) {
+    const auto byProduct = std::ranges::find_if(scanResult_.saves, [&](const SeenSave& save) {
       return save.isByProduct && (!isExisting(save) || spec_.resumesExisting());
     });
-    const std::string& other = byProduct != look_.saves.end() ? byProduct->path : look_.otherFile;
-    if (status_.checkpoint && !status_.saves.guessed) {
+    const std::string& other = byProduct != scanResult_.saves.end() ? byProduct->path : scanResult_.otherFile;
+    if (status_.checkpoint && !status_.records.saves.guessed) {
       choice_.newest = status_.checkpoint;
       choice_.previous = status_.previousCheckpoint;
       choice_.warnings = {{"SavesNotFound", "The chief finds no save in " + spec_.dir + ", so " + choice_.newest->path +
@@ -130,29 +130,30 @@ class Chooser {
   }
 
   bool isThere(const Checkpoint& known) const {
-    return std::ranges::any_of(look_.saves, [&](const SeenSave& save) { return isSamePath(save.path, known.path); });
+    return std::ranges::any_of(scanResult_.saves,
+                               [&](const SeenSave& save) { return isSamePath(save.path, known.path); });
   }
 
   bool isExisting(const SeenSave& save) const {
-    return save.attempt == 0 && save.stamp.modified <= status_.saves.existingUntil;
+    return save.attempt == 0 && save.stamp.modified <= status_.records.saves.existingUntil;
   }
 
   // A script that reports its saves may be unable to load anything else, such as a part of one.
   bool isInAnotherForm(const SeenSave& save) const {
-    const auto& reported = status_.saves.reported;
+    const auto& reported = status_.records.saves.reported;
     return std::ranges::any_of(reported, [&](const Checkpoint& known) { return isThere(known); }) &&
            !isLikeAny(save.path, reported);
   }
 
   // Whether the script reports a folder that holds this save, or a file inside it. That one then stands for both.
   bool isPartOrParentOfAnother(const SeenSave& save) const {
-    return isInAnotherForm(save) && std::ranges::any_of(look_.saves, [&](const SeenSave& other) {
+    return isInAnotherForm(save) && std::ranges::any_of(scanResult_.saves, [&](const SeenSave& other) {
              return !isInAnotherForm(other) && (liesUnder(other.path, save.path) || liesUnder(save.path, other.path));
            });
   }
 
   bool wasGoneBackFrom(const SeenSave& save) const {
-    const auto& rejected = status_.recovery.rejectedCheckpoint;
+    const auto& rejected = status_.records.recovery.rejectedCheckpoint;
     return rejected && isSamePath(rejected->path, save.path) && rejected->stamp.value_or(save.stamp) == save.stamp &&
            !(status_.checkpoint && isSamePath(status_.checkpoint->path, save.path));
   }
@@ -161,7 +162,7 @@ class Chooser {
     const Checkpoint* known = recall(save.path);
     const bool isUnchanged = known != nullptr && known->stamp.value_or(save.stamp) == save.stamp;
     if (isUnchanged) return {known->path, known->step, known->attempt, known->time, save.stamp};
-    const int attempt = save.attempt > 0 || isExisting(save) ? save.attempt : look_.attempt - 1;
+    const int attempt = save.attempt > 0 || isExisting(save) ? save.attempt : scanResult_.attempt - 1;
     return {known != nullptr ? known->path : save.path, save.step, attempt, std::min(now_, save.stamp.modified),
             save.stamp};
   }
@@ -175,7 +176,7 @@ class Chooser {
 
   void warnOfMissingSave() {
     const auto& last = status_.checkpoint;
-    if (!last || isThere(*last) || !look_.restored.empty()) return;
+    if (!last || isThere(*last) || !scanResult_.restored.empty()) return;
     const auto& chosen = choice_.newest;
     const bool wasRotatedOut = chosen && (last->stamp ? std::pair(chosen->attempt, chosen->stamp->modified) >=
                                                             std::pair(last->attempt, last->stamp->modified)
@@ -185,12 +186,12 @@ class Chooser {
   }
 
   void warnOfLaterByProduct() {
-    const auto later = std::ranges::find_if(look_.saves, [&](const SeenSave& save) {
+    const auto later = std::ranges::find_if(scanResult_.saves, [&](const SeenSave& save) {
       const auto& chosen = choice_.newest;
       return save.isByProduct && save.integrity == Integrity::Whole && chosen && chosen->step &&
              save.step > chosen->step && save.stamp.modified > chosen->stamp->modified;
     });
-    if (later != look_.saves.end())
+    if (later != scanResult_.saves.end())
       choice_.warnings.push_back(
           {"SavePassedOver",
            later->path +
@@ -200,17 +201,17 @@ class Chooser {
   void warnOfHigherNumber() {
     const auto& chosen = choice_.newest;
     if (!chosen || chosen->attempt > 0 || status_.checkpoint) return;
-    const auto higher = std::ranges::find_if(look_.saves, [&](const SeenSave& save) {
+    const auto higher = std::ranges::find_if(scanResult_.saves, [&](const SeenSave& save) {
       return save.stamp.modified < chosen->stamp->modified && save.integrity == Integrity::Whole &&
              seriesOf(save.path) == seriesOf(chosen->path) &&
              std::is_gt(compareCheckpoints({save.path, save.step}, {chosen->path, chosen->step}));
     });
-    if (higher == look_.saves.end()) return;
+    if (higher == scanResult_.saves.end()) return;
     choice_.warnings.push_back({"SavePassedOver", higher->path + " has a higher number, but was written earlier; if "
                                                                  "the saves were copied, copy them with their dates"});
   }
 
-  const Look& look_;
+  const ScanResult& scanResult_;
   const CheckpointSpec& spec_;
   const Status& status_;
   Time now_;
@@ -219,24 +220,24 @@ class Chooser {
 
 }  // namespace
 
-SaveChoice chooseSave(const Look& look, const CheckpointSpec& spec, const Status& status, Time now) {
-  return Chooser(look, spec, status, now).choose();
+SaveChoice chooseSave(const ScanResult& scanResult, const CheckpointSpec& spec, const Status& status, Time now) {
+  return Chooser(scanResult, spec, status, now).choose();
 }
 
 SaveMemory memoryOf(const CheckpointSpec& spec, const Status& status) {
-  SaveMemory memory{.reported = status.saves.reported,
-                    .writerFinished = status.saves.writerFinished,
-                    .isFirstScan = status.saves.unused,
+  SaveMemory memory{.reported = status.records.saves.reported,
+                    .writerFinished = status.records.saves.writerFinished,
+                    .isFirstScan = status.records.saves.unused,
                     .resumesExisting = spec.resumesExisting()};
   for (const auto& known : {status.checkpoint, status.previousCheckpoint}) {
-    if (known && !status.saves.guessed) memory.saves.push_back(*known);
+    if (known && !status.records.saves.guessed) memory.saves.push_back(*known);
   }
   return memory;
 }
 
-std::string refusalOfExistingSaves(const Look& look, Time start) {
+std::string refusalOfExistingSaves(const ScanResult& scanResult, Time start) {
   const SeenSave* named = nullptr;
-  for (const SeenSave& save : look.saves) {
+  for (const SeenSave& save : scanResult.saves) {
     if (save.stamp.modified < start && (named == nullptr || (named->isByProduct && !save.isByProduct))) named = &save;
   }
   if (named == nullptr) return "";

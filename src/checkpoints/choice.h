@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/look.h"
+#include "api/scan_result.h"
 #include "api/spec.h"
 
 // Which of the saves that a scan has judged an attempt starts from. Pure.
@@ -21,12 +21,12 @@ struct SaveChoice {
 };
 
 // Chooses the job's newest whole save, or else its newest doubtful one.
-SaveChoice chooseSave(const Look& look, const CheckpointSpec& spec, const Status& status, Time now);
+SaveChoice chooseSave(const ScanResult& scanResult, const CheckpointSpec& spec, const Status& status, Time now);
 
 SaveMemory memoryOf(const CheckpointSpec& spec, const Status& status);
 
-// Returns why a job must not start in a folder that the look shows to hold another's work, or an empty text.
+// Returns why a job must not start in a folder that the scan shows to hold another's work, or an empty text.
 // Only what was written before `start` counts.
-std::string refusalOfExistingSaves(const Look& look, Time start = Time::max());
+std::string refusalOfExistingSaves(const ScanResult& scanResult, Time start = Time::max());
 
 }  // namespace trainingjob

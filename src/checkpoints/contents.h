@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "api/look.h"
+#include "api/scan_result.h"
 #include "checkpoints/save.h"
 #include "checkpoints/storage.h"
 

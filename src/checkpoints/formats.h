@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "api/look.h"
+#include "api/scan_result.h"
 #include "checkpoints/storage.h"
 
 namespace trainingjob::checkpoints {

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "api/timing.h"
 #include "base/text.h"
 #include "checkpoints/names.h"
 #include "checkpoints/series.h"
@@ -16,7 +17,7 @@ namespace {
 using Writer = Witness::Writer;
 
 // How far apart the dates of files may be that were finished in the other order.
-constexpr Duration kDatingSlack = 1s;
+constexpr Duration kDatingSlack = kClockSkew;
 // For how long training must go on after a save whose end cannot be checked, since it may be written in the background.
 constexpr Duration kTrainingThatProves = 5s;
 

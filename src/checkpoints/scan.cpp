@@ -33,9 +33,9 @@ class Scanner {
     doubtSiblingsOfTornSaves();
     findRescue();
     findStrayFile();
-    for (const Surveyed& each : all_) scan_.look.lastWrite = std::max(scan_.look.lastWrite, each.date);
-    for (const SeenSave& seen : scan_.look.saves)
-      scan_.look.lastWrite = std::max<std::optional<Time>>(scan_.look.lastWrite, seen.stamp.modified);
+    for (const Surveyed& each : all_) scan_.result.lastWrite = std::max(scan_.result.lastWrite, each.date);
+    for (const SeenSave& seen : scan_.result.saves)
+      scan_.result.lastWrite = std::max<std::optional<Time>>(scan_.result.lastWrite, seen.stamp.modified);
     return std::move(scan_);
   }
 
@@ -199,7 +199,7 @@ class Scanner {
       const bool isHighest = std::ranges::all_of(
           chosen, [&](const Surveyed* other) { return other == each || other->save.step < each->save.step; });
       if ((whole >= request_.enoughWhole && !isRemembered(each->save) && !isHighest) ||
-          scan_.look.saves.size() + 1 >= kMaxSavesInALook)
+          scan_.result.saves.size() + 1 >= kMaxSavesInAScan)
         continue;
       open({each});
       if (each->save.claim != Claim::Report && !holdsSavedWork(*each->contents)) continue;
@@ -210,13 +210,13 @@ class Scanner {
       if (newestWhole_ == nullptr && seen.integrity == Integrity::Whole && !seen.isByProduct &&
           countsAsOwn(each->origin))
         newestWhole_ = each;
-      scan_.look.saves.push_back(seen);
+      scan_.result.saves.push_back(seen);
     }
   }
 
   // Files of one step are loaded together, as a generator's and a discriminator's are, unless one is a mere export.
   void doubtSiblingsOfTornSaves() {
-    std::vector<SeenSave>& saves = scan_.look.saves;
+    std::vector<SeenSave>& saves = scan_.result.saves;
     const auto folderOf = [](const SeenSave& save) { return save.path.substr(0, save.path.rfind('/')); };
     for (const SeenSave& torn : saves) {
       const auto isSoundMember = [&](const SeenSave& other) {
@@ -256,7 +256,7 @@ class Scanner {
   // Returns what has become of a copy's original, or nothing if the copy is not needed.
   std::string fateOf(const KeptCopy& copy) const {
     const Save& save = copy.original.save;
-    const auto& seen = scan_.look.saves;
+    const auto& seen = scan_.result.saves;
     const auto original = std::ranges::find(seen, loadablePath(save.path), &SeenSave::path);
     if (original != seen.end() && original->integrity == Integrity::Whole) return "";
     if (original != seen.end() && copyIsOriginal(copy)) return "";
@@ -293,12 +293,12 @@ class Scanner {
   // newer.
   void findStrayFile() {
     constexpr std::size_t kMostAsked = 16;
-    const auto newest = std::ranges::find(scan_.look.saves, false, &SeenSave::isByProduct);
-    const bool hasSave = newest != scan_.look.saves.end();
+    const auto newest = std::ranges::find(scan_.result.saves, false, &SeenSave::isByProduct);
+    const bool hasSave = newest != scan_.result.saves.end();
     std::erase_if(strayFiles_, [&](const std::string& path) {
       const std::string_view name = baseNameOf(path);
-      const auto seen = std::ranges::find(scan_.look.saves, path, &SeenSave::path);
-      if (seen != scan_.look.saves.end()) return !seen->isByProduct;
+      const auto seen = std::ranges::find(scan_.result.saves, path, &SeenSave::path);
+      if (seen != scan_.result.saves.end()) return !seen->isByProduct;
       return (hasSave && (!isStateFile(name) || readFileName(name).kind == NameKind::Part)) ||
              seriesMembers_.contains(seriesOf(path));
     });
@@ -310,7 +310,7 @@ class Scanner {
     for (std::size_t i = 0; i < statuses.size(); ++i) {
       if (statuses[i].size <= largest || (hasSave && statuses[i].modified <= newest->stamp.modified + 1s)) continue;
       largest = statuses[i].size;
-      scan_.look.otherFile = strayFiles_[i];
+      scan_.result.otherFile = strayFiles_[i];
     }
   }
 
@@ -335,9 +335,9 @@ class Scanner {
 
 Scan scanSaves(Storage& storage, const ScanRequest& request) { return Scanner(storage, request).run(); }
 
-Look scanAndRestore(Storage& storage, const ScanRequest& request, const std::function<bool()>& mayWrite) {
+ScanResult scanAndRestore(Storage& storage, const ScanRequest& request, const std::function<bool()>& mayWrite) {
   Scan scan = scanSaves(storage, request);
-  if (!scan.rescue) return std::move(scan.look);
+  if (!scan.rescue) return std::move(scan.result);
   const KeptCopy& copy = *scan.rescue;
   const CopyShelf shelf(storage, plainPath(request.directory));
   const std::string original(loadablePath(copy.original.save.path));
@@ -348,15 +348,15 @@ Look scanAndRestore(Storage& storage, const ScanRequest& request, const std::fun
                     "",
                     copy.jobUid == request.jobUid ? copy.origin.attempt : 0};
   if (mayWrite() && shelf.putBack(copy)) {
-    std::erase_if(scan.look.saves, [&](const SeenSave& seen) { return seen.path == original; });
+    std::erase_if(scan.result.saves, [&](const SeenSave& seen) { return seen.path == original; });
   } else {
     restored.path = loadablePath(shelf.pathOf(copy));
   }
   // Every save that is left is either older or unsound.
-  scan.look.saves.insert(scan.look.saves.begin(), std::move(restored));
-  scan.look.lastWrite = std::max<std::optional<Time>>(scan.look.lastWrite, copy.original.lastWrite());
-  scan.look.restored = original + " comes from the kept copy, because " + scan.rescueReason;
-  return std::move(scan.look);
+  scan.result.saves.insert(scan.result.saves.begin(), std::move(restored));
+  scan.result.lastWrite = std::max<std::optional<Time>>(scan.result.lastWrite, copy.original.lastWrite());
+  scan.result.restored = original + " comes from the kept copy, because " + scan.rescueReason;
+  return std::move(scan.result);
 }
 
 }  // namespace trainingjob::checkpoints

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/look.h"
+#include "api/scan_result.h"
 #include "checkpoints/kept_copy.h"
 
 namespace trainingjob::checkpoints {
@@ -14,7 +14,7 @@ struct ScanRequest {
 };
 
 struct Scan {
-  Look look;
+  ScanResult result;
   // The kept copy, if it is newer than every whole save and the script has torn or deleted its original.
   std::optional<KeptCopy> rescue;
   std::string rescueReason;
@@ -25,7 +25,7 @@ struct Scan {
 Scan scanSaves(Storage& storage, const ScanRequest& request);
 
 // The same, but puts the kept copy back where that is needed, if `mayWrite` allows it then. Where it cannot be put
-// back, the look offers the copy itself.
-Look scanAndRestore(Storage& storage, const ScanRequest& request, const std::function<bool()>& mayWrite);
+// back, the scan offers the copy itself.
+ScanResult scanAndRestore(Storage& storage, const ScanRequest& request, const std::function<bool()>& mayWrite);
 
 }  // namespace trainingjob::checkpoints

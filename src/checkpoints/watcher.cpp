@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/timing.h"
 #include "base/paths.h"
 #include "checkpoints/listing.h"
 #include "checkpoints/names.h"
@@ -14,7 +15,6 @@ namespace {
 constexpr std::size_t kMostPendingOpened = 8;
 constexpr std::size_t kMostSeries = 256;
 constexpr std::size_t kForerunnersKept = 2;
-constexpr Duration kTimeBeforeFirstScan = 1s;
 constexpr Duration kLongestPauseOfAFollowedSave = 3s;
 
 bool hasEnded(Witness::Writer writer) { return writer != Witness::Writer::Training; }
@@ -77,7 +77,7 @@ std::optional<WholeSave> Watcher::adopt(const std::string& resumedFrom) {
 std::optional<WholeSave> Watcher::scan(const std::function<Time()>& clock, const std::optional<LastStep>& lastStep,
                                        Writer writer) {
   const Round round{clock, clock(), lastStep, writer};
-  if (lastScanAt_ == Time()) lastScanAt_ = round.now - kTimeBeforeFirstScan;
+  if (lastScanAt_ == Time()) lastScanAt_ = round.now - kCheckInterval;
   mustFind_ |= hasEnded(writer) ? finder_.refreshAll() : finder_.refreshSome();
   if (std::exchange(mustFind_, false)) trackSaves(round);
 
@@ -242,6 +242,12 @@ Verdict Watcher::verdictOn(Watched& watched, const std::optional<LastStep>& last
       const bool isItself = contents.save.path == watched.save.path && !watched.contents->replaces(contents);
       if (!isItself && !comesAfter(contents.save, watched.save)) forerunners.push_back({&contents, isOfSameGroup});
     }
+  }
+  // Two saves can appear between one scan and the next.
+  for (const auto& [path, other] : saves_) {
+    const bool isUnjudged = other.isPending && !other.isRetired && other.contents && other.contents->stamp().bytes > 0;
+    if (forerunners.size() < kForerunnersKept && isUnjudged && comesAfter(watched.save, other.save))
+      forerunners.push_back({&*other.contents, /*isOfSameGroup=*/true});
   }
   return judge(*watched.contents, forerunners, witness);
 }

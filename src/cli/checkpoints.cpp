@@ -29,9 +29,9 @@ std::string outcomeOf(const SaveChoice& choice) {
   return choice.loss.empty() ? "start from nothing" : "fail, since every save is torn";
 }
 
-void printSaves(const Look& look, const std::string& directory, std::ostream& out) {
+void printSaves(const ScanResult& scanResult, const std::string& directory, std::ostream& out) {
   std::vector<Row> rows{{"SAVE", "STEP", "WRITTEN", "STATE"}};
-  for (const SeenSave& save : look.saves) {
+  for (const SeenSave& save : scanResult.saves) {
     rows.push_back({save.path.substr(directory.size() + 1), save.step ? std::to_string(*save.step) : "",
                     formatTime(wholeSeconds(save.stamp.modified)), stateOf(save)});
   }
@@ -43,25 +43,25 @@ void printSaves(const Look& look, const std::string& directory, std::ostream& ou
 
 void showCheckpoints(const std::string& folder, bool asJson, std::ostream& out) {
   const std::string directory = plainPath(std::filesystem::absolute(folder).lexically_normal().native());
-  // Throws if it cannot be read, where a look would find it empty.
+  // Throws if it cannot be read, where a scan would find it empty.
   const std::filesystem::directory_iterator readable(directory + "/");
   const CheckpointSpec spec{.dir = directory, .existing = ExistingSaves::Resume};
-  Status status{.saves = {.unused = true}};
+  Status status{.records = {.saves = {.unused = true}}};
   checkpoints::Disk disk;
-  const Look look =
+  const ScanResult scanResult =
       checkpoints::scanAndRestore(disk, {directory, "", memoryOf(spec, status), kMostSavesShown}, [] { return false; });
   if (const std::string error = disk.takeError(); !error.empty())
     throw std::runtime_error(printable(error, kMaxMessageBytes));
-  status.saves.existingUntil = look.lastWrite;
-  const SaveChoice choice = chooseSave(look, spec, status, Time::max());
+  status.records.saves.existingUntil = scanResult.lastWrite;
+  const SaveChoice choice = chooseSave(scanResult, spec, status, Time::max());
   if (asJson) {
     Json answer{{"resumeFrom", choice.newest ? choice.newest->path : ""}, {"warnings", Json::array()}};
-    answer["saves"] = asArray(child(lookToJson(look), "saves"));
+    answer["saves"] = asArray(child(scanResultToJson(scanResult), "saves"));
     for (const SaveWarning& warning : choice.warnings) answer["warnings"].push_back(warning.message);
     out << dumpJson(answer) << '\n';
     return;
   }
-  if (!look.saves.empty()) printSaves(look, directory, out);
+  if (!scanResult.saves.empty()) printSaves(scanResult, directory, out);
   for (const SaveWarning& warning : choice.warnings)
     out << "warning: " << printable(warning.message, 3 * kMaxMessageBytes) << '\n';
   out << "A job would " << outcomeOf(choice) << '\n';

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "api/status_fields.h"
+#include "api/codec.h"
 #include "cli/job_client.h"
 #include "cli/table.h"
 #include "progress/history.h"
@@ -51,16 +51,6 @@ Row rowOf(const AttemptCost& cost) {
 
 std::vector<AttemptCost> costsOfAttempts(const Status& status, Time now) {
   std::vector<AttemptCost> costs;
-  // An earlier release remembered only the failures.
-  const int firstRecorded = status.history.empty() ? status.attempt : status.history.front().attempt;
-  for (const Failure& failure : status.failures) {
-    if (failure.attempt >= firstRecorded || (!costs.empty() && costs.back().record.attempt == failure.attempt))
-      continue;
-    costs.push_back({{.attempt = failure.attempt,
-                      .endTime = failure.time,
-                      .reason = nameOf(failure.cause),
-                      .message = failure.message}});
-  }
   for (const AttemptRecord& record : status.history) costs.push_back({record});
   if (status.attempt > 0 && (costs.empty() || costs.back().record.attempt < status.attempt)) {
     costs.push_back({recordOfAttempt(status, status.completionTime.value_or(now)), status.finished()});

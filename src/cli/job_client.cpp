@@ -134,7 +134,7 @@ Pods JobClient::podsOf(Replica replica) {
   Pods pods;
   for (const Json& item : asArray(child(list, "items"))) {
     if (const auto owned = podFromJson(item, {});
-        owned && owned->jobUid == job().uid && !isScout(job().status, owned->pod.id))
+        owned && owned->jobUid == job().uid && (!owned->pod.madeAsStandby || owned->pod.id == current))
       pods[owned->pod.id] = owned->pod;
   }
   // A spare can be older than the pod that it has replaced, and must still come last.

@@ -6,8 +6,8 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdlib>
+#include <set>
 #include <span>
 #include <sstream>
 #include <utility>
@@ -38,40 +38,11 @@ Json resolvePlain(const std::string& text) {
   return text;
 }
 
-// yaml-cpp reads the escapes \N and \_ as one byte of Latin-1 each.
-std::string withEscapesAsUtf8(const std::string& scalar) {
-  std::string text;
-  int continuations = 0;
-  for (const char byte : scalar) {
-    if (continuations == 0 && (byte == '\x85' || byte == '\xa0')) text += '\xc2';
-    continuations =
-        std::max(continuations > 0 ? continuations - 1 : std::countl_one(static_cast<unsigned char>(byte)) - 1, 0);
-    text += byte;
-  }
-  return text;
-}
-
 // The parser's own words for these point nowhere.
 std::string invisibleCause(const std::string& text) {
   if (contains(text, "\n\t") && !contains(text, "{\n\t")) return "; YAML cannot be indented with tabs";
   if (contains(text, "\xc2\xa0")) return "; the file has a non-breaking space where YAML may need a plain one";
   return contains(text, "```") ? "; remove the Markdown fence" : "";
-}
-
-// JSON may escape a character as two surrogates, which YAML refuses. The lines stay as they are.
-std::string withSurrogatesJoined(const std::string& text) {
-  static const RE2 pair(R"((?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})");
-  constexpr std::size_t kPairLength = 12;
-  if (!Json::accept(text)) return text;
-  std::string joined;
-  for (std::size_t at = 0; at < text.size();) {
-    const bool escape = text[at] == '\\';
-    const bool surrogates = escape && RE2::FullMatch(text.substr(at, kPairLength), pair);
-    const std::string piece = text.substr(at, surrogates ? kPairLength : escape ? 2 : 1);
-    joined += surrogates ? asText(parseJson('"' + piece + '"')) : piece;
-    at += piece.size();
-  }
-  return joined;
 }
 
 // At a comma between documents, yaml-cpp finds empty ones until memory runs out.
@@ -106,8 +77,11 @@ class Converter {
  public:
   Json convert(const YAML::Node& node, int depth) {
     if (depth > kMaxDepth || ++nodes_ > kMaxNodes) throw YAML::Exception(node.Mark(), "it nests or repeats too much");
-    if (node.IsScalar())
-      return node.Tag() == "?" ? resolvePlain(node.Scalar()) : Json(withEscapesAsUtf8(node.Scalar()));
+    // yaml-cpp also reads two escapes as bytes of Latin-1.
+    if (node.IsScalar() && !isUtf8(node.Scalar()))
+      throw YAML::Exception(node.Mark(),
+                            R"(this is not UTF-8; save the file as that, and write \u00a0 for \_ and \u0085 for \N)");
+    if (node.IsScalar()) return node.Tag() == "?" ? resolvePlain(node.Scalar()) : Json(node.Scalar());
     if (node.IsMap()) return convertMap(node, depth);
     if (!node.IsSequence()) return nullptr;
     Json list = Json::array();
@@ -123,6 +97,7 @@ class Converter {
       const YAML::Node& key = entry.first;
       if (!key.IsScalar())
         throw YAML::Exception(key.Mark(), "a key must be text; is this a template that was not filled in?");
+      convert(key, depth + 1);
       Json value = convert(entry.second, depth + 1);
       if (key.Scalar() == "<<" && key.Tag() == "?") {
         for (const Json& source : value.is_array() ? value : Json::array({value})) {
@@ -152,31 +127,53 @@ int lineOf(const YAML::Node& node, std::span<const std::string> path, int neares
   return lineOf(node[*index], path.subspan(1), node[*index].Mark().line + 1);
 }
 
-Manifest manifestAt(const Json& object, const std::string& name, const YAML::Node& document, const FieldPath& root) {
-  const auto placeOf = [=](const FieldPath& field) {
-    FieldPath path = root;
-    path.insert(path.end(), field.begin(), field.end());
-    return fmt::format("{}:{}", name, lineOf(document, path, document.Mark().line + 1));
+using PlaceOf = std::function<std::string(const FieldPath&)>;
+
+// Adds the object, or the items of a List.
+void addManifests(const Json& object, const PlaceOf& placeOf, std::vector<Manifest>& manifests) {
+  if (!asText(child(object, "kind")).ends_with("List") || !object.contains("items"))
+    return manifests.push_back({object, placeOf({}), placeOf});
+  for (std::size_t index = 0; index < asArray(object["items"]).size(); ++index) {
+    const auto placeInItem = [=](FieldPath field) {
+      field.insert(field.begin(), {"items", std::to_string(index)});
+      return placeOf(field);
+    };
+    manifests.push_back({object["items"][index], placeInItem({}), placeInItem});
+  }
+}
+
+// Empty unless the text is one JSON object with no key given twice, which nests no deeper than YAML may. Any other text
+// is read as YAML, which says what is wrong with it.
+std::optional<Json> asJsonObject(const std::string& text) {
+  bool isFaulty = false;
+  std::vector<std::set<std::string>> keys(kMaxDepth + 2);
+  const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (isFaulty |= depth > kMaxDepth) return false;
+    if (event == Json::parse_event_t::object_start) keys.at(depth + 1).clear();
+    if (event == Json::parse_event_t::key) isFaulty = !keys.at(depth).insert(asText(value)).second;
+    return true;
   };
-  return {object, placeOf({}), placeOf};
+  Json json = Json::parse(text, check, /*allow_exceptions=*/false);
+  return json.is_object() && !isFaulty ? std::optional(std::move(json)) : std::nullopt;
 }
 
 }  // namespace
 
 std::vector<Manifest> parseManifests(const std::string& text, const std::string& name) {
   std::vector<Manifest> manifests;
+  if (const auto object = asJsonObject(text)) {
+    addManifests(*object, [name](const FieldPath&) { return name; }, manifests);
+    return manifests;
+  }
   try {
     Converter converter;
-    for (const YAML::Node& document : loadDocuments(withSurrogatesJoined(text))) {
+    for (const YAML::Node& document : loadDocuments(text)) {
       if (document.IsNull()) continue;
       if (!document.IsMap()) throw YAML::Exception(document.Mark(), "this is not a Kubernetes object");
-      const Json object = converter.convert(document, 0);
-      const Json& items = child(object, "items");
-      if (!asText(child(object, "kind")).ends_with("List") || !object.contains("items"))
-        manifests.push_back(manifestAt(object, name, document, {}));
-      else
-        for (std::size_t index = 0; index < asArray(items).size(); ++index)
-          manifests.push_back(manifestAt(items[index], name, document, {"items", std::to_string(index)}));
+      const auto placeOf = [=](const FieldPath& field) {
+        return fmt::format("{}:{}", name, lineOf(document, field, document.Mark().line + 1));
+      };
+      addManifests(converter.convert(document, 0), placeOf, manifests);
     }
   } catch (const YAML::Exception& error) {
     throw std::runtime_error(fmt::format("{}:{}: {}", name, error.mark.line + 1, printable(error.msg, 200)) +

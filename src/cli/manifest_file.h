@@ -13,7 +13,7 @@ using FieldPath = std::vector<std::string>;
 
 struct Manifest {
   Json object;
-  std::string place;  // "job.yaml:12"
+  std::string place;  // "job.yaml:12", or only the name of a file of JSON
   // The place of a field or, if it is absent or merged in, of the nearest one around it.
   std::function<std::string(const FieldPath&)> placeOf;
 };

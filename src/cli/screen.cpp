@@ -22,11 +22,7 @@ enum class Colour { None = 0, Bold = 1, Red = 31, Green = 32, Yellow = 33, Cyan 
 
 // Takes as many words as fit off the text, or else as many characters.
 std::string_view takeLine(std::string_view& text, int width) {
-  std::size_t end = 0;
-  for (int column = 0; end < text.size(); ++end) {
-    const bool startsCharacter = (static_cast<unsigned char>(text[end]) & 0xc0) != 0x80;
-    if (startsCharacter && column++ == width) break;
-  }
+  std::size_t end = firstCharacters(text, width).size();
   if (end < text.size()) end = std::min(end, text.rfind(' ', end));
   const std::string_view line = text.substr(0, end);
   text = trim(text.substr(end));
@@ -137,8 +133,7 @@ void addCheckpoint(Sheet& sheet, const std::optional<Checkpoint>& checkpoint, Ti
 }
 
 void addTensorBoard(Sheet& sheet, const Job& job) {
-  if (const auto& board = job.status.tensorboard; board && !board->url.empty())
-    return sheet.add("TensorBoard", board->url);
+  if (const auto& board = job.status.tensorboard; !board.url.empty()) return sheet.add("TensorBoard", board.url);
   const Condition* ready = job.status.condition("TensorBoardReady");
   if (job.spec.tensorboard && ready != nullptr)
     sheet.add("TensorBoard", ready->reason + ": " + ready->message, Colour::Yellow);

@@ -23,8 +23,8 @@ std::string whyNotReady(const Job& job) {
 std::vector<std::string> forwardCommand(const Session& session, const Job& job, int localPort) {
   std::string service;
   int port = 0;
-  if (!RE2::PartialMatch(job.status.tensorboard->url, R"(^http://([a-z0-9-]+)\.[^:/]+:(\d+))", &service, &port))
-    throw std::runtime_error("status.tensorboard.url names no Service: " + printable(job.status.tensorboard->url, 300));
+  if (!RE2::PartialMatch(job.status.tensorboard.url, R"(^http://([a-z0-9-]+)\.[^:/]+:(\d+))", &service, &port))
+    throw std::runtime_error("status.tensorboard.url names no Service: " + printable(job.status.tensorboard.url, 300));
   std::vector<std::string> words = session.kubectl("port-forward");
   words.insert(words.end(), {"service/" + service, fmt::format("{}:{}", localPort, port), "--address=127.0.0.1"});
   return words;
@@ -46,7 +46,7 @@ pid_t leaveGuardOf(const kube::ChildProcess& child) {
 void forwardTensorBoard(const Target& target, int localPort, std::ostream& out) {
   JobClient client(target);
   const Job& job = client.job();
-  if (!job.status.tensorboard || job.status.tensorboard->url.empty()) throw std::runtime_error(whyNotReady(job));
+  if (job.status.tensorboard.url.empty()) throw std::runtime_error(whyNotReady(job));
   kube::ChildProcess forwarder({.words = forwardCommand(client.session(), job, localPort)});
   const pid_t guard = leaveGuardOf(forwarder);
   // Before the child is reaped, after which its id could be another's.

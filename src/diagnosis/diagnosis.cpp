@@ -1,5 +1,6 @@
 #include "diagnosis/diagnosis.h"
 
+#include "api/timing.h"
 #include "base/text.h"
 
 namespace trainingjob {
@@ -23,13 +24,13 @@ Cause causeOfRejection(const Pod& pod) {
   return pod.disruption || pod.refusedByKubelet() ? Cause::Preempted : Cause::Unknown;
 }
 
-Diagnosis byLastWords(const Exit& exit) {
-  Diagnosis diagnosis = *exit.lastWords->diagnosis;
+Diagnosis byExitReport(const Exit& exit) {
+  Diagnosis diagnosis = *exit.exitReport->diagnosis;
   if (diagnosis.cause == Cause::Unknown && !exit.message.empty())
     diagnosis = diagnoseExit(exit.code, exit.reason, exit.message);
   // A full /dev/shm shows as all sorts of errors, but explains no ordinary bug.
   const bool unexplained = diagnosis.cause == Cause::Unknown || contains(diagnosis.message, "No space left");
-  if (unexplained && exit.lastWords->sharedMemory.full()) {
+  if (unexplained && exit.exitReport->sharedMemory.full()) {
     return {Cause::SharedMemory, printable("/dev/shm was full; " + diagnosis.message, kMaxMessageBytes)};
   }
   return diagnosis;
@@ -37,7 +38,7 @@ Diagnosis byLastWords(const Exit& exit) {
 
 Diagnosis diagnoseOwnExit(const Exit& exit) {
   if (nodeLostTrackOf(exit)) return {Cause::Preempted, kNodeRebooted};
-  if (exit.lastWords && exit.lastWords->diagnosis && exit.reason != "OOMKilled") return byLastWords(exit);
+  if (exit.exitReport && exit.exitReport->diagnosis && exit.reason != "OOMKilled") return byExitReport(exit);
   if (!exit.log || exit.log->empty()) return diagnoseExit(exit.code, exit.reason, exit.message);
   // The message is the log's last 2 KB, unless the program or the container runtime wrote one.
   Diagnosis byLog = diagnoseExit(exit.code, exit.reason, *exit.log);
@@ -49,9 +50,19 @@ std::string wordsOf(const Explanation& explanation) {
   return explanation.message.empty() ? explanation.reason : explanation.message;
 }
 
-// A pod that was kept, or that waits for a look, tells of the attempt before until it starts this one.
+Diagnosis neverStarted(const Pod& pod, const Exit& exit) {
+  if (pod.hasOtherProtocol || (pod.command && exit.seenAt - pod.command->heardAt < kHeartbeatExpiry))
+    return {Cause::Preempted, "its pod was stopped before it had started this attempt"};
+  return {.cause = Cause::Preempted,
+          .message =
+              "its supervisor exited before it was told to start this attempt; check that pods can reach "
+              "$TRAINING_REPORT_URL",
+          .wasUndirected = true};
+}
+
+// A pod that was kept, or that waits for a scan, tells of the attempt before until it starts this one.
 bool exitedWhileStandingBy(const Pod& pod, const Exit& exit, int attempt) {
-  if (exit.lastWords && exit.lastWords->run) return exit.lastWords->run->attempt < attempt;
+  if (exit.exitReport && exit.exitReport->run) return exit.exitReport->run->attempt < attempt;
   return pod.command && pod.command->attempt < attempt;
 }
 
@@ -65,14 +76,14 @@ Diagnosis diagnose(const Pod& pod, int attempt) {
   const Exit* exit = pod.exitIn(attempt);
   if (exit != nullptr && exit->unprompted) {
     if (!exitedWhileStandingBy(pod, *exit, attempt)) return diagnoseOwnExit(*exit);
-    return {Cause::Preempted, kExitedStandingBy};
+    return neverStarted(pod, *exit);
   }
   if (pod.rejection) return {causeOfRejection(pod), wordsOf(*pod.rejection)};
   if (pod.disruption) return {Cause::Preempted, wordsOf(*pod.disruption)};
   if (pod.deleted()) return {Cause::Preempted, "its pod was deleted"};
-  if (exit != nullptr && exitedWhileStandingBy(pod, *exit, attempt)) return {Cause::Preempted, kExitedStandingBy};
-  if (exit != nullptr && exit->lastWords && !exit->lastWords->interruptedBy.empty())
-    return {Cause::Unknown, "it was interrupted by " + exit->lastWords->interruptedBy + " before it finished"};
+  if (exit != nullptr && exitedWhileStandingBy(pod, *exit, attempt)) return neverStarted(pod, *exit);
+  if (exit != nullptr && exit->exitReport && !exit->exitReport->interruptedBy.empty())
+    return {Cause::Unknown, "it was interrupted by " + exit->exitReport->interruptedBy + " before it finished"};
   if (exit != nullptr) return {Cause::Unknown, "its kubelet stopped it, as it does after a failed liveness probe"};
   if (pod.unreachableSince) return {Cause::Preempted, kNodeStoppedAnswering};
   return {Cause::Unknown, "its pod ended without a container status"};

@@ -5,9 +5,6 @@
 
 namespace trainingjob {
 
-inline constexpr const char* kExitedStandingBy =
-    "its supervisor exited before it was told to start this attempt; check that pods can reach $TRAINING_REPORT_URL";
-
 inline constexpr const char* kNodeStoppedAnswering = "its node stopped answering";
 inline constexpr const char* kNodeRebooted = "its node lost track of it, as after a reboot";
 

@@ -278,7 +278,7 @@ std::span<const SignatureGroup> signatureTable() {
     {"Python, PyTorch, safetensors, TensorFlow, Hugging Face", Unknown, Symptom, {
       "JSONDecodeError", "UnpicklingError", "EOFError", "BadZipFile", "PytorchStreamReader failed",
       "Error while deserializing header", "DataLossError", "(?i)truncated", "(?i)unexpected (EOF|end of|pos)",
-      "(?i)(checksum|crc|md5|sha256|hash).{0,30}(mismatch|fail|not match|invalid)", R"(NonMatching\w+Error)",
+      "(?i)(checksum|crc|md5|net::sha256|hash).{0,30}(mismatch|fail|not match|invalid)", R"(NonMatching\w+Error)",
       R"(Can't load (the )?\w+ (for|of|from))", "KeyboardInterrupt", "SignalException", "SIGTERM", "(?i)preempt",
       R"((?i)\btimed out)", "(?i)try again", "(?i)temporar(y|ily)", R"((?i)after \d+ (retries|attempts|tries))",
       "(?i)(failed|unable|could not|couldn't|cannot) (to )?(connect|download|fetch|reach)",

@@ -10,8 +10,8 @@
 #include <boost/asio/ssl/context.hpp>
 
 #include "access/credential_plugin.h"
-#include "access/tls.h"
 #include "base/text.h"
+#include "net/tls.h"
 
 namespace trainingjob::kube {
 namespace {
@@ -185,8 +185,9 @@ class HttpTransport final : public Transport {
 
  private:
   void useCertificatesOf(const Connection& connection) {
-    config_.set_ssl_context_callback(
-        [tls = TlsMaterial(connection)](boost::asio::ssl::context& context) { tls.applyTo(context.native_handle()); });
+    config_.set_ssl_context_callback([tls = tlsMaterialOf(connection)](boost::asio::ssl::context& context) {
+      tls.applyTo(context.native_handle());
+    });
     // Their open sockets would go on showing the old certificate.
     crossplat::threadpool::shared_instance().service().post([retired = std::exchange(clients_, {})] {});
   }
@@ -237,7 +238,7 @@ class HttpTransport final : public Transport {
 }  // namespace
 
 void initializeHttp() {
-  skipSystemAuthorities();
+  net::skipSystemAuthorities();
   // With more threads, timeouts race with TLS reads and crash.
   crossplat::threadpool::initialize_with_threads(1);
 }

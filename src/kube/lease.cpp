@@ -21,7 +21,7 @@ LeaderElection::LeaderElection(Loop& loop, Transport& transport, Settings settin
     : loop_(loop),
       transport_(transport),
       settings_(std::move(settings)),
-      identity_(settings_.seat + "_" + settings_.nonce) {}
+      identity_(settings_.identity + "_" + settings_.nonce) {}
 
 void LeaderElection::later(Duration delay, void (LeaderElection::*step)()) {
   loop_.after(delay, [this, step] {
@@ -45,7 +45,7 @@ void LeaderElection::consider(const Response& response) {
   const Json lease = parseJson(response.body);
   const std::string& holder = asText(child(lease, "spec", "holderIdentity"));
   const std::string& version = asText(child(lease, "metadata", "resourceVersion"));
-  const bool firstLook = !informed();
+  const bool firstScan = !informed();
   if (!missing && version != version_) changedAt_ = loop_.uptime();
   // A lease that was deleted under its leader is still that leader's, until it would have run out.
   if (missing && !leaderAddress_.empty() && loop_.uptime() - changedAt_ < kLeaseTime) {
@@ -58,7 +58,7 @@ void LeaderElection::consider(const Response& response) {
     resigned_ = true;
     return settings_.onDeposed();
   }
-  if (holder.empty() || (firstLook && holder.starts_with(settings_.seat + "_")) ||
+  if (holder.empty() || (firstScan && holder.starts_with(settings_.identity + "_")) ||
       loop_.uptime() - changedAt_ >= kLeaseTime) {
     ++transitions_;
     acquiredAt_ = loop_.now();

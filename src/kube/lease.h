@@ -22,7 +22,7 @@ class LeaderElection {
     std::string name;
     // What no two live processes share, such as a host and port. A process takes over at once from a former
     // one in its own seat.
-    std::string seat;
+    std::string identity;
     std::string nonce;    // differs between processes
     std::string address;  // where followers reach the leader
     std::function<void()> onElected;

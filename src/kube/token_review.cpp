@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "access/encoding.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "net/encoding.h"
 
 namespace trainingjob::kube {
 namespace {
@@ -20,7 +20,7 @@ bool lists(const Json& list, const std::string& text) {
 std::optional<TokenClaims> readClaims(const std::string& token, const std::string& audience) {
   const auto parts = split(token, '.');
   if (parts.size() != 3) return std::nullopt;
-  const Json claims = parseJson(decodeBase64(parts[1]).value_or(""));
+  const Json claims = parseJson(net::decodeBase64(parts[1]).value_or(""));
   const std::string& podUid = asText(child(claims, "kubernetes.io", "pod", "uid"));
   const std::int64_t expiry = asInteger(child(claims, "exp")).value_or(0);
   if (podUid.empty() || !lists(child(claims, "aud"), audience) || !std::in_range<std::uint32_t>(expiry)) {

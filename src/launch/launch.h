@@ -19,7 +19,7 @@ inline constexpr const char* kResumeVariable = "TRAINING_RESUME_FROM";
 using Variables = std::vector<std::pair<std::string, std::string>>;
 
 // What holds for as long as a pod lives.
-struct Seat {
+struct PodIdentity {
   Replica replica;
   int podAttempt = 0;  // in the pod's label
   Framework framework = Framework::Generic;
@@ -46,16 +46,16 @@ struct RunValues {
   bool operator==(const RunValues&) const = default;
 };
 
-Seat seatOf(const Job& job, const PodId& id, const std::string& controllerUrl);
+PodIdentity identityOf(const Job& job, const PodId& id, const std::string& controllerUrl);
 
 // The replica whose place the pod has in that attempt. Empty for a spare that has none.
-std::optional<Replica> replicaIn(const Seat& seat, const RunValues& run);
+std::optional<Replica> replicaIn(const PodIdentity& identity, const RunValues& run);
 
 // Those that can differ between attempts. Their names depend on the seat alone.
-Variables runVariables(const Seat& seat, const RunValues& run);
+Variables runVariables(const PodIdentity& identity, const RunValues& run);
 
 // The names that the replica looks up as it starts, and that are new in this attempt.
-std::vector<std::string> awaitedHosts(const Seat& seat, const RunValues& run);
+std::vector<std::string> awaitedHosts(const PodIdentity& identity, const RunValues& run);
 
 // The port on which replicas meet. 0 under Generic, unless the job names one.
 int trainingPort(const Spec& spec);

@@ -16,6 +16,7 @@ struct CreateError {
   std::string message;
   bool permanent = false;
   std::string reason = "CreateRefused";
+  bool isOverQuota = false;
 };
 
 // What is left of deleted jobs of the same name.
@@ -42,7 +43,7 @@ struct Observation {
   Predecessors predecessors;
   // Pods that have been looked up by name, and are not there.
   const std::set<PodId>& absentPods;
-  std::optional<CreateError> spareCreateError;
+  std::optional<CreateError> standbyCreateError;
   // The nodes whose hardware has lately failed a job of this namespace, and when.
   std::map<std::string, Time> faultyNodes;
   // So many nodes have stopped answering that the control plane may be what is cut off.
@@ -83,8 +84,8 @@ struct Inquiries {
 // Nothing else in it may be acted on until the status is stored, unless urgencyOf() lets that write wait.
 struct Plan {
   Status status;
-  PodActions replicas;              // also removes and forgets spares and scouts
-  std::vector<PodId> createSpares;  // and scouts
+  PodActions replicas;  // also removes and forgets standbys
+  std::vector<PodId> createStandbys;
   Inquiries inquiries;
   bool deletePodGroup = false;
   PodActions board;

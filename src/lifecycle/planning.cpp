@@ -6,24 +6,11 @@
 
 namespace trainingjob {
 
-Planning::Planning(const Job& plannedJob, const Observation& observation)
-    : job(plannedJob),
-      spec(plannedJob.spec),
-      seen(observation),
-      now(observation.now),
-      result{.status = plannedJob.status},
-      status(result.status),
-      attempt(result.status.attemptState) {}
+void Planning::wakeAt(Time time) { result.wakeAt = std::min(result.wakeAt.value_or(time), time); }
 
-bool Planning::reached(Time time) const {
-  if (now >= time) return true;
-  wakeAt_ = std::min(wakeAt_.value_or(time), time);
-  return false;
-}
-
-const Pod* Planning::findPod(const PodId& id) const {
-  const auto found = seen.pods.find(id);
-  return found != seen.pods.end() ? &found->second : nullptr;
+bool Planning::isDue(Time time) {
+  if (!reached(time)) wakeAt(time);
+  return reached(time);
 }
 
 void Planning::tell(std::string reason, const std::string& message) {
@@ -37,15 +24,15 @@ void Planning::warn(std::string reason, const std::string& message) {
 
 bool Planning::setCondition(const std::string& type, bool holds, const std::string& reason,
                             const std::string& message) {
-  Condition next{type, holds ? "True" : "False", reason, printable(message, 2 * kMaxMessageBytes), wholeSeconds(now)};
-  const auto known = std::ranges::find(status.conditions, type, &Condition::type);
-  if (known == status.conditions.end()) {
-    status.conditions.push_back(std::move(next));
+  Condition fresh{type, holds ? "True" : "False", reason, printable(message, 2 * kMaxMessageBytes), wholeSeconds(now)};
+  const auto known = std::ranges::find(next.conditions, type, &Condition::type);
+  if (known == next.conditions.end()) {
+    next.conditions.push_back(std::move(fresh));
     return true;
   }
-  const bool changed = known->status != next.status || known->reason != next.reason;
-  if (known->status == next.status) next.lastTransitionTime = known->lastTransitionTime;
-  *known = std::move(next);
+  const bool changed = known->status != fresh.status || known->reason != fresh.reason;
+  if (known->status == fresh.status) fresh.lastTransitionTime = known->lastTransitionTime;
+  *known = std::move(fresh);
   return changed;
 }
 
@@ -53,17 +40,16 @@ void Planning::clearCondition(const std::string& type, const std::string& reason
   if (status.holds(type)) setCondition(type, false, reason, message);
 }
 
+void Planning::removeCondition(const std::string& type) {
+  std::erase_if(next.conditions, [&](const Condition& condition) { return condition.type == type; });
+}
+
 void Planning::finish(Phase phase, const std::string& reason, const std::string& message) {
-  status.phase = phase;
-  status.completionTime = wholeSeconds(now);
+  next.phase = phase;
+  next.completionTime = wholeSeconds(now);
   setCondition(nameOf(phase), true, reason, message);
   tell(nameOf(phase), message);
   result.events.back().warning = phase == Phase::Failed;
-}
-
-Plan Planning::take() {
-  result.wakeAt = wakeAt_;
-  return std::move(result);
 }
 
 }  // namespace trainingjob

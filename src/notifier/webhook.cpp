@@ -18,14 +18,14 @@ std::string valueIn(const std::filesystem::path& secret, const std::string& key)
 }
 
 // Under the key `url`, or else the only one.
-kube::Url webhookOf(const std::filesystem::path& secret) {
+net::Url webhookOf(const std::filesystem::path& secret) {
   std::vector<std::string> keys;
   for (const auto& entry : std::filesystem::directory_iterator(secret)) {
     if (const std::string key = entry.path().filename(); !key.starts_with("..")) keys.push_back(key);
   }
   const std::string text = valueIn(secret, keys.size() == 1 ? keys.front() : "url");
   if (text.empty()) throw std::runtime_error("the Secret is missing, or has no key `url`");
-  const auto url = kube::parseUrl(text);
+  const auto url = net::parseUrl(text);
   if (!url || !url->scheme.starts_with("http")) throw std::runtime_error("the Secret holds no http or https URL");
   return *url;
 }
@@ -41,7 +41,7 @@ std::string chatMessage(std::string_view text) {
 }
 
 void postToWebhook(const std::filesystem::path& secret, std::string_view text) {
-  const kube::Url url = webhookOf(secret);
+  const net::Url url = webhookOf(secret);
   kube::BlockingClient client({.server = url.scheme + "://" + url.authority(),
                                .caPem = valueIn(secret, "ca.crt"),
                                .proxyUrl = valueIn(secret, "proxy")});

@@ -16,9 +16,9 @@ std::optional<Time> savedUntil(const Status& status);
 // For which the job has held GPUs, summed over them, spares included.
 double gpuHours(const Job& job, Time now);
 
-// Moves the attempt that has ended into the job's totals.
-void closeGoodputAccount(Status& status, Time now);
-// Adds the time for which a spare has held its node.
-void closeGoodputAccount(Status& status, const Spare& spare, Time now);
+// Returns the job's totals with those of the attempt that has ended.
+Goodput goodputAfterAttempt(const Status& status, Time now);
+// Returns the time for which a spare has held its node. It costs as much as one replica does.
+Seconds timeHeldBy(const Standby& spare, const Status& status, Time now);
 
 }  // namespace trainingjob

@@ -5,9 +5,9 @@
 namespace trainingjob {
 
 AttemptRecord recordOfAttempt(const Status& status, Time now) {
-  const Run& run = status.attemptState.run;
+  const Run& run = status.records.attempt.run;
   AttemptRecord record{.attempt = status.attempt,
-                       .startTime = status.attemptState.pods.placedTime,
+                       .startTime = status.records.attempt.pods.placedTime,
                        .firstStepTime = run.firstStepTime,
                        .endTime = wholeSeconds(now),
                        .fromStep = run.resumeFrom.empty() ? 0 : run.resumeStep};

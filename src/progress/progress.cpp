@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "api/timing.h"
 #include "checkpoints/series.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr Duration kSourceExpiry = 60s;
 constexpr Duration kSaverExpiry = 2 * kHeartbeatInterval;
 constexpr Duration kSampleSpacing = 10s;
 constexpr std::size_t kMaxSamples = 20;
@@ -16,7 +16,7 @@ template <class Value>
 bool yieldsTo(const Progress::Reading<Value>& reading, Progress::Source source, Time now) {
   if (!source.replica.trains()) return !reading.source.replica.trains() && source <= reading.source;
   if (source <= reading.source || !reading.source.replica.trains()) return true;
-  return source.inferred == reading.source.inferred && now - reading.time > kSourceExpiry;
+  return source.inferred == reading.source.inferred && now - reading.time > kLongestOutage;
 }
 
 }  // namespace
@@ -39,12 +39,12 @@ void Progress::record(Replica replica, const Report& report, Time now) {
 }
 
 bool Progress::recordStorage(const Report& report, Time now) {
-  if (!storage_.heardSince || report.lookAdvances) storage_.lookAdvancedAt = now;
+  if (!storage_.heardSince || report.scanAdvances) storage_.scanAdvancedAt = now;
   if (!storage_.heardSince) storage_.heardSince = now;
-  const bool looked = report.look && report.look->attempt == attempt_ &&
-                      (!storage_.look || (report.look->afterFence && !storage_.look->afterFence));
-  if (looked) storage_.look = report.look;
-  return std::exchange(storage_.trouble, report.storageTrouble) != report.storageTrouble || looked;
+  const bool scanned = report.scanResult && report.scanResult->attempt == attempt_ &&
+                       (!storage_.scanResult || (report.scanResult->afterFence && !storage_.scanResult->afterFence));
+  if (scanned) storage_.scanResult = report.scanResult;
+  return std::exchange(storage_.trouble, report.storageTrouble) != report.storageTrouble || scanned;
 }
 
 void Progress::recordMetrics(Source source, const Report& report, Time now) {

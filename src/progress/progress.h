@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "api/status.h"
-#include "progress/report.h"
+#include "protocol/report.h"
 
 namespace trainingjob {
 
@@ -37,8 +37,8 @@ class Progress {
   // What the chief's supervisor says of the checkpoint directory.
   struct Storage {
     std::optional<Time> heardSince;
-    Time lookAdvancedAt;  // or else when the chief was first heard
-    std::optional<Look> look;
+    Time scanAdvancedAt;  // or else when the chief was first heard
+    std::optional<ScanResult> scanResult;
     std::string trouble;
     bool writerFinished = false;
   };

@@ -50,11 +50,11 @@ std::set<std::string> priorityClassesOf(const Spec& spec) {
 }  // namespace
 
 void keepOffNodes(const Job& job, const MarkedNodes& marked, Json& podSpec) {
-  preferOtherNodes(job.status.recovery, podSpec);
+  preferOtherNodes(job.status.records.recovery, podSpec);
   // A pod that names its node has nowhere else to go.
   if (!asText(child(podSpec, "nodeName")).empty()) return;
   bool anyIsMarked = false;
-  for (const auto& [node, until] : job.status.recovery.avoidedNodes) {
+  for (const auto& [node, until] : job.status.records.recovery.avoidedNodes) {
     if (marked.contains(node)) {
       anyIsMarked = true;
     } else {
@@ -77,7 +77,7 @@ bool canMarkNodes(const Job& job, const SupervisorImage& image) {
 }
 
 Json markerOf(const Job& job, const std::string& node, Time now, const SupervisorImage& image) {
-  const Time until = job.status.recovery.avoidedNodes.at(node);
+  const Time until = job.status.records.recovery.avoidedNodes.at(node);
   const Seconds left = std::max(1s, std::chrono::ceil<Seconds>(until - now));
   Json spec{{"nodeName", node},
             {"restartPolicy", "Never"},

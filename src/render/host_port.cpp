@@ -8,8 +8,8 @@ namespace trainingjob {
 namespace {
 
 // 0 for a replica that only connects. Any number of those can share a node.
-int listeningPort(const Spec& spec, const Seat& seat) {
-  const bool listens = conventionsOf(spec.framework).allListen ? seat.replica.trains() : seat.mayBeChief();
+int listeningPort(const Spec& spec, const PodIdentity& identity) {
+  const bool listens = conventionsOf(spec.framework).allListen ? identity.replica.trains() : identity.mayBeChief();
   if (!listens) return 0;
   if (const int port = trainingPort(spec); port != 0) return port;
   // Which port a Generic script uses is not known. Any one keeps the chiefs of such groups apart.
@@ -27,8 +27,8 @@ bool declares(const Json& containers, int port) {
 
 }  // namespace
 
-void reserveHostPort(const Spec& spec, const Seat& seat, Json& podSpec) {
-  const int port = listeningPort(spec, seat);
+void reserveHostPort(const Spec& spec, const PodIdentity& identity, Json& podSpec) {
+  const int port = listeningPort(spec, identity);
   // The API server makes each declared port of such a pod a host port, and refuses one that comes twice.
   if (child(podSpec, "hostNetwork") != true || port == 0 || declares(podSpec["containers"], port)) return;
   podSpec["containers"][0]["ports"].push_back({{"containerPort", port}, {"hostPort", port}});

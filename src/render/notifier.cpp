@@ -16,7 +16,7 @@ Json notifierPodOf(const Job& job, const SupervisorImage& image) {
   }
   Json container = operatorContainer("notifier", {}, image, spec);
   container["command"] = {"/usr/local/bin/trainingjob-notifier", kSecretFolder,
-                          literal(job.status.notices.waiting.at(0))};
+                          literal(job.status.records.notices.waiting.at(0))};
   container["resources"] = smallResources();
   spec["containers"].push_back(std::move(container));
   // Optional, so that a missing Secret is reported at once.

@@ -23,28 +23,30 @@ constexpr const char* kCaAnnotation = "trainingjob.dev/report-ca";
 
 RunValues firstRunOf(const Job& job, const PodId& id) {
   // A replica that is replaced in mid-attempt starts from the newest checkpoint, not from the attempt's.
-  const AttemptState& attempt = job.status.attemptState;
+  const Attempt& attempt = job.status.records.attempt;
   const bool late = attempt.timesReplaced(id.replica) > 0 && job.status.checkpoint;
   return {job.status.attempt, late ? job.status.checkpoint->path : attempt.run.resumeFrom, attempt.pods.kept};
 }
 
-Variables trainingVariables(const Job& job, const Seat& seat, const RunValues& run, const RenderSettings& settings) {
+Variables trainingVariables(const Job& job, const PodIdentity& identity, const RunValues& run,
+                            const RenderSettings& settings) {
   const std::string tokenFile = std::string(kTokenDirectory) + "/token";
   Variables variables{{"TRAINING_JOB", job.name},
-                      {"TRAINING_ROLE", nameOf(seat.replica.role)},
-                      {"TRAINING_WORKERS", std::to_string(seat.replicasOf(Role::Worker))},
+                      {"TRAINING_ROLE", nameOf(identity.replica.role)},
+                      {"TRAINING_WORKERS", std::to_string(identity.replicasOf(Role::Worker))},
                       {"TRAINING_CHECKPOINT_DIR", job.spec.checkpoint.dir},
                       {"TRAINING_LOG_DIR", job.spec.logDirectory()},
                       {"TRAINING_REPORT_TOKEN_FILE", tokenFile},
                       {"KUBEFLOW_TRAINER_SERVER_TOKEN", tokenFile},
                       {"PYTHONUNBUFFERED", "1"}};
   // A spare's is one of the variables of a run.
-  if (!seat.spare) variables.emplace(variables.begin() + 2, "TRAINING_INDEX", std::to_string(seat.replica.index));
+  if (!identity.spare)
+    variables.emplace(variables.begin() + 2, "TRAINING_INDEX", std::to_string(identity.replica.index));
   if (!settings.reportCa.empty()) {
     for (const char* name : {"TRAINING_REPORT_CA_FILE", "KUBEFLOW_TRAINER_SERVER_CA_CERT"})
       variables.emplace_back(name, std::string(kTokenDirectory) + "/ca.crt");
   }
-  for (auto& variable : runVariables(seat, run)) variables.push_back(std::move(variable));
+  for (auto& variable : runVariables(identity, run)) variables.push_back(std::move(variable));
   return variables;
 }
 
@@ -109,6 +111,8 @@ void setMetadata(const Job& job, const PodId& id, Json& pod) {
   Json& metadata = pod["metadata"];
   claimForJob(job, podName(job.name, job.uid, id), metadata);
   for (const auto& [label, value] : labelsOf(job.name, id)) metadata["labels"][label] = value;
+  metadata["labels"].erase(kStandbyLabel);
+  if (standsBy(job.status, id)) metadata["labels"][kStandbyLabel] = "true";
   Json& annotations = metadata["annotations"];
   annotations[kContainerAnnotation] = child(pod["spec"]["containers"][0], "name");
   annotations.erase(kReplacementAnnotation);
@@ -134,13 +138,13 @@ Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& setting
   addReportCredentials(settings.reportCa, pod);
   setPodSpec(job, id, pod["spec"]);
   keepOffNodes(job, marked, pod["spec"]);
-  const Seat seat = seatOf(job, id, settings.reportUrl);
-  reserveHostPort(job.spec, seat, pod["spec"]);
-  if (isScout(job.status, id)) {
+  const PodIdentity identity = identityOf(job, id, settings.reportUrl);
+  reserveHostPort(job.spec, identity, pod["spec"]);
+  if (identity.spare && job.status.records.standbys.areScouts) {
     makeScout(role, settings.supervisor, pod);
     return pod;
   }
-  if (seat.spare) preferNodeOfItsOwn(job, pod["spec"]);
+  if (identity.spare) preferNodeOfItsOwn(job, pod["spec"]);
   holdOffAutoscalers(pod["metadata"]["annotations"]);
   Json& container = pod["spec"]["containers"][0];
   // A container that its kubelet restarted would hide its failure.
@@ -150,8 +154,8 @@ Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& setting
   if (!role.gpuLimit.empty()) setGpus(role.gpuLimit, role.gpus, container);
   if (child(container, "image") == kOperatorImageAlias) useOperatorImage(settings.supervisor, container, pod["spec"]);
   addCode(job.spec.code, settings.supervisor, pod["spec"]);
-  const FirstLaunch launch{seat, firstRunOf(job, id), variablesSetIn(container)};
-  addVariables(trainingVariables(job, launch.seat, launch.run, settings), launch.setByUser, container);
+  const FirstLaunch launch{identity, firstRunOf(job, id), variablesSetIn(container)};
+  addVariables(trainingVariables(job, launch.identity, launch.run, settings), launch.setByUser, container);
   addSupervisor(job, launch, settings.supervisor, pod);
   joinPodGroup(job, id, pod);
   return pod;

@@ -13,7 +13,7 @@ namespace {
 
 // Under Kueue a role that does not train is admitted by itself, so no group may wait for it.
 bool apart(const Job& job, Role role) {
-  return !traitsOf(role).trains && !job.status.attemptState.pods.kueueQueue.empty();
+  return !traitsOf(role).trains && !job.status.records.attempt.pods.kueueQueue.empty();
 }
 
 Spec groupMembers(const Job& job) {
@@ -33,7 +33,7 @@ void joinVolcano(const Job& job, Role role, const std::string& group, Json& pod)
   Json& annotations = pod["metadata"]["annotations"];
   if (!job.spec.scheduling.queue.empty()) annotations["scheduling.volcano.sh/queue-name"] = job.spec.scheduling.queue;
   // Volcano places no pod of a group that can never be whole again.
-  const auto& replaced = job.status.attemptState.pods.replacements;
+  const auto& replaced = job.status.records.attempt.pods.replacements;
   if (!apart(job, role) && std::ranges::none_of(replaced, [](const auto& entry) { return entry.second.abandoned; }))
     annotations["scheduling.k8s.io/group-name"] = group;
 }
@@ -41,7 +41,7 @@ void joinVolcano(const Job& job, Role role, const std::string& group, Json& pod)
 void joinKueue(const Job& job, Replica replica, const std::string& group, Json& metadata) {
   const Role role = replica.role;
   Json& labels = metadata["labels"];
-  labels[kueue::kQueueLabel] = job.status.attemptState.pods.kueueQueue;
+  labels[kueue::kQueueLabel] = job.status.records.attempt.pods.kueueQueue;
   if (!job.kueuePriorityClass.empty()) labels[kueue::kPriorityClassLabel] = job.kueuePriorityClass;
   if (apart(job, role)) return;
   labels[kueue::kGroupLabel] = group;
@@ -58,7 +58,7 @@ void joinKueue(const Job& job, Replica replica, const std::string& group, Json& 
 }  // namespace
 
 void joinPodGroup(const Job& job, const PodId& id, Json& pod) {
-  const AttemptState& attempt = job.status.attemptState;
+  const Attempt& attempt = job.status.records.attempt;
   const std::string group = podGroupName(job);
   if (attempt.pods.podGroup == Gang::Volcano) joinVolcano(job, id.replica.role, group, pod);
   // Coscheduling would have a pod that joins later wait for peers that have finished, or that it does not count.

@@ -5,7 +5,7 @@
 #include "base/paths.h"
 #include "checkpoints/choice.h"
 #include "launch/mpi.h"
-#include "launch/residence.h"
+#include "protocol/pod_settings.h"
 #include "render/deferral.h"
 #include "render/operator_container.h"
 #include "render/pod_parts.h"
@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* kFolder = "/.trainingjob";
 
-bool runsMpi(const Seat& seat) { return seat.slots.contains(seat.replica.role); }
+bool runsMpi(const PodIdentity& identity) { return identity.slots.contains(identity.replica.role); }
 
 bool ownsSharedMemoryAlone(const Json& podSpec) {
   const auto mountsIt = [](const Json& container) {
@@ -29,36 +29,36 @@ bool ownsSharedMemoryAlone(const Json& podSpec) {
          std::ranges::none_of(asArray(child(podSpec, "initContainers")), mountsIt);
 }
 
-Residence residenceOf(const Job& job, const FirstLaunch& launch, const Json& podSpec) {
+PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json& podSpec) {
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
-  Residence residence{.seat = launch.seat,
-                      .firstAttempt = launch.run.attempt,
-                      .standsBy = launch.seat.spare || job.status.attemptState.run.awaitsLook(),
-                      .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
-                      .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
-                      .checkpointDir = checkpoint.dir,
-                      .firstCheckpoint = checkpoint.resumeFrom,
-                      .keepsCopy = checkpoint.keepCopy};
-  if (launch.seat.mayBeChief() && checkpoint.isFolder()) residence.saveMemory = memoryOf(checkpoint, job.status);
-  const Role role = launch.seat.replica.role;
+  PodSettings settings{.identity = launch.identity,
+                       .firstAttempt = launch.run.attempt,
+                       .standsBy = launch.identity.spare || job.status.records.attempt.run.awaitsScan(),
+                       .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
+                       .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
+                       .checkpointDir = checkpoint.dir,
+                       .firstCheckpoint = checkpoint.resumeFrom,
+                       .keepsCopy = checkpoint.keepCopy};
+  if (launch.identity.mayBeChief() && checkpoint.isFolder()) settings.saveMemory = memoryOf(checkpoint, job.status);
+  const Role role = launch.identity.replica.role;
   if (const auto grace = asInteger(child(podSpec, "terminationGracePeriodSeconds"))) {
-    residence.grace = Seconds(*grace);
-  } else if (residence.saveGrace > 0s && traitsOf(role).trains) {
+    settings.grace = Seconds(*grace);
+  } else if (settings.saveGrace > 0s && traitsOf(role).trains) {
     // A save that is under way gets four fifths of the pod's grace.
-    residence.stretchedGrace = std::min<Seconds>(residence.saveGrace * 5 / 4 + kUsualGrace, std::chrono::days(365));
+    settings.stretchedGrace = std::min<Seconds>(settings.saveGrace * 5 / 4 + kUsualGrace, std::chrono::days(365));
   }
-  if (traitsOf(role).trains && checkpoint.saveGrace > 0s) residence.saveSignal = checkpoint.saveSignal();
-  residence.restartsAlone = job.spec.roles.at(role).onFailure == OnFailure::RestartReplica;
-  for (const auto& [name, value] : runVariables(launch.seat, launch.run)) {
-    if (launch.setByUser.contains(name)) residence.ownValues.push_back(name);
+  if (traitsOf(role).trains && checkpoint.saveGrace > 0s) settings.saveSignal = checkpoint.saveSignal();
+  settings.restartsAlone = job.spec.roles.at(role).onFailure == OnFailure::RestartReplica;
+  for (const auto& [name, value] : runVariables(launch.identity, launch.run)) {
+    if (launch.setByUser.contains(name)) settings.ownValues.push_back(name);
   }
-  return residence;
+  return settings;
 }
 
 // Leaves the container's references to the variables of a run for the supervisor to fill in.
 void deferToSupervisor(const FirstLaunch& launch, Json& container) {
   std::set<std::string> ofTheRun;
-  for (const auto& [name, value] : runVariables(launch.seat, launch.run)) {
+  for (const auto& [name, value] : runVariables(launch.identity, launch.run)) {
     if (!launch.setByUser.contains(name)) ofTheRun.insert(name);
   }
   deferRunVariables(std::move(ofTheRun), container);
@@ -80,32 +80,30 @@ std::size_t terminationMessageRoom(const Json& podSpec) {
   return kForAPod / (child(podSpec, "containers").size() + child(podSpec, "initContainers").size() + kInjected);
 }
 
-Json supervisedCommand(const Job& job, const FirstLaunch& launch, const std::optional<Residence>& residence,
-                       const Json& podSpec) {
+Json supervisedCommand(const Job& job, const FirstLaunch& launch, const PodSettings& settings, const Json& podSpec) {
   const Json& container = podSpec.at("containers").at(0);
   const Spec& spec = job.spec;
-  const Replica replica = launch.seat.replica;
+  const Replica replica = launch.identity.replica;
   const std::string& logPath = asText(child(container, "terminationMessagePath"));
   Json command{kSupervisorInPod, "run",
                "--termination-log=" + (logPath.empty() ? "/dev/termination-log" : literal(logPath))};
   command.push_back("--termination-bytes=" + std::to_string(terminationMessageRoom(podSpec)));
   if (spec.progress.pattern) command.push_back("--pattern=" + literal(*spec.progress.pattern));
   // One watcher is enough for a shared directory, however many replicas write to it.
-  if (launch.seat.mayBeChief() && spec.checkpoint.isFolder())
+  if (launch.identity.mayBeChief() && spec.checkpoint.isFolder())
     command.push_back("--watch=" + literal(spec.checkpoint.dir));
-  if (launch.seat.mayBeChief()) {
+  if (launch.identity.mayBeChief()) {
     for (const std::string& directory : recordDirectoriesOf(spec)) command.push_back("--records=" + literal(directory));
   }
-  if (spec.framework != Framework::Generic) command.push_back("--meeting-port=" + std::to_string(launch.seat.port));
+  if (spec.framework != Framework::Generic) command.push_back("--meeting-port=" + std::to_string(launch.identity.port));
   // A replacement's peers have long been in DNS, or have finished and left it.
-  if (job.status.attemptState.timesReplaced(replica) == 0 && !launch.seat.spare) {
-    for (const std::string& host : awaitedHosts(launch.seat, launch.run)) command.push_back("--wait-for=" + host);
+  if (job.status.records.attempt.timesReplaced(replica) == 0 && !launch.identity.spare) {
+    for (const std::string& host : awaitedHosts(launch.identity, launch.run)) command.push_back("--wait-for=" + host);
   }
   if (spec.keepsLogs()) command.push_back(std::string("--keep-logs=") + kKeptLogsInPod);
-  const std::string flag = spec.recovery.restartMode == RestartMode::InPlace ? "--in-place=" : "--directed=";
-  if (residence) command.push_back(flag + literal(formatResidence(*residence)));
+  command.push_back("--directed=" + literal(formatPodSettings(settings)));
   command.push_back("--");
-  if (runsMpi(launch.seat)) command.insert(command.end(), {kSupervisorInPod, "mpi"});
+  if (runsMpi(launch.identity)) command.insert(command.end(), {kSupervisorInPod, "mpi"});
   for (const Json& word : asArray(child(container, "command"))) command.push_back(word);
   return command;
 }
@@ -122,32 +120,29 @@ void addInstaller(const Job& job, const SupervisorImage& image, Json& podSpec) {
 }  // namespace
 
 void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorImage& image, Json& pod) {
-  if (runsMpi(launch.seat) && image.name.empty())
+  if (runsMpi(launch.identity) && image.name.empty())
     throw InvalidTemplate("framework MPI needs the controller's --supervisor-image");
   Json& podSpec = pod["spec"];
-  if (!job.spec.supervise || image.name.empty() || !job.spec.roles.at(launch.seat.replica.role).hasCommand)
+  if (!job.spec.supervise || image.name.empty() || !job.spec.roles.at(launch.identity.replica.role).hasCommand)
     return addSaveGuard(job, image, podSpec);
-  std::optional<Residence> residence;
   Json& container = podSpec["containers"][0];
-  const bool stays = job.spec.recovery.restartMode == RestartMode::InPlace;
-  if (stays || !job.spec.checkpoint.dir.empty()) residence = residenceOf(job, launch, podSpec);
-  if (residence && (stays || residence->standsBy)) deferToSupervisor(launch, container);
+  const PodSettings settings = podSettingsOf(job, launch, podSpec);
+  deferToSupervisor(launch, container);
   Json& annotations = pod["metadata"]["annotations"];
   annotations[kProtocolAnnotation] = kProtocol;
-  annotations[kResidentAnnotation] = stays ? "true" : "false";
-  if (job.spec.checkpoint.isFolder()) annotations[kSaveGraceAnnotation] = std::to_string(residence->saveGrace.count());
+  if (job.spec.checkpoint.isFolder()) annotations[kSaveGraceAnnotation] = std::to_string(settings.saveGrace.count());
   annotations.erase(kStretchedGraceAnnotation);
-  if (residence && residence->stretchedGrace) {
+  if (settings.stretchedGrace) {
     annotations[kStretchedGraceAnnotation] = "true";
-    podSpec["terminationGracePeriodSeconds"] = residence->stretchedGrace->count();
+    podSpec["terminationGracePeriodSeconds"] = settings.stretchedGrace->count();
   }
   addInstaller(job, image, podSpec);
-  container["command"] = supervisedCommand(job, launch, residence, podSpec);
+  container["command"] = supervisedCommand(job, launch, settings, podSpec);
   if (job.spec.keepsLogs()) {
     container["volumeMounts"].push_back(
         {{"name", kCheckpointVolume}, {"mountPath", kKeptLogsInPod}, {"subPath", keptLogsSubPath(job.name)}});
   }
-  if (runsMpi(launch.seat))
+  if (runsMpi(launch.identity))
     mount(podSpec, "trainingjob-mpi", {{"emptyDir", Json::object()}}, {{"mountPath", kMpiFolder}});
   mount(podSpec, kSupervisorContainer, {{"emptyDir", Json::object()}}, {{"mountPath", kFolder}, {"readOnly", true}});
 }

@@ -10,7 +10,7 @@ namespace trainingjob {
 
 // What a new pod's command starts with.
 struct FirstLaunch {
-  Seat seat;
+  PodIdentity identity;
   RunValues run;
   std::set<std::string> setByUser;  // variables, which keep the template's value
 };

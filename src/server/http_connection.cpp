@@ -9,6 +9,7 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 
+#include "api/timing.h"
 #include "base/text.h"
 #include "base/times.h"
 
@@ -21,9 +22,7 @@ using ErrorCode = boost::system::error_code;
 
 constexpr std::size_t kMaxHeaderBytes = 8192;
 // For a whole request, idle time before it included, and again for its answer.
-constexpr Duration kExchangeTimeout = 60s;
-constexpr Duration kHandshakeTimeout = 10s;
-constexpr Duration kDrainTimeout = 2s;
+constexpr Duration kExchangeTimeout = kLongestOutage;
 
 HttpRequest toRequest(http::request<http::string_body> message, std::string client) {
   const auto target = message.target();
@@ -66,7 +65,7 @@ class HttpConnection final : public Admission::Guest {
   void start() {
     service_.admission.enter(*this, Admission::Clock::now());
     if (!stream_.encrypted()) return read();
-    closeAfter(kHandshakeTimeout);
+    closeAfter(kTimeToAnswerUnderLoad);
     stream_.handshake([self = shared()](const ErrorCode& error, std::size_t) {
       if (error || !self->isOpen()) return self->close();
       self->read();
@@ -164,7 +163,7 @@ class HttpConnection final : public Admission::Guest {
     if (keepAlive_ && everParked_) return restUntilNextRequest();
     if (keepAlive_) return read();
     stream_.finishSending();
-    closeAfter(kDrainTimeout);
+    closeAfter(kTimeToAnswer);
     drain();
   }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "lifecycle/restarts/advance.h"
+#include "lifecycle/policy/advance.h"
 #include "progress/goodput.h"
 
 namespace trainingjob {
@@ -43,14 +43,14 @@ void JobMetrics::add(const Job& job, const Pods& pods, const Progress& progress)
   }
   // Zeros too, or a rate would miss a job's first restart.
   for (const std::string cause : kNames<Cause>) {
-    const auto count = status.recovery.restartsByCause.find(*fromName<Cause>(cause));
+    const auto count = status.records.recovery.restartsByCause.find(*fromName<Cause>(cause));
     set({"trainingjob_restarts_total", "Restarts of the whole job."}, job,
-        count != status.recovery.restartsByCause.end() ? count->second : 0, {{"cause", cause}});
+        count != status.records.recovery.restartsByCause.end() ? count->second : 0, {{"cause", cause}});
   }
   set({"trainingjob_stalled", "1 while the job's Stalled condition is True."}, job, status.holds("Stalled"));
   const bool recovered = advanceOf(status, now_) != Advance::None;
   set({"trainingjob_restarts_without_progress", "Restarts since the job last made progress."}, job,
-      recovered ? 0 : status.recovery.streak.withoutProgress + status.recovery.streak.passing);
+      recovered ? 0 : status.records.recovery.streak.withoutProgress + status.records.recovery.streak.passing);
   if (const auto& checkpoint = status.checkpoint) {
     if (checkpoint->step) {
       set({"trainingjob_checkpoint_step", "The step of the checkpoint that a restart would resume from."}, job,
@@ -96,7 +96,7 @@ void JobMetrics::addReplicas(const Job& job, const Pods& pods) {
         std::max(0, size->asked - size->workers));
     set({"trainingjob_resizes_total", "Changes of the number of workers."}, job, size->resizes.value_or(0));
   }
-  if (const SpareStatus& spares = job.status.spares; spares.desired > 0) {
+  if (const SpareCounts& spares = job.status.spares; spares.desired > 0) {
     for (const auto& [state, count] : {std::pair{"desired", spares.desired}, {"ready", spares.ready}})
       set({"trainingjob_spares", "Idle pods that are kept to take a worker's rank."}, job, count, {{"state", state}});
   }

@@ -31,11 +31,11 @@ bool succeeds(const auto& chore) {
   }
 }
 
-Look lookWithoutWriting(const checkpoints::ScanRequest& request) {
+ScanResult scanWithoutWriting(const checkpoints::ScanRequest& request) {
   checkpoints::Disk disk;
-  Look look = checkpoints::scanAndRestore(disk, request, [] { return false; });
+  ScanResult scanResult = checkpoints::scanAndRestore(disk, request, [] { return false; });
   if (const std::string error = disk.takeError(); !error.empty()) throw std::runtime_error(error);
-  return look;
+  return scanResult;
 }
 
 }  // namespace
@@ -86,17 +86,18 @@ bool printKeptLogs(const std::filesystem::path& folder, std::span<const std::str
 // Every rank asks by itself, so the answer depends on nothing but the folder, and that is left as it is.
 bool printNewestSave(const std::string& folder) {
   return succeeds([&] {
-    const Look look = lookWithoutWriting({.directory = folder, .enoughWhole = 1, .onlyLastAttempt = true});
+    const ScanResult scanResult = scanWithoutWriting({.directory = folder, .enoughWhole = 1, .onlyLastAttempt = true});
     const auto isWhole = [](const SeenSave& save) { return save.integrity == Integrity::Whole && !save.isByProduct; };
-    if (const auto newest = std::ranges::find_if(look.saves, isWhole); newest != look.saves.end())
+    if (const auto newest = std::ranges::find_if(scanResult.saves, isWhole); newest != scanResult.saves.end())
       std::puts(newest->path.c_str());
   });
 }
 
 int refuseSavesFromBefore(const std::string& folder, Time start) {
-  Look look;
-  if (!succeeds([&] { look = lookWithoutWriting({.directory = folder, .memory = {.isFirstScan = true}}); })) return 1;
-  const std::string refusal = refusalOfExistingSaves(look, start);
+  ScanResult scanResult;
+  if (!succeeds([&] { scanResult = scanWithoutWriting({.directory = folder, .memory = {.isFirstScan = true}}); }))
+    return 1;
+  const std::string refusal = refusalOfExistingSaves(scanResult, start);
   if (refusal.empty()) return 0;
   std::puts(refusal.c_str());
   return kFoundExistingSaves;

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <thread>
 
+#include "api/timing.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
@@ -17,7 +18,6 @@ namespace {
 
 // As long as a miss would have been cached.
 constexpr Duration kLongestWait = 30s;
-constexpr Duration kLongestSilence = 2s;
 constexpr Duration kFirstPause = 50ms;
 constexpr Duration kLongestPause = 500ms;
 // Record types that IANA has not assigned.
@@ -78,7 +78,7 @@ bool awaitNames(const std::vector<std::string>& hosts) {
   for (const std::string& host : hosts) {
     for (int outcome = 0; (outcome = resolver.probe(host)) != NO_DATA;) {
       if (outcome == HOST_NOT_FOUND) answered = steadyNow();
-      if (since(started) > kLongestWait || since(answered) > kLongestSilence) return outcome != HOST_NOT_FOUND;
+      if (since(started) > kLongestWait || since(answered) > kTimeToAnswer) return outcome != HOST_NOT_FOUND;
       std::this_thread::sleep_for(std::clamp(since(started) / 10, kFirstPause, kLongestPause));
     }
   }

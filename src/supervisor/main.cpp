@@ -27,14 +27,13 @@ constexpr const char* kUsage = R"(Runs a training command, and tells the Trainin
 
   --termination-log FILE   where to write why the command ended
   --termination-bytes N    how much of that the kubelet keeps
-  --keep-logs FOLDER       keep the output there too; needs --directed or --in-place
+  --keep-logs FOLDER       keep the output there too; needs --directed
   --pattern RE             read progress from the output by this RE2 expression
   --watch DIRECTORY        report the checkpoints that appear there
   --records DIRECTORY      read progress from event files and CSV logs there and beside the command; may be repeated
   --meeting-port PORT      report whether the command has met its group there, at $TRAINING_CHIEF_HOST
   --wait-for HOST          start once this name is in DNS; may be repeated
-  --directed JSON          start and stop the command as the controller directs
-  --in-place JSON          the same, but stay when the command fails, and run it again as the controller directs
+  --directed JSON          stay when the command fails, and start and stop it as the controller directs
 
 Reports go to the job's URL in that JSON, or else to $TRAINING_REPORT_URL if that is set.
 )";

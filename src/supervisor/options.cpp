@@ -8,16 +8,16 @@
 
 namespace trainingjob {
 
-void takeSeat(SupervisorOptions& options, const RunValues& run) {
-  Seat& seat = options.residence->seat;
-  seat.replica = *replicaIn(seat, run);
-  if (!seat.spare || seat.replica == seat.chief()) return;
+void takeRank(SupervisorOptions& options, const RunValues& run) {
+  PodIdentity& identity = options.settings->identity;
+  identity.replica = *replicaIn(identity, run);
+  if (!identity.spare || identity.replica == identity.chief()) return;
   options.watchedDirectory.clear();
   options.recordDirectories.clear();
 }
 
 std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
-  const std::array<option, 11> known{{{"termination-log", required_argument, nullptr, 't'},
+  const std::array<option, 10> known{{{"termination-log", required_argument, nullptr, 't'},
                                       {"termination-bytes", required_argument, nullptr, 'b'},
                                       {"keep-logs", required_argument, nullptr, 'k'},
                                       {"pattern", required_argument, nullptr, 'p'},
@@ -26,7 +26,6 @@ std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
                                       {"meeting-port", required_argument, nullptr, 'm'},
                                       {"directed", required_argument, nullptr, 'd'},
                                       {"wait-for", required_argument, nullptr, 'h'},
-                                      {"in-place", required_argument, nullptr, 'i'},
                                       {}}};
   SupervisorOptions options;
   for (int found = 0; (found = getopt_long(argc, argv, "+", known.data(), nullptr)) != -1;) {
@@ -40,10 +39,8 @@ std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
       case 'r': options.recordDirectories.emplace_back(optarg); break;
       case 'm': options.meetingPort = parseNumber<int>(optarg).value_or(0); break;
       case 'd':
-      case 'i':
-        options.stays = found == 'i';
-        options.residence = parseResidence(optarg);
-        if (!options.residence || options.residence->seat.jobUrl.empty()) return std::nullopt;
+        options.settings = parsePodSettings(optarg);
+        if (!options.settings || options.settings->identity.jobUrl.empty()) return std::nullopt;
         break;
       default: return std::nullopt;
     }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/names.h"
-#include "launch/residence.h"
+#include "protocol/pod_settings.h"
 #include "supervisor/trainers.h"
 
 namespace trainingjob {
@@ -19,18 +19,17 @@ struct SupervisorOptions {
   std::vector<std::string> recordDirectories;  // "." stands for the command's own
   int meetingPort = 0;                         // under a framework that forms a group
   std::vector<std::string> awaitedHosts;
-  std::optional<Residence> residence;  // makes the supervisor follow directives
-  bool stays = false;                  // when its command fails, which makes it resident
+  std::optional<PodSettings> settings;  // makes the supervisor stay when its command fails, and take directives
   std::vector<std::string> command;
 
   bool runsMpi() const { return command.size() > 1 && command[0] == kSupervisorInPod && command[1] == "mpi"; }
   // 0 unless the pod takes part in planned saves.
-  int saveSignal() const { return residence && residence->saveSignal ? numberOf(*residence->saveSignal) : 0; }
+  int saveSignal() const { return settings && settings->saveSignal ? numberOf(*settings->saveSignal) : 0; }
 };
 
 // Gives a spare its rank in that attempt, and the chief's duties only if that is the chief's. The run must be
 // plausible.
-void takeSeat(SupervisorOptions& options, const RunValues& run);
+void takeRank(SupervisorOptions& options, const RunValues& run);
 
 // Reads the arguments of `run`, which is argv[0]. Empty when they are wrong.
 std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <string>
 
+#include "supervisor/machine/machine.h"
 #include "supervisor/ring.h"
 #include "supervisor/system.h"
 
@@ -11,20 +12,12 @@ namespace trainingjob {
 
 // How long the relay may leave output in its pipe. Waking for each line of a trickle would cost more than all else
 // that the supervisor does.
-inline constexpr Duration kRelayNap = 50ms;
+inline constexpr Duration kRelayNap = kQuickCheckInterval;
 
-// How long a command's start waits for an observer that makes no headway in the checkpoint directory.
-inline constexpr Duration kLongestObserverStart = 5s;
-
-// How a command ended.
-struct Outcome {
-  int exitCode = 0;
+struct Outcome : keeper::End {
   Time endedAt;
-  bool toldToStop = false;
-  int interruptedBy = 0;  // a signal
   bool oomKilled = false;
-  bool stoppedByDirective = false;  // so its exit code says nothing
-  bool awaitsRestart = false;       // it failed by itself, and the supervisor stays
+  bool awaitsRestart = false;  // the command failed by itself, and the supervisor stays
 };
 
 // A value that one process writes once, and others then read. A writer that dies halfway has not written it.
@@ -71,7 +64,7 @@ struct SharedState {
   std::atomic<bool> isSaving;
   std::atomic<bool> saveWasCutShort;
   std::atomic<bool> groupIsSaving;  // in any pod, once a stop is coming
-  std::atomic<bool> scanAdvances;   // a look or the start of the watch is under way, and the storage answers
+  std::atomic<bool> scanAdvances;   // a scan or the start of the watch is under way, and the storage answers
   std::atomic<Time> lastStepNotBefore;
   std::array<std::atomic<std::uint64_t>, 2> keptInLog;  // a position in each stream
   std::atomic<SteadyTime> acceptedAt;                   // when the last report that the controller took was sent

@@ -20,7 +20,7 @@ std::string composeTerminationMessage(const SupervisorOptions& options, const Sh
                                       const std::string& endOfOutput, double cpuCores,
                                       std::shared_ptr<const UnreportedSaves> unreported) {
   const Outcome& outcome = *shared.outcome.get();
-  LastWords words{.toldToStop = outcome.toldToStop, .sharedMemory = measureSharedMemory(), .cpuCores = cpuCores};
+  ExitReport words{.toldToStop = outcome.toldToStop, .sharedMemory = measureSharedMemory(), .cpuCores = cpuCores};
   if (outcome.interruptedBy != 0) words.interruptedBy = std::string("SIG") + sigabbrev_np(outcome.interruptedBy);
   if (outcome.exitCode != 0 && !outcome.stoppedByDirective) {
     words.diagnosis = diagnoseExit(outcome.exitCode, "Error", endOfOutput);
@@ -28,7 +28,7 @@ std::string composeTerminationMessage(const SupervisorOptions& options, const Sh
     if (options.runsMpi()) mpi::nameCulprit(endOfOutput, mpi::readRankLog(), outcome.endedAt, words);
   }
   words.unreported = std::move(unreported);
-  if (options.stays || !shared.hasCommand) words.run = {shared.attempt, outcome.endedAt, outcome.oomKilled};
+  if (options.settings) words.run = {shared.attempt, outcome.endedAt, outcome.oomKilled};
   return formatTerminationMessage(readSmallFile(options.terminationLog), words,
                                   options.terminationBytes.value_or(kMaxTerminationBytes));
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "api/last_words.h"
+#include "api/exit_report.h"
 #include "supervisor/options.h"
 #include "supervisor/shared_state.h"
 

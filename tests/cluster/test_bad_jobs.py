@@ -43,10 +43,10 @@ def test_a_wrong_spec_is_refused_with_the_fields_name(namespace):
         assert field in refusal and words in refusal, fields
 
 
-def test_every_field_is_described_and_bounded(namespace):
+def test_every_field_is_described_and_what_users_write_is_bounded(namespace):
     def check(path, schema):
         bound = {"string": "maxLength", "array": "maxItems"}.get(schema.get("type"))
-        assert bound is None or bound in schema, path
+        assert bound is None or bound in schema or path.startswith("status"), path
         for name, field in schema.get("properties", {}).items():
             assert field.get("description"), f"{path}.{name}"
             check(f"{path}.{name}", field)

@@ -217,7 +217,7 @@ def test_storage_that_hangs_is_named_and_the_job_goes_on_when_it_answers(namespa
     with job.wait_said("waiting for go").hung_storage("/checkpoints/run"):
         job.wait_condition("StorageUnresponsive", message="/checkpoints does not answer")
         job.let()
-        job.wait_status(lambda s: s["attempt"] == 2 and s["attemptState"]["look"] == "Awaited")
+        job.wait_status(lambda s: s["attempt"] == 2 and s["records"]["attempt"]["run"]["scanState"] == "Awaited")
         assert "run 2" not in job.rank(1).logs()
     job.assert_resumed("step-10.pt", 10)
     job.wait_condition("StorageUnresponsive", "False")

@@ -98,7 +98,7 @@ def test_it_trains_as_one_group_shows_its_progress_and_resumes_from_its_newest_s
     assert 0.99 * min(near) <= float(progress["metrics"]["loss"]) <= 1.01 * max(near)
 
     # The controller judges a group ten seconds after its first step.
-    first_step = datetime.fromisoformat(job.status()["attemptState"]["firstStepTime"])
+    first_step = datetime.fromisoformat(job.status()["records"]["attempt"]["run"]["firstStepTime"])
     left = 20 - (datetime.now().astimezone() - first_step).total_seconds()
     holds_for(max(left, 1), lambda: not warnings_of(job), "no warning")
     job.wait_pod(index=1).exec(f"kill -KILL {witnessed(folder, recipe.size - 1, 1)[HELD_AT]['pid']}", check=False)
@@ -107,7 +107,7 @@ def test_it_trains_as_one_group_shows_its_progress_and_resumes_from_its_newest_s
     status = job.wait_phase("Succeeded", TRAINING_TIMEOUT)
     assert status["attempt"] == 2
     in_place = mode == "InPlace" and recipe.keeps_pods
-    assert status["attemptState"]["resumeFrom"].endswith(recipe.save)
+    assert status["records"]["attempt"]["run"]["resumeFrom"].endswith(recipe.save)
     assert {pod.attempt for pod in job.pods() if pod.phase == "Succeeded"} == {1 if in_place else 2}
     for rank in range(recipe.size):
         assert list(witnessed(folder, rank, 2)) == list(range(LAST_SAVED + 1, STEPS + 1))

@@ -68,7 +68,7 @@ def test_a_failure_while_no_controller_runs_is_counted_once_and_resumes(job, ope
         operator.scale(2)
 
     resumed = job.wait_pods(3, attempt=2)
-    assert resumed["worker-2"].environment()["TRAINING_RESUME_FROM"] == CHECKPOINT["path"]
+    assert resumed["worker-2"].environment(attempt=2)["TRAINING_RESUME_FROM"] == CHECKPOINT["path"]
     status = job.wait_phase("Running")
     assert status["restarts"] == 1
     assert [(failure["replica"], failure["exitCode"]) for failure in status["failures"]] == [("worker-1", 134)]

@@ -16,7 +16,7 @@ from harness.relay import Relay
 
 def test_a_big_job_is_created_once_and_survives_a_relist(api_namespace, local_controller):
     job = api_namespace.run(roles={"worker": {"replicas": 300}})
-    job.wait_status(lambda s: s["attemptState"]["stage"] == "Launched")
+    job.wait_status(lambda s: s["records"]["attempt"]["pods"]["allCreated"])
     metrics = local_controller.metrics()
     assert metrics.value("trainingjob_controller_api_requests_total", method="POST", code="409") is None
     assert local_controller.stop() == 0
@@ -24,7 +24,7 @@ def test_a_big_job_is_created_once_and_survives_a_relist(api_namespace, local_co
     # More than one page of pods, of which one vanishes unseen.
     job.pods(index=299)[0].delete()
     local_controller.start()
-    status = job.wait_status(lambda s: s["attempt"] == 2 and s["attemptState"]["stage"] == "Launched")
+    status = job.wait_status(lambda s: s["attempt"] == 2 and s["records"]["attempt"]["pods"]["allCreated"])
     assert [(f["replica"], f["cause"]) for f in status["failures"]] == [("worker-299", "Preempted")]
     assert [pod.attempt for pod in job.pods()] == [2] * 300
 
@@ -42,7 +42,7 @@ def test_an_edit_made_while_no_controller_ran_starts_a_new_attempt(api_namespace
 
 def test_an_unreadable_job_harms_no_other(api_namespace, local_controller):
     broken = api_namespace.run(name="broken")
-    broken.wait_status(lambda s: s["attemptState"]["stage"] == "Launched")
+    broken.wait_status(lambda s: s["records"]["attempt"]["pods"]["allCreated"])
     api_namespace.cluster.api.patch(f"{broken.path}/status", {"status": {"phase": "Dancing"}})
     assert "status.phase" in broken.wait_event("Unreadable")["message"]
     api_namespace.run().wait_pods(1, "Pending")
@@ -131,7 +131,7 @@ def test_a_leader_paused_past_its_lease_writes_nothing_more_and_exits(private_ap
     cluster, namespace = private_api_cluster, Namespace.create(private_api_cluster)
     with LocalController(cluster, tmp_path / "first.log") as first:
         job = namespace.run()
-        job.wait_status(lambda s: s["attemptState"]["stage"] == "Launched")
+        job.wait_status(lambda s: s["records"]["attempt"]["pods"]["allCreated"])
         with LocalController(cluster, tmp_path / "second.log") as second:
             assert seconds_to_replace(first, signal.SIGSTOP, second) < 30
 

@@ -7,7 +7,7 @@ import yaml
 
 from harness import BUSYBOX, scripts
 
-AWKWARD_ARGS = ["010", "no", "1.5", "0b1", "2024-01-02", "1:30", "~", "", "a: b # c", "é\x85\x1b", "a\n\n  b\n---\n"]
+AWKWARD_ARGS = ["010", "no", "1.5", "0b1", "2024-01-02", "1:30", "~", "", "a: b # c", "é\u2028\x1b", "a\n\n  b\n---\n"]
 JOBS = [
     ("TFJob", "tf", "tensorflow", {"Chief": "chief", "Worker": "worker", "PS": "ps", "Evaluator": "evaluator"}),
     ("PyTorchJob", "pytorch", "pytorch", {"Master": "chief", "Worker": "worker"}),

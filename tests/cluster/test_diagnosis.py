@@ -21,7 +21,7 @@ def causes(status):
 def test_a_job_that_aborts_after_every_checkpoint_finishes(namespace):
     job = namespace.run(ABORT_AFTER_EACH_CHECKPOINT, checkpoint={"dir": "/saves", "resumeFrom": "/saves/0"})
     status = job.wait_phase("Succeeded", timeout=240)
-    assert (status["restarts"], status["recovery"]["restartsByCause"]) == (10, {"Transient": 10})
+    assert (status["restarts"], status["records"]["recovery"]["restartsByCause"]) == (10, {"Transient": 10})
 
 
 @pytest.mark.heavy
@@ -98,7 +98,7 @@ os._exit(137)
 def test_a_torn_newest_checkpoint_is_passed_over_though_it_was_reported(namespace):
     job, _ = training_job(namespace, ["python", "-c", TORN_SAVE])
     assert job.wait_phase("Succeeded", TRAINING_TIMEOUT)["attempt"] == 2
-    assert "resumed at 1" in job.wait_pod(attempt=2, phase="Succeeded").logs()
+    assert "resumed at 1" in job.wait_pod(phase="Succeeded").logs()
     assert "/checkpoints/2.pt" in job.wait_event("SavePassedOver")["message"]
 
 

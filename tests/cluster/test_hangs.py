@@ -8,7 +8,7 @@ from harness import TRAINING_TIMEOUT, busybox_template, holds_for, training_job,
 from harness.plugin import Plugin
 from harness.training import FOLDER
 
-QUICK = {"stalls": "Quick", "restartMode": "InPlace"}
+QUICK = {"stalls": "Quick"}
 # It waits 100 s, and does little meanwhile.
 QUICK_VERDICT_TIMEOUT = 180
 RESTRICTED = {

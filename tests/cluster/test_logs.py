@@ -64,7 +64,7 @@ def test_the_claim_has_every_rank_and_attempt_even_when_the_job_is_gone(namespac
 
 
 def test_with_no_claim_kept_pods_have_each_attempt_and_all_can_be_followed(namespace, user):
-    job = namespace.run(SCRIPT, roles=ROLES, recovery={"restartMode": "InPlace"})
+    job = namespace.run(SCRIPT, roles=ROLES)
     pod_of(job, "worker", 1)
     only_first = user.start("logs", "job", "--index=0", "--attempt=1", "-f")
     only_first.wait_output("100%")
@@ -91,7 +91,7 @@ def test_with_no_claim_kept_pods_have_each_attempt_and_all_can_be_followed(names
 
 
 def test_with_no_claim_and_no_pod_the_last_lines_of_a_failure_are_left(namespace, user):
-    job = namespace.run(SCRIPT, roles=ROLES)
+    job = namespace.run(SCRIPT, roles=ROLES, recovery={"restartMode": "NewPods"})
     fail_the_worker(job)
     for pod in job.pods(attempt=1):
         namespace.kubectl("delete", "pod", pod.name, "--ignore-not-found")

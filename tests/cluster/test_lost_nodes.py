@@ -5,7 +5,7 @@ import pytest
 from harness import TRAINING_TIMEOUT, busybox_template, holds_for, preferring, training_job, wait_until
 
 NOTICED = 180  # Kubernetes takes 50 s to miss a node.
-MODES = ["NewPods", pytest.param("InPlace", marks=pytest.mark.long)]
+MODES = ["InPlace", pytest.param("NewPods", marks=pytest.mark.long)]
 
 # The chief keeps its last two saves, and notes at each step which attempt is writing.
 ROTATE_SAVES = """
@@ -27,7 +27,7 @@ echo 'RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer [
 """
 
 
-def start_saving(namespace, node, mode="NewPods"):
+def start_saving(namespace, node, mode="InPlace"):
     """Returns a job that has saved, with its chief on that node, and its checkpoint folder."""
     folder = namespace.claim() / "job"
     template = busybox_template(ROTATE_SAVES)
@@ -66,14 +66,14 @@ def test_a_chief_that_is_cut_off_is_dead_before_the_next_one_writes(private_node
     assert writers(folder) == sorted(writers(folder))
     # The old chief went on saving where the controller could not hear it.
     last_save = writers(folder).count("1") // 4 * 4
-    given = int(job.status()["attemptState"]["resumeStep"])
+    given = int(job.status()["records"]["attempt"]["run"]["resumeStep"])
     assert given in (last_save, last_save - 4)
     (failure,) = job.status()["failures"]
     assert (failure["replica"], failure["cause"], failure["node"]) == ("chief-0", "Preempted", private_node)
     assert (job.wait_pods(1, role="worker")["worker-0"].uid == worker.uid) == (mode == "InPlace")
     job.wait_event("Fenced")
     # Or a pod that tolerates every taint would go back there.
-    assert private_node in job.status()["recovery"]["suspectNodes"]
+    assert private_node in job.status()["records"]["recovery"]["suspectNodes"]
 
 
 @pytest.mark.long
@@ -170,6 +170,6 @@ def test_ddp_goes_on_though_its_peers_hang_and_handle_sigterm(private_node, name
     getattr(namespace.cluster, f"node_{fault}")(private_node)
 
     status = job.wait_status(lambda status: status["checkpoint"]["attempt"] == 2, "attempt 2 to save", NOTICED)
-    assert status["attemptState"]["resumeStep"] >= saved
+    assert status["records"]["attempt"]["run"]["resumeStep"] >= saved
     assert [(each["replica"], each["cause"]) for each in status["failures"]] == [("worker-0", "Preempted")]
     assert any(event["reason"] == "SpareTookOver" for event in job.events()) == bool(spares)

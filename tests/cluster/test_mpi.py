@@ -13,7 +13,7 @@ ON_ANY_NODE = spread({"spec": {}})
 class SumJob(Job):
     def __init__(self, namespace, implementation, *flags, **spec):
         command = ["mpirun", *flags, "python", "-m", "mpi4py", "mpi_sum.py"]
-        spec = {"recovery": {"restartMode": "InPlace"}, "template": ON_ANY_NODE, **spec}
+        spec = {"template": ON_ANY_NODE, **spec}
         job, self.folder = training_job(namespace, command, "MPI", 3, environment=implementation, **spec)
         super().__init__(namespace, job.name)
 
@@ -132,7 +132,7 @@ await exit$TRAINING_ATTEMPT; exit 9
 
 
 def test_only_the_same_job_and_run_can_start_a_process(namespace):
-    spec = {"framework": "MPI", "roles": {"worker": {"replicas": 2}}, "recovery": {"restartMode": "InPlace"}}
+    spec = {"framework": "MPI", "roles": {"worker": {"replicas": 2}}}
     ours, other = (namespace.run(SHELL_JOB, name=name, **spec) for name in ("ours", "other"))
     chief, worker, stranger = ours.wait_pod(), ours.wait_pod(index=1), other.wait_pod()
     for pod in chief, stranger:

@@ -50,7 +50,7 @@ def test_a_hardware_failure_moves_the_job(namespace):
     assert job.wait_pod(attempt=2, phase="Succeeded").node == "node3"
 
 
-@pytest.mark.parametrize("mode", ["NewPods", pytest.param("InPlace", marks=pytest.mark.long)])
+@pytest.mark.parametrize("mode", ["InPlace", pytest.param("NewPods", marks=pytest.mark.long)])
 def test_a_job_leaves_a_node_that_has_lost_power_and_resumes(private_node, namespace, mode):
     template = busybox_template(tolerations=[{**UNREACHABLE, "tolerationSeconds": 1}], terminationGracePeriodSeconds=1)
     recovery = {"lostNodeTimeoutSeconds": 3, "maxRestarts": 0, "restartMode": mode}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import busybox_template, wait_until
+from harness import NEW_PODS, busybox_template, wait_until
 
 # Answers with the status in its query until a file says otherwise, and logs each post.
 HOOK = r"""
@@ -44,7 +44,10 @@ def test_each_occasion_is_posted_once_through_an_outage_and_as_text(namespace, h
         await go; echo 'NameError: <!channel> "$(NO_SUCH)" `x`'; exit 1
     """
     job = namespace.run(
-        script, notify={"secretName": "chat"}, recovery={"stallTimeoutSeconds": 5}, ttlSecondsAfterFinished=0
+        script,
+        notify={"secretName": "chat"},
+        recovery={"stallTimeoutSeconds": 5, **NEW_PODS},
+        ttlSecondsAfterFinished=0,
     )
     wait_until(lambda: len(posts(hook, 503)) >= 2, "a second try", timeout=120)
     hook.release("mended")

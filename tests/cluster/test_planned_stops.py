@@ -5,7 +5,7 @@ import os
 import pytest
 
 from harness import TRAINING_TIMEOUT, busybox_template, holds_for, preferring, spread, training_job, wait_until
-from harness.residents import TRAIN
+from harness.stepping import TRAIN
 
 LONG = pytest.mark.long
 JAX = {"framework": "JAX", "environment": "jax"}
@@ -111,8 +111,12 @@ def test_transformers_saves_just_in_time_or_else_resumes_from_the_save_before(na
     """Its ranks do not agree on the step, so some drains lose their save. It also finishes a step after saving."""
     run = SignalledJob(namespace, "transformers", launcher="torchrun")
 
-    assert min(run.drain_repeatedly()) <= 1
+    lost = run.drain_repeatedly()
 
+    # A drain loses at most a step, or else goes back to the very step from which its attempt had started.
+    for attempt, steps in enumerate(lost, 1):
+        assert steps <= 1 or run.noted("steps", attempt + 1)[0] == run.noted("steps", attempt)[0], lost
+    assert sum(steps <= 1 for steps in lost) >= len(lost) / 2
     assert set(run.job.causes()) == {"Preempted"}
     assert run.job.status()["progress"]["highestStep"] < 10**6
 
@@ -138,7 +142,7 @@ def test_a_spot_notice_moves_the_job_with_a_save(private_node, namespace):
 
     assert job.wait_pod(attempt=2).node != private_node
     status = job.status()
-    assert status["attemptState"]["resumeStep"] >= 24
+    assert status["records"]["attempt"]["run"]["resumeStep"] >= 24
     assert [(each["replica"], each["cause"]) for each in status["failures"]] == [("worker-0", "Preempted")]
     assert "spot-itn" in status["failures"][0]["message"]
 
@@ -152,7 +156,7 @@ def test_a_notice_of_maintenance_waits_for_the_next_save(private_node, namespace
     holds_for(5, lambda: not job.causes(), "the attempt")
     job.wait_pod("chief").release("order", "save $step")
     assert job.wait_pod(attempt=2).node != private_node
-    assert job.status()["attemptState"]["resumeStep"] >= 24
+    assert job.status()["records"]["attempt"]["run"]["resumeStep"] >= 24
 
 
 def test_a_script_with_no_handler_is_not_waited_for(namespace):
@@ -184,7 +188,7 @@ def test_after_two_failures_the_status_advises_on_the_interval(namespace):
     done
     """
     namespace.claim()
-    job = namespace.run(script, checkpoint={"claimName": "checkpoints"}, recovery={"restartMode": "InPlace"})
+    job = namespace.run(script, checkpoint={"claimName": "checkpoints"})
 
     status = job.wait_status(lambda s: 1500 < s["advice"]["saveMilliseconds"] < 3000, "advice", TRAINING_TIMEOUT)
 

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
-from harness import BUSYBOX, busybox_template, scripts, wait_until
+from harness import BUSYBOX, NEW_PODS, busybox_template, scripts, wait_until
 from harness.plugin import Plugin
 from harness.proxy import Proxy
 from harness.relay import Relay
@@ -143,7 +143,7 @@ def test_logs_follow_restarts_and_cut_connections_with_each_line_once(namespace,
         say() { seq 500 | sed "s/^/$TRAINING_ROLE $TRAINING_ATTEMPT $1 /"; }
         say before; await more; say after; await exit; printf unfinished; exit "$(cat /tmp/exit)"
     """
-    job = namespace.run(script, roles={"chief": {}, "worker": {}})
+    job = namespace.run(script, roles={"chief": {}, "worker": {}}, recovery=NEW_PODS)
     kubeconfig = write_kubeconfig(tmp_path / "config", through(relay, admin), admin["user"])
     logs = plugin.start("logs", "job", "-f", "--kubeconfig", kubeconfig)
     watch = plugin.start("watch", "job", "--kubeconfig", kubeconfig)

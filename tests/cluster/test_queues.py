@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness import busybox_job, busybox_template, holds_for, merge, wait_until
-from harness.residents import ResidentJob
+from harness.stepping import SteppingJob
 
 VOLCANO, COSCHEDULING = "scheduling.volcano.sh/v1beta1", "scheduling.x-k8s.io/v1alpha1"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -73,7 +73,7 @@ def test_each_attempt_has_a_pod_group_for_as_long_as_it_runs(request, namespace,
 def test_a_restart_in_place_keeps_the_pod_group(request, namespace, gang, api):
     crd = install_pod_groups(namespace.cluster, api)
     request.addfinalizer(lambda: namespace.cluster.api.delete(crd))
-    job = ResidentJob(namespace, scheduling={"gang": gang}, schedulerName="default-scheduler")
+    job = SteppingJob(namespace, scheduling={"gang": gang}, schedulerName="default-scheduler")
 
     def groups():
         listed = job.api.list(f"/apis/{api}/namespaces/{namespace.name}/podgroups")
@@ -97,7 +97,7 @@ def test_a_restart_in_place_stays_in_kueues_group_until_kueue_evicts_it(namespac
     def start(**spec):
         return namespace.apply(merge(busybox_job(**spec), {"metadata": {"labels": {f"{KUEUE}/queue-name": "ml"}}}))
 
-    job = ResidentJob(namespace, start=start)
+    job = SteppingJob(namespace, start=start)
     group = group_of(job.first_pods.values())
 
     job.have("worker-0", "exit 9")
@@ -179,7 +179,7 @@ def test_a_job_waits_for_kueue_as_one_group_and_queues_anew_when_preempted(api_n
     admit(moved)
     job.wait_phase("Running")
     job.api.patch(job.path, {"metadata": {"labels": {f"{KUEUE}/queue-name": "third"}}})
-    holds_for(2, lambda: job.status()["attemptState"]["stage"] == "Launched", "an admitted attempt running on")
+    holds_for(2, lambda: job.status()["records"]["attempt"]["pods"]["allCreated"], "an admitted attempt running on")
 
 
 @pytest.mark.parametrize(

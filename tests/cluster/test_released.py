@@ -4,8 +4,9 @@ import json
 from datetime import datetime
 
 import pytest
+import yaml
 
-from harness import LocalController, stored, wait_until
+from harness import LocalController, Namespace, holds_for, scripts, stored, wait_until
 from harness.recording import FOLDER, Recording
 
 pytestmark = pytest.mark.parametrize("release", sorted(folder.name for folder in FOLDER.iterdir()))
@@ -52,7 +53,7 @@ def assert_resumes(job, before, path, new_causes=()):
     return pods
 
 
-def test_old_supervisors_are_understood_and_their_job_resumes_after_a_crash(take_over, controller):
+def test_pods_of_that_release_run_on_and_their_job_resumes_after_a_crash(take_over, controller):
     recording = take_over("running")
     job = recording.job
     pods = job.wait_pods(2)
@@ -67,7 +68,7 @@ def test_old_supervisors_are_understood_and_their_job_resumes_after_a_crash(take
     path = [body["checkpoint"]["path"] for body in sent if "checkpoint" in body][-1]
     assert job.status()["checkpoint"]["path"] == path != recording.status["checkpoint"]["path"]
     job.wait_status(lambda s: s["progress"]["step"] == step, f"step {step}")
-    assert (job.phase(), job.condition("Supervised")) == ("Running", None)
+    assert (job.phase(), job.condition("Supervised")["reason"]) == ("Running", "OtherRelease")
 
     end(pods["worker-0"], recording.ends["worker-0"])
     wait_until(lambda: pods["worker-1"].refreshed().deleting, "the peer to be stopped")
@@ -112,3 +113,21 @@ def test_a_finished_job_stays_finished_until_its_time_to_live_is_over(take_over,
     job.patch(ttlSecondsAfterFinished=0)
 
     job.wait_gone()
+
+
+def test_under_a_crd_that_lacks_the_records_nothing_is_lost(private_api_cluster, tmp_path, release):
+    crd = yaml.safe_load((scripts.ROOT / "crds/trainingjobs.yaml").read_text())
+    status = crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["status"]
+    del status["x-kubernetes-preserve-unknown-fields"], status["properties"]["records"]
+    namespace = Namespace.create(private_api_cluster)
+    job = Recording(namespace, release, "running").job
+    for key in job.status().keys() - status["properties"].keys():
+        status["properties"][key] = {"x-kubernetes-preserve-unknown-fields": True}
+    private_api_cluster.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=json.dumps(crd))
+    before = job.status(), stored.pod_states(job)
+
+    with LocalController.of(namespace, tmp_path / "controller.log", "--supervisor-image=supervisor") as controller:
+        job.patch(ttlSecondsAfterFinished=stored.A_YEAR)
+        wait_until(lambda: "is the CRD older" in (tmp_path / "controller.log").read_text(), "the complaint")
+        holds_for(2, lambda: (job.status(), stored.pod_states(job)) == before, "the job, untouched")
+        assert controller.stop() == 0

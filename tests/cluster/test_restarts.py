@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
-from harness import busybox_template, wait_until
+from harness import NEW_PODS, busybox_template, wait_until
 
 GROUP = {"chief": {}, "worker": {"replicas": 2}}
 
 
-def test_the_whole_group_resumes_from_the_last_checkpoint(namespace):
-    job = namespace.run(roles=GROUP, checkpoint={"dir": "/saves", "resumeFrom": "/pretrained"})
+def test_the_whole_group_resumes_in_new_pods_from_the_last_checkpoint(namespace):
+    job = namespace.run(roles=GROUP, checkpoint={"dir": "/saves", "resumeFrom": "/pretrained"}, recovery=NEW_PODS)
     first = job.wait_pods(3)
     assert first["worker-0"].environment()["TRAINING_RESUME_FROM"] == "/pretrained"
     first["chief-0"].report({"checkpoint": {"path": "/saves/$(HOME) 20", "step": 20}})
@@ -26,14 +26,14 @@ def test_the_whole_group_resumes_from_the_last_checkpoint(namespace):
 
 
 def test_a_job_that_makes_no_progress_backs_off_and_then_fails(namespace):
-    job = namespace.run("echo it broke; exit 7", recovery={"maxRestartsWithoutProgress": 2})
+    job = namespace.run("echo it broke; exit 7", recovery={"maxRestartsWithoutProgress": 3})
     status = job.wait_phase("Failed")
-    assert (status["attempt"], status["restarts"], len(status["failures"])) == (3, 2, 3)
+    assert (status["attempt"], status["restarts"], len(status["failures"])) == (4, 3, 4)
     times = [datetime.fromisoformat(failure["time"]) for failure in status["failures"]]
-    assert (times[2] - times[1]).total_seconds() >= 5
+    assert (times[3] - times[2]).total_seconds() >= 5
     condition = job.condition("Failed")
     assert condition["reason"] == "NoProgress" and "it broke" in condition["message"]
-    wait_until(lambda: sorted(pod.attempt for pod in job.pods()) == [2, 3], "the last two pods to stay")
+    wait_until(lambda: sorted(pod.attempt for pod in job.pods()) == [3, 4], "the last two pods to stay")
 
 
 def test_max_restarts_holds_in_spite_of_progress(namespace):
@@ -45,14 +45,14 @@ def test_max_restarts_holds_in_spite_of_progress(namespace):
 
 def test_an_eviction_restarts_the_group_and_spends_no_limit(namespace):
     job = namespace.run(roles=GROUP, recovery={"maxRestarts": 0, "maxRestartsWithoutProgress": 0})
+    job.wait_phase("Running")
     job.wait_pods(3)["worker-0"].evict()
-    job.wait_pods(3, attempt=2)
-    assert all(pod.exited for pod in job.pods(attempt=1))
-    wait_until(lambda: not job.live_pods(attempt=1), "the old pods to give up their places")
+    assert job.wait_pods(3, attempt=2)["worker-0"].attempt == 2
+    wait_until(lambda: len(job.live_pods()) == 3, "the evicted pod to give up its place")
     assert [(f["replica"], f["cause"]) for f in job.status()["failures"]] == [("worker-0", "Preempted")]
 
 
-def test_no_new_pod_starts_while_an_old_one_runs(namespace):
+def test_no_new_attempt_starts_while_an_old_one_runs(namespace):
     stubborn = busybox_template("trap 'echo asked' TERM; echo ready; await_exit", terminationGracePeriodSeconds=300)
     job = namespace.run(roles={"chief": {}, "worker": {"template": stubborn}})
     pods = job.wait_pods(2)
@@ -63,7 +63,7 @@ def test_no_new_pod_starts_while_an_old_one_runs(namespace):
     pods["worker-0"].report({"checkpoint": {"path": "/saved-while-stopping", "step": 5}})
     assert not job.pods(attempt=2)
     pods["worker-0"].exit(0)
-    assert job.wait_pod("chief", attempt=2).environment()["TRAINING_RESUME_FROM"] == "/saved-while-stopping"
+    assert job.wait_pod("chief", attempt=2).environment(attempt=2)["TRAINING_RESUME_FROM"] == "/saved-while-stopping"
 
 
 def test_a_job_that_is_deleted_and_applied_again_waits_for_the_old_pods(namespace):

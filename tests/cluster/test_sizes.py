@@ -75,7 +75,7 @@ def test_a_handler_alone_is_no_reason_to_stop_a_job_for_growing(namespace):
     roles = {"worker": {"replicas": 2, "sizes": [1, 2]}}
     job = namespace.run(TRAIN, roles=roles, checkpoint={"dir": "/saves"}, scheduling={"startTimeoutSeconds": 10})
     (chief,) = wait_size(job, 1)
-    chief.wait_log("step 30/")
+    job.wait_status(lambda s: s["progress"]["step"] > s["checkpoint"]["step"] + 20, "steps that no save holds")
     namespace.kubectl("delete", "quota", "room")
     job.wait_condition("BelowSize", message="after its next save")
     holds_for(15, lambda: job.status()["attempt"] == chief.attempt, "the job waiting for a save")
@@ -119,7 +119,7 @@ def test_ddp_goes_from_three_to_two_and_back_across_a_power_cut(namespace, clust
     template = {"spec": {"affinity": affinity, "tolerations": [{"key": private_node, "operator": "Exists"}]}}
     roles = {"worker": {"replicas": 3, "sizes": [2, 3]}}
     command = ["torchrun", "ddp_elastic.py"]
-    job, folder = training_job(namespace, command, roles=roles, template=template, recovery={"restartMode": "InPlace"})
+    job, folder = training_job(namespace, command, roles=roles, template=template)
 
     def trains_with(workers):
         def probe(status):

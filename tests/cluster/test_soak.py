@@ -52,12 +52,12 @@ def counter(namespace, nodes=NODES, **spec):
     return namespace.run(template=template, **spec), folder
 
 
-IN_PLACE = {"restartMode": "InPlace", "stalls": "Quick"}
+QUICK = {"stalls": "Quick"}
 KINDS = {
     "DDP": ddp,
-    "DDP in place": lambda namespace: ddp(namespace, recovery=IN_PLACE, roles={"worker": {"spares": 1}}),
+    "DDP with a spare": lambda namespace: ddp(namespace, recovery=QUICK, roles={"worker": {"spares": 1}}),
     "counter": counter,
-    "counter in place": lambda namespace: counter(namespace, recovery=IN_PLACE),
+    "counter in new pods": lambda namespace: counter(namespace, recovery={"restartMode": "NewPods"}),
     "bystander": lambda namespace: counter(namespace, nodes=["node1"]),
 }
 

@@ -4,7 +4,7 @@ import pytest
 
 from harness import TRAINING_TIMEOUT, busybox_job, busybox_template, merge, training_job
 from harness.plugin import Plugin
-from harness.residents import IN_PLACE, TRAIN
+from harness.stepping import TRAIN
 
 ECC_ERROR = "echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered'; exit 1"
 SAY_WHO = 'echo "I am $TRAINING_INDEX, $1, rank $RANK of $WORLD_SIZE"\n'
@@ -12,8 +12,11 @@ SAY_WHO = 'echo "I am $TRAINING_INDEX, $1, rank $RANK of $WORLD_SIZE"\n'
 
 def wait_spare(job, made):
     """Returns the job's one spare, once that is ready."""
-    status = job.wait_status(lambda s: (s["spares"]["made"], s["spares"]["ready"]) == (made, 1), f"spare {made}")
-    (pod,) = job.pods(role="worker", index=status["spares"]["pods"][0]["index"])
+    index = job.get()["spec"]["roles"]["worker"]["replicas"] + made - 1
+    job.wait_status(
+        lambda s: (s["records"]["standbys"]["pods"][0]["index"], s["spares"]["ready"]) == (index, 1), f"spare {made}"
+    )
+    (pod,) = job.pods(role="worker", index=index)
     return pod
 
 
@@ -26,9 +29,7 @@ def wait_trained(job, attempt):
 def start(namespace, template=None, **spec):
     template = merge(busybox_template(SAY_WHO + TRAIN, {"args": ["sh", "$(TRAINING_INDEX)"]}), {"spec": template or {}})
     roles = {"chief": {}, "worker": {"replicas": 2, "spares": 1}}
-    job = namespace.run(
-        **merge({"framework": "PyTorch", "template": template, "roles": roles, "recovery": IN_PLACE}, spec)
-    )
+    job = namespace.run(**merge({"framework": "PyTorch", "template": template, "roles": roles}, spec))
     job.wait_pod(index=1).wait_log("run 1 from")
     wait_trained(job, 1)
     return job
@@ -45,7 +46,7 @@ def test_a_spare_takes_the_rank_of_a_deleted_worker_and_goes_with_the_job(namesp
     job.wait_pod(index=1).delete()
 
     spare.wait_log("I am 1, 1, rank 2 of 3")
-    spare.wait_log(f"run 2 from [{wait_trained(job, 2)['attemptState']['resumeFrom']}]")
+    spare.wait_log(f"run 2 from [{wait_trained(job, 2)['records']['attempt']['run']['resumeFrom']}]")
     assert "rank 2 of 3" in Plugin(namespace).run("logs", job.name, "--role", "worker", "--index", "1").stdout
 
     # It keeps its rank through a restart, and is replaced like any other.
@@ -62,7 +63,7 @@ def test_a_spare_takes_the_rank_of_a_deleted_worker_and_goes_with_the_job(namesp
     wait_spare(job, made=3)
     job.patch(completion={"workerGraceSeconds": 0})
     job.wait_pod("chief").release("order", "exit 0")
-    assert job.wait_phase("Succeeded")["goodput"]["spareSeconds"] > 0
+    assert job.wait_phase("Succeeded")["records"]["goodput"]["spareSeconds"] > 0
     job.wait_no_live_pods()
 
 
@@ -117,15 +118,13 @@ def test_a_suspension_takes_the_spares_too(namespace):
 @pytest.mark.heavy
 @pytest.mark.long
 def test_a_spare_becomes_rank_0_of_real_ddp(namespace):
-    job, _ = training_job(
-        namespace, ["python", "ddp_steady.py"], recovery=IN_PLACE, roles={"worker": {"replicas": 2, "spares": 1}}
-    )
+    job, _ = training_job(namespace, ["python", "ddp_steady.py"], roles={"worker": {"replicas": 2, "spares": 1}})
     saved = wait_trained(job, 1)["checkpoint"]["step"]
     spare = wait_spare(job, made=1)
 
     job.wait_pod(index=0).delete()
 
-    given = wait_trained(job, 2)["attemptState"]["resumeStep"]
+    given = wait_trained(job, 2)["records"]["attempt"]["run"]["resumeStep"]
     assert given >= saved and f"rank 0 of 2 starts after {given}" in spare.logs()
     assert f"rank 1 of 2 starts after {given}" in job.wait_pod(index=1).logs()
 
@@ -133,7 +132,7 @@ def test_a_spare_becomes_rank_0_of_real_ddp(namespace):
 @pytest.mark.parametrize(
     ("spec", "words"),
     [
-        ({"recovery": {"restartMode": "NewPods"}}, "set recovery.restartMode to InPlace"),
+        ({"recovery": {"restartMode": "NewPods"}}, "leave recovery.restartMode at InPlace"),
         ({"scheduling": {"gang": "Volcano"}}, "a gang scheduler would count a spare"),
         ({"roles": {"chief": {}, "worker": {"onFailure": "RestartReplica"}}}, "use RestartJob"),
         ({"roles": {"chief": {"spares": 1}}}, "unknown field"),
@@ -141,6 +140,6 @@ def test_a_spare_becomes_rank_0_of_real_ddp(namespace):
     ],
 )
 def test_spares_that_could_not_work_are_refused(unwatched_namespace, spec, words):
-    manifest = busybox_job(roles={"worker": {"spares": 1}}, recovery=IN_PLACE)
+    manifest = busybox_job(roles={"worker": {"spares": 1}})
 
     assert words in unwatched_namespace.refusal(merge(manifest, {"spec": spec}))

@@ -62,7 +62,7 @@ def test_a_pod_that_cannot_start_is_named_and_the_gpus_are_given_back(namespace,
     assert stuck.name in event["message"] and words in event["message"]
     assert any(each["reason"] == reason and stuck.name in each["message"] for each in job.events())
     wait_until(lambda: not job.live_pods(attempt=1), "the GPU to be free")
-    assert bool(job.status()["recovery"].get("suspectNodes")) == (reason == "ErrImageNeverPull")
+    assert bool(job.status()["records"].get("recovery", {}).get("suspectNodes")) == (reason == "ErrImageNeverPull")
     if reason != "ErrImageNeverPull":
         namespace.apply(SECRET)
         assert job.wait_phase("Running")["restarts"] == 0

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import BUSYBOX, busybox_template, holds_for, images, wait_until
+from harness import BUSYBOX, NEW_PODS, busybox_template, holds_for, images, wait_until
 
 SUPERVISOR = "trainingjob-supervisor"
 USER = 12345
@@ -113,7 +113,12 @@ def test_no_replica_looks_up_the_chief_before_its_name_exists(namespace):
     # A pod has its address before its init containers run, so only the scheduler can hold a name back.
     gate = [{"name": "example.com/late"}]
     chief = {"template": busybox_template(LOOK_UP_THE_CHIEF_ONCE, schedulingGates=gate)}
-    job = namespace.run(LOOK_UP_THE_CHIEF_ONCE, framework="PyTorch", roles={"chief": chief, "worker": {"replicas": 2}})
+    job = namespace.run(
+        LOOK_UP_THE_CHIEF_ONCE,
+        framework="PyTorch",
+        roles={"chief": chief, "worker": {"replicas": 2}},
+        recovery=NEW_PODS,
+    )
 
     for attempt in (1, 2):
         workers = job.wait_pods(2, role="worker", attempt=attempt).values()

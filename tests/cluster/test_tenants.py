@@ -94,7 +94,7 @@ def test_the_progress_of_many_jobs_is_stored_in_turns(api_namespace, local_contr
     for job, (token,) in jobs:
         assert local_controller.report(job, token, {}).status == 200
     for job, _ in jobs:
-        job.wait_status(lambda status: status["attemptState"]["stage"] == "Launched")
+        job.wait_status(lambda status: status["records"]["attempt"]["pods"]["allCreated"])
     before, began = sent(local_controller, "PUT"), time.monotonic()
     for job, (token,) in jobs:
         assert local_controller.report(job, token, {"step": 7}).status == 200
@@ -130,7 +130,7 @@ def test_costly_log_patterns_hold_up_no_other_job(api_namespace, local_controlle
             pod.set_status(exit_code=1, message="x" * 4000)
     wait_until(job.causes, "the first failure to be judged")
     assert_served(local_controller, api_namespace, "other")
-    assert len(job.status()["attemptState"]["replacements"]) < 20
+    assert len(job.status()["records"]["attempt"]["pods"]["replacements"]) < 20
 
 
 def test_a_flood_of_scrapes_holds_up_neither_a_job_nor_its_metrics(api_namespace, local_controller):
@@ -147,7 +147,7 @@ def test_a_job_of_ten_thousand_holds_up_no_other(api_namespace, local_controller
     big = api_namespace.run(name="big", roles={"worker": {"replicas": 10000}})
     wait_until(lambda: sent(local_controller, "POST") > 100, "its creates to be under way")
     assert_served(local_controller, api_namespace, "small")
-    assert big.status()["attemptState"]["stage"] == "Launching"
+    assert "allCreated" not in big.status()["records"]["attempt"]["pods"]
 
 
 def test_a_pod_with_forged_labels_neither_speaks_for_a_job_nor_fails_it(api_namespace, local_controller):

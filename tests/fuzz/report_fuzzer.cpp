@@ -1,9 +1,9 @@
 // Each line of the input is the body of a report, and is also read as a token's claims.
-#include "access/encoding.h"
 #include "api/names.h"
 #include "base/json.h"
 #include "kube/token_review.h"
 #include "lifecycle/status/progress_status.h"
+#include "net/encoding.h"
 #include "require.h"
 
 namespace trainingjob {
@@ -14,7 +14,7 @@ void check(std::string_view input) {
   Status status{.attempt = 1};
   Time now(Seconds(1'800'000'000));
   for (const std::string_view body : split(input, '\n')) {
-    kube::readClaims("a." + kube::encodeBase64(std::string(body)) + ".c", kReportAudience);
+    kube::readClaims("a." + net::encodeBase64(std::string(body)) + ".c", kReportAudience);
     parseAnswer(body);
     Report report;
     try {

@@ -1,9 +1,9 @@
 #include "api_server.h"
 
-#include "access/encoding.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "kube/token_review.h"
+#include "net/encoding.h"
 
 namespace trainingjob::simulation {
 namespace {
@@ -34,14 +34,17 @@ kube::Response reviewToken(const std::string& body) {
 std::string tokenOf(const PodObject& pod) {
   const std::string claims = fmt::format(
       R"({{"aud":["{}"],"exp":4000000000,"kubernetes.io":{{"pod":{{"uid":"{}"}}}}}})", kReportAudience, pod.uid);
-  return "header." + kube::encodeBase64(claims) + ".signature";
+  return "header." + net::encodeBase64(claims) + ".signature";
 }
 
 kube::Response ApiServer::handle(const kube::Request& request) {
   const std::string path = request.path.substr(0, request.path.find('?'));
   if (contains(request.path, "limit=")) return list(request.path);
   if (path.ends_with("/job/status")) return storeStatus(request.body);
-  if (path.ends_with("/events")) return {201};
+  if (path.ends_with("/events")) {
+    Referee::require(!contains(request.body, "InternalError"), "a plan broke an invariant");
+    return {201};
+  }
   if (path.ends_with("/tokenreviews")) return reviewToken(request.body);
   if (path.ends_with("/log")) return readLog(path, contains(request.path, "timestamps=true"));
   if (path == kPods) return createPod(request.body);
@@ -106,9 +109,9 @@ kube::Response ApiServer::handlePod(const kube::Request& request, const std::str
   if (request.method == "DELETE") {
     const Json options = parseJson(request.body);
     if (const Json& uid = child(options, "preconditions", "uid"); !uid.is_null() && uid != pod->uid) return kConflict;
-    const bool atOnce = child(options, "gracePeriodSeconds") == 0;
-    referee_.controllerDeletes(*pod, atOnce);
-    deletePod(pod, atOnce);
+    const auto grace = asInteger(child(options, "gracePeriodSeconds"));
+    referee_.controllerDeletes(*pod, /*atOnce=*/grace == 0);
+    deletePod(pod, grace ? std::optional(Seconds(*grace)) : std::nullopt);
   }
   return {200, toJson(*pod)};
 }
@@ -140,9 +143,9 @@ bool ApiServer::hasPodGroup() const {
   return std::ranges::any_of(others_, [](const auto& entry) { return contains(entry.first, "/podgroups/"); });
 }
 
-void ApiServer::createJob(const std::string& spec) {
-  job_ = {.uid = fmt::format("job-{}", version_), .spec = spec};
-  referee_.jobEdited(*job_);
+void ApiServer::createJob(const Options& options) {
+  job_ = {.uid = fmt::format("job-{}", version_), .spec = options.spec, .isQueued = options.isQueued};
+  referee_.jobApplied(*job_, options);
   publishJob("ADDED");
 }
 
@@ -158,7 +161,7 @@ void ApiServer::scaleJob(int workers) {
   universe_.tell("the user scales to {} workers", workers);
   job_->spec.replace(job_->spec.find(key) + key.size(), 1, std::to_string(workers));
   ++job_->generation;
-  referee_.jobScaled(*job_);
+  referee_.jobScaled(*job_, workers);
   publishJob("MODIFIED");
 }
 
@@ -179,11 +182,12 @@ void ApiServer::collectGarbageSoon() {
   });
 }
 
-void ApiServer::deletePod(const PodPointer& pod, bool atOnce) {
+void ApiServer::deletePod(const PodPointer& pod, std::optional<Seconds> grace) {
   if (pod->gone) return;
   const bool first = !pod->deletedAt;
   if (first) pod->deletedAt = universe_.loop.now();
-  if (atOnce || pod->node.empty() || pod->terminal) {
+  if (first) pod->deletionGrace = grace.value_or(pod->grace);
+  if (grace == 0s || pod->node.empty() || pod->terminal) {
     publish(*pod, "DELETED");
     pod->gone = true;
     pods_.erase(pod->name);

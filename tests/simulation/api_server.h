@@ -26,11 +26,11 @@ class ApiServer {
   kube::Response handle(const kube::Request& request);
   const History& historyFor(const std::string& path) const;
 
-  void createJob(const std::string& spec);
+  void createJob(const Options& options);
   void suspendJob(bool suspend);
   void scaleJob(int workers);
   void deleteJob();
-  void deletePod(const PodPointer& pod, bool atOnce = false);
+  void deletePod(const PodPointer& pod, std::optional<Seconds> grace = std::nullopt);
   // Makes a change to the pod known.
   void publish(PodObject& pod, const char* type = "MODIFIED");
 

@@ -36,9 +36,10 @@ struct Ending {
   bool oomKilled = false;
 };
 
-// One run of the user's command in one container. Under a resident supervisor, a container sees several.
+// One run of the user's command in one container. Under a supervisor, a container sees several.
 struct Script {
   Container& container;
+  Replica replica;
   int attempt = 0;
   int step = 0;
   std::function<void(const Ending&)> onEnd;
@@ -54,7 +55,7 @@ struct Script {
   bool filledSharedMemory = false;
 
   const PodObject& pod() const { return *container.pod; }
-  Role role() const { return pod().id.replica.role; }
+  Role role() const { return replica.role; }
 };
 
 }  // namespace trainingjob::simulation

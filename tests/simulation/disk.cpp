@@ -120,11 +120,12 @@ bool Disk::holdsSaveOfAnotherJob(const std::string& jobUid) const {
   });
 }
 
-Look Disk::look(const PodObject& chief, int attempt, const SaveMemory& memory, bool mayWrite) {
+ScanResult Disk::scan(const PodObject& chief, int attempt, const SaveMemory& memory, bool mayWrite) {
   setClockBy(chief);
-  Look look = checkpoints::scanAndRestore(storage_, {kDirectory, chief.jobUid, memory}, [&] { return mayWrite; });
-  look.attempt = attempt;
-  return look;
+  ScanResult scanResult =
+      checkpoints::scanAndRestore(storage_, {kDirectory, chief.jobUid, memory}, [&] { return mayWrite; });
+  scanResult.attempt = attempt;
+  return scanResult;
 }
 
 void Disk::keep(const Script& chief, const std::optional<checkpoints::WholeSave>& save) {
@@ -149,7 +150,7 @@ std::optional<SaveStamp> Disk::seeSave(const Script& chief) {
 
 std::string Disk::refusalOfSavesFromBefore(Time start) {
   return refusalOfExistingSaves(
-      checkpoints::scanSaves(storage_, {.directory = kDirectory, .memory = {.isFirstScan = true}}).look, start);
+      checkpoints::scanSaves(storage_, {.directory = kDirectory, .memory = {.isFirstScan = true}}).result, start);
 }
 
 }  // namespace trainingjob::simulation

@@ -40,7 +40,7 @@ class Disk {
   bool isSlow() const { return habits_.diskIsSlow && !universe_.calm; }
 
   // What a supervisor does in the directory.
-  Look look(const PodObject& chief, int attempt, const SaveMemory& memory, bool mayWrite);
+  ScanResult scan(const PodObject& chief, int attempt, const SaveMemory& memory, bool mayWrite);
   void startWatching(const Script& chief);
   std::optional<SaveStamp> seeSave(const Script& chief);
   // What a pod's guard finds.

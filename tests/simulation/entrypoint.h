@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/last_words.h"
+#include "api/exit_report.h"
 #include "scripts.h"
 
 namespace trainingjob::simulation {
@@ -26,7 +26,5 @@ class Entrypoint {
 
 // Of the kind that the pod asks for.
 std::unique_ptr<Entrypoint> startEntrypoint(const Entrypoint::Surroundings& surroundings);
-// One that runs its script at once.
-std::unique_ptr<Entrypoint> startSupervisor(const Entrypoint::Surroundings& surroundings, int attempt, int resumeStep);
 
 }  // namespace trainingjob::simulation

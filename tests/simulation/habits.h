@@ -31,6 +31,7 @@ struct Habits {
         diskIsSlow(universe.chance(10)),
         diskHasLinks(universe.chance(80)),
         diskIsFull(universe.chance(10)),
+        evictsFromLostNodesAfter(universe.chance(50) ? 300s : 30s),
         existing(universe.chance(45)                          ? std::nullopt
                  : savesCanBeChecked() && universe.chance(40) ? std::optional(ExistingSaves::Resume)
                                                               : std::optional(ExistingSaves::Ignore)) {}
@@ -43,8 +44,8 @@ struct Habits {
     return stormy || diesInSaves || existing == ExistingSaves::Resume || destroysItsSave() || clocksDiffer;
   }
 
-  bool stormy;   // a longer job with resident supervisors meets more mishaps, so that one restart runs into the next
-  bool elastic;  // a job has 2 to 4 workers and lists sizes, the room for them changes, and its user scales it
+  bool stormy;       // a longer job meets more mishaps, so that one restart runs into the next
+  bool elastic;      // a job has 2 to 4 workers and lists sizes, the room for them changes, and its user scales it
   bool diesInSaves;  // the chief is often killed while it writes
   int lastStep;
   bool limitsStalls;            // a supervised job sets stallTimeoutSeconds and firstStepTimeoutSeconds
@@ -57,9 +58,10 @@ struct Habits {
   SaveForm saveForm;
   bool deletesBeforeWriting;
   bool clocksDiffer;  // about half of the nodes date their files ten minutes back
-  bool diskIsSlow;    // a look can take minutes
+  bool diskIsSlow;    // a scan can take minutes
   bool diskHasLinks;
   bool diskIsFull;  // there is room for the script's saves, and none for a kept copy
+  Duration evictsFromLostNodesAfter;
   std::optional<ExistingSaves> existing;
 };
 

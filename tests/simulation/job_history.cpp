@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
-#include "progress/report.h"
+#include "protocol/report.h"
 
 namespace trainingjob::simulation {
 
 bool JobHistory::keeps(int attempt, const PodHistory& pod) const {
-  return pod.resident && pod.id.attempt < attempt &&
+  const AttemptHistory& history = attempts.at(attempt);
+  // Only a spare that has started shows whose place it has taken.
+  if (pod.isIdleSpare && std::ssize(history.workersStarted) == history.workers) return false;
+  return pod.supervised && pod.id.attempt < attempt && pod.deletedAt.value_or(Time::max()) >= history.storedAt &&
          std::ranges::none_of(
              pods,
              [&](const auto& entry) {
@@ -18,19 +21,21 @@ bool JobHistory::keeps(int attempt, const PodHistory& pod) const {
 
 bool JobHistory::awaitsInVain(int attempt, const PodHistory& pod, Time now) const {
   const AttemptHistory& history = attempts.at(attempt);
-  const bool owesLook =
+  const bool owesScan =
       pod.cutOff && pod.id.replica.role == Role::Chief && pod.latestAttempt == attempt && !history.resumeStep;
-  return (owesLook || (keeps(attempt, pod) && pod.heardAttempt < attempt)) &&
+  return (owesScan || (keeps(attempt, pod) && pod.heardAttempt < attempt)) &&
          now >= wholeSeconds(history.storedAt) + kHeartbeatExpiry;
 }
 
-bool JobHistory::mayBeStopped(int attempt, Time now) const {
+const char* JobHistory::whyStoppable(int attempt, Time now) const {
   const AttemptHistory& history = attempts.at(attempt);
-  if (history.disturbed || history.suspended || history.resized || history.finished) return true;
-  return std::ranges::any_of(pods, [&](const auto& entry) {
-    const PodHistory& pod = entry.second;
-    return (pod.harmed && !pod.harmCounted && keeps(attempt, pod)) || awaitsInVain(attempt, pod, now);
-  });
+  if (history.disturbed || history.suspended || history.finished) return "";
+  if (history.lackedRoom || history.hadAnotherSize) return "a stop, for another size";
+  for (const auto& [name, pod] : pods) {
+    if (pod.harmed && !pod.harmCounted && keeps(attempt, pod)) return "";
+    if (awaitsInVain(attempt, pod, now)) return "a stop, for a pod that was not heard from";
+  }
+  return nullptr;
 }
 
 }  // namespace trainingjob::simulation

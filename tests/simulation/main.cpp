@@ -28,22 +28,12 @@ int main(int argc, char** argv) {
       ++violations;
     }
   }
-  fmt::print(
-      "Restarts: {}. In place: {}, of which {} with some new pods. Stalls: {}. Hardware faults: {}. Full /dev/shm: "
-      "{}.\n",
-      tally.restarts, tally.inPlace, tally.partlyInPlace, tally.stalls, tally.hardwareFaults, tally.fullSharedMemory);
-  fmt::print("Torn saves: {}. Runs for which a look changed the save: {}. Fall-backs: {}.\n", tally.tornSaves,
-             tally.rescuedByALook, tally.fallbacks);
-  fmt::print("Lost shards: {}. Saves put back: {}. Jobs that failed on existing saves: {}, and on torn ones: {}.\n",
-             tally.lostShards, tally.restoredSaves, tally.refusedFolders, tally.failedOnTornSaves);
-  fmt::print("Jobs shrank {} times, and grew {} times.\n", tally.shrunk, tally.grown);
+  for (const auto& [story, times] : tally.stories) fmt::print("{:9} {}\n", times, story);
+  for (const auto& [excuse, times] : tally.excuses) fmt::print("{:9} excused: {}\n", times, excuse);
   if (violations > 0) return 1;
   constexpr std::uint64_t kSeedsForEveryStory = 4000;
-  const auto rarest =
-      std::min({tally.inPlace, tally.partlyInPlace, tally.stalls, tally.hardwareFaults, tally.fullSharedMemory,
-                tally.tornSaves, tally.rescuedByALook, tally.fallbacks, tally.shrunk, tally.grown, tally.lostShards,
-                tally.restoredSaves, tally.refusedFolders, tally.failedOnTornSaves});
-  if (*count >= kSeedsForEveryStory && rarest == 0) {
+  const bool lacksAStory = std::ranges::any_of(tally.stories, [](const auto& entry) { return entry.second == 0; });
+  if (*count >= kSeedsForEveryStory && lacksAStory) {
     fmt::print("One of these never happened, so its promises were not tested.\n");
     return 1;
   }

@@ -12,6 +12,7 @@ const Diagnosis kNoSharedMemory{Cause::SharedMemory,
 
 void Mishaps::strike(const PodPointer& pod) {
   Container& container = nodes_.containerOf(*pod);
+  if (!pod->queueGroup.empty() && !pod->isGated && universe_.chance(15)) return queue_.evictGroupOf(*pod);
   if (pod->supervised && universe_.chance(12)) {
     cutOff(container);
     if (universe_.chance(50)) return;
@@ -55,7 +56,7 @@ void Mishaps::cutOff(Container& container) {
 void Mishaps::breakScript(Script& script) {
   const PodObject& pod = script.pod();
   const bool canHang = pod.supervised && inCollective(script.role());
-  const int kind = universe_.upTo(canHang && habits_.limitsStalls ? 29 : 14);
+  const int kind = universe_.upTo(!canHang ? 14 : habits_.limitsStalls ? 29 : 17);
   if (kind == 7 || kind == 8) {
     universe_.tell("{} meets a blip, and the newest save will not load", pod.name);
     scripts_.disk().poisonNewest();
@@ -65,7 +66,7 @@ void Mishaps::breakScript(Script& script) {
     scripts_.crash(script, {1, kBug});
   } else if (kind < 3) {
     universe_.tell("{} runs out of memory", pod.name);
-    if (!pod.resident || universe_.chance(50)) return nodes_.killWhole(script);
+    if (!pod.supervised || universe_.chance(50)) return nodes_.killWhole(script);
     scripts_.crash(script, {.code = 137, .oomKilled = true});
   } else if (kind < 5) {
     universe_.tell("a GPU of {} breaks, under {}", pod.node, pod.name);

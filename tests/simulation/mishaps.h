@@ -7,8 +7,15 @@ namespace trainingjob::simulation {
 // All that can go wrong with one pod.
 class Mishaps {
  public:
-  Mishaps(Universe& universe, const Habits& habits, ApiServer& server, Nodes& nodes, Scripts& scripts, Referee& referee)
-      : universe_(universe), habits_(habits), server_(server), nodes_(nodes), scripts_(scripts), referee_(referee) {}
+  Mishaps(Universe& universe, const Habits& habits, ApiServer& server, Nodes& nodes, Scripts& scripts, Queue& queue,
+          Referee& referee)
+      : universe_(universe),
+        habits_(habits),
+        server_(server),
+        nodes_(nodes),
+        scripts_(scripts),
+        queue_(queue),
+        referee_(referee) {}
 
   // Picks one that is possible for this pod.
   void strike(const PodPointer& pod);
@@ -23,6 +30,7 @@ class Mishaps {
   ApiServer& server_;
   Nodes& nodes_;
   Scripts& scripts_;
+  Queue& queue_;
   Referee& referee_;
 };
 

@@ -3,8 +3,14 @@
 namespace trainingjob::simulation {
 
 Nodes::Nodes(Universe& universe, const Habits& habits, ApiServer& server, Network& network, Scripts& scripts,
-             Referee& referee)
-    : universe_(universe), habits_(habits), server_(server), network_(network), scripts_(scripts), referee_(referee) {
+             Queue& queue, Referee& referee)
+    : universe_(universe),
+      habits_(habits),
+      server_(server),
+      network_(network),
+      scripts_(scripts),
+      queue_(queue),
+      referee_(referee) {
   server_.onPodCreated = [this](const PodPointer& pod) { place(pod); };
   server_.onPodDeleted = [this](const PodPointer& pod) { stop(containerOf(*pod)); };
 }
@@ -31,6 +37,8 @@ bool Nodes::hasRoomFor(const PodObject& pod) const {
 void Nodes::schedule(Container& container) {
   later(universe_, container, 1500ms, 2500ms, [this, &container, pod = container.pod] {
     if (pod->gone) return;
+    if (pod->isGated && !queue_.admits(*pod)) return schedule(container);
+    pod->isGated = false;
     if (!hasRoomFor(*pod)) {
       if (!std::exchange(pod->unschedulable, true)) server_.publish(*pod);
       referee_.foundNoRoom(*pod);
@@ -66,6 +74,11 @@ std::string Nodes::chooseNode(const PodObject& pod) {
 void Nodes::stop(Container& container) {
   if (container.nodeLost || std::exchange(container.toldToStop, true)) return;
   if (container.ended) return later(universe_, container, 1s, 2s, [this, &container] { finishPod(container); });
+  const Seconds grace = container.pod->deletedAt ? container.pod->deletionGrace : container.pod->grace;
+  later(universe_, container, grace, grace, [this, &container] {
+    exit(container, {.code = 137});
+    if (Script* script = scripts_.runningIn(container)) scripts_.kill(*script);
+  });
   entrypoints_.at(container.pod->uid)->terminate();
 }
 
@@ -103,16 +116,13 @@ void Nodes::loseNode(const std::string& node) {
   lostNodes_.insert(node);
   for (auto& [uid, container] : containers_) {
     if (container.pod->node != node || container.pod->gone) continue;
-    const bool shown = container.evicted ? container.pod->terminal : container.pod->termination.has_value();
-    if (container.ended && !shown && !container.pod->resident) referee_.endConcealed(*container.pod);
     container.nodeLost = true;
     referee_.nodeLost(*container.pod);
-    if (const Script* script = scripts_.runningIn(container))
-      scripts_.disturbPeersOf(*script, /*mayPassForDone=*/false);
+    if (const Script* script = scripts_.runningIn(container)) scripts_.disturbPeersOf(*script);
     universe_.loop.after(15s, [this, pod = container.pod] {
       if (!pod->termination) pod->unreachableAt = universe_.loop.now();
       server_.publish(*pod);
-      universe_.loop.after(30s, [this, pod] { server_.deletePod(pod); });
+      universe_.loop.after(habits_.evictsFromLostNodesAfter, [this, pod] { server_.deletePod(pod); });
     });
   }
 }

@@ -1,17 +1,18 @@
 #pragma once
 
 #include "entrypoint.h"
+#include "queue.h"
 
 namespace trainingjob::simulation {
 
 // The scheduler and the kubelets.
 class Nodes {
  public:
-  Nodes(Universe& universe, const Habits& habits, ApiServer& server, Network& network, Scripts& scripts,
+  Nodes(Universe& universe, const Habits& habits, ApiServer& server, Network& network, Scripts& scripts, Queue& queue,
         Referee& referee);
 
   Container& containerOf(const PodObject& pod) { return containers_.at(pod.uid); }
-  // The kubelet's SIGTERM.
+  // The kubelet's SIGTERM, and its SIGKILL once the grace is over.
   void stop(Container& container);
   // For want of memory, with its supervisor, which therefore says nothing.
   void killWhole(Script& script);
@@ -33,6 +34,7 @@ class Nodes {
   ApiServer& server_;
   Network& network_;
   Scripts& scripts_;
+  Queue& queue_;
   Referee& referee_;
   std::map<std::string, Container> containers_;                     // by the pod's UID
   std::map<std::string, std::unique_ptr<Entrypoint>> entrypoints_;  // the same

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "api/status_fields.h"
+#include "api/kueue.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "checkpoints/names.h"
@@ -36,6 +36,11 @@ std::string conditions(const PodObject& pod) {
         fmt::format(R"(,{{"type":"DisruptionTarget","status":"True","reason":"{}","lastTransitionTime":"{}"}})",
                     pod.evictedByKubelet ? "TerminationByKubelet" : "EvictionByEvictionAPI", stamp(*pod.disruptedAt));
   }
+  if (pod.isGated) text += R"(,{"type":"PodScheduled","status":"False","reason":"SchedulingGated"})";
+  if (pod.evictedByQueueAt) {
+    text += fmt::format(R"(,{{"type":"{}","status":"True","reason":"Preempted","lastTransitionTime":"{}"}})",
+                        kueue::kEvictionCondition, stamp(*pod.evictedByQueueAt));
+  }
   return text.erase(0, 1);
 }
 
@@ -58,21 +63,18 @@ std::string status(const PodObject& pod) {
 void readCommand(const Json& container, PodObject& pod) {
   for (const Json& word : container.at("command")) {
     const std::string& text = asText(word);
-    if (!text.starts_with("--in-place=") && !text.starts_with("--directed=")) continue;
-    const Json residence = parseJson(text.substr(text.find('=') + 1));
-    pod.resident = text.starts_with("--in-place=");
-    pod.firstAttempt = residence.at("firstAttempt");
-    pod.standsBy = residence.at("standsBy");
-    codec::decodeField(residence, "saveMemory", pod.saveMemory);
+    if (!text.starts_with("--directed=")) continue;
+    pod.settings = parsePodSettings(text.substr(text.find('=') + 1));
+    pod.firstAttempt = pod.settings.value().firstAttempt;
   }
   for (const Json& variable : asArray(child(container, "env"))) {
     if (asText(variable.at("name")) == "TRAINING_WORKERS") pod.workers = numberIn(variable.at("value"));
-    if (asText(variable.at("name")) == "TRAINING_RESUME_FROM")
-      pod.resumeStep = stepOfCheckpoint(asText(child(variable, "value")));
+    if (asText(variable.at("name")) == "TRAINING_RESUME_FROM") pod.resumeFrom = asText(child(variable, "value"));
   }
 }
 
 void readNeeds(const Json& spec, PodObject& pod) {
+  pod.grace = Seconds(spec.value("terminationGracePeriodSeconds", 30));
   for (const Json& volume : spec.at("volumes")) {
     if (asText(volume.at("name")) == kSharedMemoryVolume)
       pod.sharedMemory = parseQuantity(asText(child(volume, "emptyDir", "sizeLimit"))).value();
@@ -106,25 +108,22 @@ int stepOfCheckpoint(const std::string& path) {
 }
 
 StatusView viewOf(const Json& status) {
+  const Json stage = child(parseJson(asText(child(status, "records"))), "attempt", "stage");
   StatusView view{.phase = asText(child(status, "phase")),
-                  .stage = asText(child(status, "attemptState", "stage")),
-                  .awaitsLatePeer = contains(asText(child(status, "attemptState", "unplaced")), " had not started"),
+                  .isStopping = stage.contains("Saving") || stage.contains("Stopping"),
+                  .isWaiting = stage.contains("Waiting"),
                   .attempt = status.value("attempt", 0),
                   .restarts = status.value("restarts", 0),
                   .checkpointStep = stepOf(child(status, "checkpoint")),
                   .checkpointAttempt = static_cast<int>(asInteger(child(status, "checkpoint", "attempt")).value_or(0)),
-                  .rejectedStep = stepOf(child(status, "recovery", "rejectedCheckpoint")),
-                  .chiefHeard = child(status, "saves", "chiefHeard") == true,
                   .workers = static_cast<int>(asInteger(child(status, "size", "workers")).value_or(0)),
-                  .resizes = child(status, "attemptState", "stopReason") == "Resized",
                   .origin = numberIn(child(status, "progress", "metrics", kOriginMetric))};
   for (const Json& condition : asArray(child(status, "conditions"))) {
     if (condition.at("type") == "Failed") view.reason = condition.at("reason");
   }
   for (const Json& failure : asArray(child(status, "failures"))) {
     view.failures.push_back({failure.at("attempt"), failure.at("pod"), asText(child(failure, "node")),
-                             fromName<Cause>(asText(child(failure, "cause"))).value_or(Cause::Unknown),
-                             contains(asText(child(failure, "message")), "before it was told to start")});
+                             fromName<Cause>(asText(child(failure, "cause"))).value_or(Cause::Unknown)});
   }
   return view;
 }
@@ -141,6 +140,10 @@ PodObject podFrom(const Json& request) {
                 .givenMetadata = given.substr(1, given.size() - 2),
                 .sidecar = request.at("spec").at("containers").size() > 1};
   pod.scout = labels.contains("trainingjob.dev/scout");
+  pod.standby = labels.contains(kStandbyLabel);
+  pod.isGated = labels.contains(kueue::kQueueLabel);
+  pod.queueGroup = labels.value(kueue::kGroupLabel, pod.isGated ? pod.name : "");
+  pod.queueGroupSize = numberIn(child(metadata, "annotations", kueue::kGroupSizeAnnotation));
   pod.firstAttempt = pod.id.attempt;
   readCommand(request.at("spec").at("containers").at(0), pod);
   readInitContainers(request.at("spec"), pod);
@@ -150,24 +153,29 @@ PodObject podFrom(const Json& request) {
 
 std::string toJson(const JobObject& job) {
   return fmt::format(R"({{"metadata":{{"namespace":"ns","name":"job","uid":"{}","resourceVersion":"{}",)"
-                     R"("generation":{}}},"spec":{{{},"suspend":{}}},"status":{}}})",
-                     job.uid, job.version, job.generation, job.spec, job.suspend, job.status);
+                     R"("generation":{}{}}},"spec":{{{},"suspend":{}}},"status":{}}})",
+                     job.uid, job.version, job.generation,
+                     job.isQueued ? fmt::format(R"(,"labels":{{"{}":"q"}})", kueue::kQueueLabel) : "", job.spec,
+                     job.suspend, job.status);
 }
 
 std::string toJson(const PodObject& pod) {
   const std::string deletion = pod.deletedAt
                                    ? fmt::format(R"(,"deletionTimestamp":"{}","deletionGracePeriodSeconds":{})",
-                                                 stamp(*pod.deletedAt + kGrace), kGrace.count())
+                                                 stamp(*pod.deletedAt + pod.deletionGrace), pod.deletionGrace.count())
                                    : "";
   const std::string initContainers = pod.supervised || pod.guardsAgainst
                                          ? fmt::format(R"(,"initContainers":[{{"name":"{}"}}])",
                                                        pod.supervised ? kSupervisorContainer : kSaveGuardContainer)
                                          : "";
+  const std::string gates =
+      pod.isGated ? fmt::format(R"(,"schedulingGates":[{{"name":"{}"}}])", kueue::kAdmissionGate) : "";
   return fmt::format(R"({{"metadata":{{{},"uid":"{}","resourceVersion":"{}","creationTimestamp":"{}"{}}},)"
-                     R"("spec":{{"nodeName":"{}","volumes":[{{"name":"{}","emptyDir":{{"sizeLimit":"{}"}}}}]{}}},)"
+                     R"("spec":{{"nodeName":"{}","terminationGracePeriodSeconds":{},)"
+                     R"("volumes":[{{"name":"{}","emptyDir":{{"sizeLimit":"{}"}}}}]{}{}}},)"
                      R"("status":{}}})",
                      pod.givenMetadata, pod.uid, pod.version, stamp(pod.createdAt), deletion, pod.node,
-                     kSharedMemoryVolume, pod.sharedMemory, initContainers, status(pod));
+                     pod.grace.count(), kSharedMemoryVolume, pod.sharedMemory, initContainers, gates, status(pod));
 }
 
 }  // namespace trainingjob::simulation

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "api/cause.h"
-#include "api/look.h"
 #include "api/names.h"
+#include "api/scan_result.h"
+#include "protocol/pod_settings.h"
 
 // What the model API server stores. None of it is read or written with the controller's own code.
 namespace trainingjob::simulation {
 
-inline constexpr Seconds kGrace = 10s;
+inline constexpr Seconds kShortGrace = 10s;
 inline constexpr Seconds kLostNodeTimeout = 20s;
 inline constexpr Seconds kStallTimeout = 25s;
 // Four times the first size, where a job sets no limit.
@@ -35,24 +36,20 @@ struct FailureView {
   std::string pod;
   std::string node;
   Cause cause = Cause::Unknown;
-  bool neverStarted = false;  // the pod gave up standing by
 };
 
-// The parts of a status that the referee looks at.
+// What a status claims. The referee checks these claims, and never takes one as an excuse.
 struct StatusView {
   std::string phase;
   std::string reason;  // for which it failed
-  std::string stage;
-  bool awaitsLatePeer = false;  // so a failure spends no limit
+  bool isStopping = false;
+  bool isWaiting = false;
   int attempt = 0;
   int restarts = 0;
   std::int64_t checkpointStep = 0;
   int checkpointAttempt = 0;
-  std::int64_t rejectedStep = 0;
-  bool chiefHeard = false;
   int workers = 0;
-  bool resizes = false;  // the attempt is stopped for another size
-  int origin = 0;        // the value of kOriginMetric
+  int origin = 0;  // the value of kOriginMetric
   std::vector<FailureView> failures;
 
   bool finished() const { return phase == "Succeeded" || phase == "Failed"; }
@@ -61,6 +58,7 @@ struct StatusView {
 struct JobObject {
   std::string uid;
   std::string spec;  // its members, as JSON
+  bool isQueued = false;
   bool suspend = false;
   int generation = 1;
   std::uint64_t version = 0;
@@ -83,18 +81,21 @@ struct PodObject {
   PodId id;
   std::string givenMetadata;  // the members that the controller sent, as JSON
   int firstAttempt = 0;       // that runs in it
-  int resumeStep = 0;
+  std::string resumeFrom;
   bool supervised = false;
   std::optional<Time> guardsAgainst;  // its init container fails on saves from before then
   bool guardFailed = false;
-  SaveMemory saveMemory;
-  bool resident = false;  // its supervisor restarts the script in place
-  bool standsBy = false;  // its supervisor starts the script only when it is directed to
+  std::optional<PodSettings> settings;  // of its supervisor
+  Seconds grace{};
   std::int64_t sharedMemory = 0;
   std::set<std::string> avoidedNodes;
   bool sidecar = false;
-  bool scout = false;  // it only idles
-  int workers = 0;     // by its variables
+  bool standby = false;
+  bool scout = false;  // a standby that only idles
+  std::string queueGroup;
+  int queueGroupSize = 0;
+  bool isGated = false;
+  int workers = 0;  // by its variables
   bool unschedulable = false;
 
   Time createdAt;
@@ -107,7 +108,9 @@ struct PodObject {
   std::optional<Time> unreachableAt;
   std::optional<Time> disruptedAt;
   bool evictedByKubelet = false;
+  std::optional<Time> evictedByQueueAt;
   std::optional<Time> deletedAt;
+  Seconds deletionGrace{};
   bool gone = false;
 
   bool holdsCompute() const { return !gone && !terminal && (!termination || sidecar); }

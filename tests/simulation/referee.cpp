@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "progress/report.h"
+#include "protocol/report.h"
 
 namespace trainingjob::simulation {
 namespace {
 
-// Twice the longest back-off.
-constexpr Duration kLongestIdling = 10min;
+// A pod that cannot be fenced is taken for lost after five minutes, and given up five minutes after its grace.
+constexpr Duration kLongestIdling = 15min;
 
 // Such a pod starts from the newest checkpoint, not from its attempt's.
 bool joinsInMidAttempt(const PodObject& pod, int attempt) {
@@ -21,8 +21,24 @@ void Referee::require(bool holds, const char* otherwise) {
   if (!holds) throw Violation{otherwise};  // NOLINT(bugprone-std-exception-baseclass)
 }
 
+bool Referee::excused(bool holds, std::string_view excuse) const {
+  if (holds) ++tally_.excuses[excuse];
+  return holds;
+}
+
+void Referee::requireStoppable(const JobHistory& job, int attempt) const {
+  const char* excuse = job.whyStoppable(attempt, now());
+  require(excuse != nullptr, "a healthy attempt was stopped");
+  excused(*excuse != '\0', excuse);
+}
+
+bool Referee::mayGoBackFrom(const JobHistory& job, std::int64_t step) const {
+  return excused(job.stepsDiedOn.lower_bound(static_cast<int>(step)) != job.stepsDiedOn.end(),
+                 "an older save, after a script died on the newer");
+}
+
 void Referee::foundNoRoom(const PodObject& pod) {
-  if (!pod.scout) jobs_[pod.jobUid].attempts[pod.firstAttempt].lackedRoom = true;
+  if (!pod.standby) jobs_[pod.jobUid].attempts[pod.firstAttempt].lackedRoom = true;
 }
 
 void Referee::podHarmed(const PodObject& pod) {
@@ -30,7 +46,9 @@ void Referee::podHarmed(const PodObject& pod) {
   JobHistory& job = jobs_[pod.jobUid];
   PodHistory& history = job.pods.at(pod.name);
   history.harmed = true;
+  if (history.isIdleSpare) return;
   job.attempts[history.latestAttempt].disturbed = true;
+  ++job.harmsWithoutProgress;
 }
 
 void Referee::podCutOff(const PodObject& pod) {
@@ -41,7 +59,10 @@ void Referee::nodeLost(const PodObject& pod) {
   podHarmed(pod);
   onLostNodes_.insert(pod.uid);
   JobHistory& job = jobs_[pod.jobUid];
-  if (pod.id.replica.role == Role::Chief) job.attempts[job.pods.at(pod.name).latestAttempt].lostItsChief = true;
+  if (pod.scout) return;
+  AttemptHistory& attempt = job.attempts[job.pods.at(pod.name).latestAttempt];
+  attempt.lostANode = true;
+  attempt.lostItsChief |= pod.id.replica.role == Role::Chief;
 }
 
 void Referee::fenced(const PodObject& chief, int attempt) {
@@ -51,10 +72,26 @@ void Referee::fenced(const PodObject& chief, int attempt) {
   });
 }
 
-void Referee::jobEdited(const JobObject& job) {
-  // Also when it is not suspended, so that a crash before the job's first status finds its history.
-  jobs_[job.uid].attempts[job.view.attempt].suspended |= job.suspend;
+void Referee::jobApplied(const JobObject& job, const Options& options) {
+  jobs_[job.uid] = {.options = options, .workersAsked = options.workers};
 }
+
+void Referee::jobScaled(const JobObject& job, int workers) {
+  JobHistory& history = jobs_[job.uid];
+  history.workersAsked = workers;
+  history.scaledAt = now();
+  AttemptHistory& attempt = history.attempts[job.view.attempt];
+  attempt.hadAnotherSize |= attempt.workers != workers;
+}
+
+void Referee::supervisorLeaves(const PodObject& pod, int lastAttempt) {
+  JobHistory& job = jobs_[pod.jobUid];
+  // The controller may learn of it only in the next attempt.
+  for (int attempt = lastAttempt + 1; attempt <= job.status.attempt + 1; ++attempt)
+    job.attempts[attempt].wasNotStartedSomewhere |= !job.pods.at(pod.name).deletedAt;
+}
+
+void Referee::jobEdited(const JobObject& job) { jobs_[job.uid].attempts[job.view.attempt].suspended |= job.suspend; }
 
 void Referee::controllerCrashed() {
   for (auto& [uid, job] : jobs_) {
@@ -82,26 +119,39 @@ void Referee::scriptStarted(const Script& script, bool prints) {
 
   PodHistory& pod = job.pods.at(script.pod().name);
   pod.latestAttempt = script.attempt;
+  if (std::exchange(pod.isIdleSpare, false)) count("spares that took a rank");
   AttemptHistory& attempt = attemptOf(script);
   require(script.pod().workers == attempt.workers, "a rank was told another size than its attempt's");
-  if (script.role() == Role::Worker) attempt.workersStarted.insert(script.pod().id.replica.index);
+  attempt.trainersStarted +=
+      script.role() != Role::Evaluator && !joinsInMidAttempt(script.pod(), script.attempt) ? 1 : 0;
+  require(script.role() != Role::Worker || attempt.workersStarted.insert(script.replica.index).second ||
+              excused(trackLost_, "a rank that ran twice, after its pod came and went unseen"),
+          "two scripts had one rank");
   require(attempt.workersStarted.empty() || *attempt.workersStarted.rbegin() < attempt.workers, "the ranks have a gap");
   if (script.role() == Role::Chief) attempt.movedAt = now();
   const bool wasMixed = attempt.keptPods && attempt.madePods;
   if (script.attempt == script.pod().firstAttempt) {
     attempt.madePods = true;
   } else if (!std::exchange(attempt.keptPods, true)) {
-    ++tally_.inPlace;
+    count("restarts in place");
   }
-  if (!wasMixed && attempt.keptPods && attempt.madePods) ++tally_.partlyInPlace;
+  if (!wasMixed && attempt.keptPods && attempt.madePods) count("restarts in place with some new pods");
 }
 
-void Referee::checkAloneInItsAttempt(const Script& script) const {
+void Referee::checkAloneInItsAttempt(const Script& script) {
   for (const RunningScript& other : running_) {
     const PodObject& pod = other.script->pod();
     const bool sameJob = pod.jobUid == script.pod().jobUid;
     const bool givenUp = onLostNode(pod) && (sameJob ? pod.gone : pod.deletedAt.has_value());
     require(givenUp || (sameJob && other.script->attempt == script.attempt), "scripts of two attempts run at once");
+    // For all that the controller knows, a script on a lost node still runs, and saves.
+    const Options& options = optionsOf(pod);
+    const bool waitedOut =
+        pod.deletedAt && now() >= wholeSeconds(*pod.deletedAt) + (options.limitsLostNodes ? kLostNodeTimeout : 300s);
+    require(!givenUp || !sameJob || other.script->attempt == script.attempt ||
+                other.script->role() == Role::Evaluator || waitedOut ||
+                excused(options.isSynchronous, "an unfenced script that cannot step without its peers"),
+            "a script started while one that was given up could still write");
     const bool knowsThisPod = sameJob && other.script->attempt >= script.pod().firstAttempt;
     require(!knowsThisPod || other.script->attempt == script.attempt || !inCollective(other.script->role()),
             "a script that was given up can reach one of a later attempt");
@@ -115,28 +165,33 @@ void Referee::checkResumeStep(const Script& script) {
   require(script.step == attempt.resumeStep.value_or(script.step),
           "the ranks of one attempt started from different checkpoints");
   // A later rank can find the save gone, since the chief may already have replaced it.
-  if (!attempt.resumeStep && attempt.mustLook) checkSaveOnDisk(script);
+  if (!attempt.resumeStep && attempt.mustScan) checkSaveOnDisk(script);
   attempt.resumeStep = script.step;
 }
 
 void Referee::checkSaveOnDisk(const Script& script) {
   const auto given = disk_.find(script.step);
-  if (script.step != attemptOf(script).rememberedStep) ++tally_.rescuedByALook;
+  if (script.step != attemptOf(script).rememberedStep) count("runs for which a scan changed the save");
   if (script.step > 0) {
     require(given.has_value(), "a run was given a save that is missing");
     const bool isLastResort = !habits_.savesCanBeChecked() && disk_.newestWhole(script.pod().jobUid) == 0;
-    require(given->finished || isLastResort, "a run was given a save that is torn");
+    require(given->finished || excused(isLastResort, "a torn save that no one could tell, with no other left"),
+            "a run was given a save that is torn");
     require(given->jobUid == script.pod().jobUid || habits_.existing == ExistingSaves::Resume,
             "a run was given another job's save");
   }
   const int newest = disk_.newestWhole(script.pod().jobUid);
   // The promise assumes that a job's first chief does not come and go unseen.
-  if (script.step == 0 && newest == jobOf(script).unseenSave) return;
+  if (excused(script.step == 0 && newest > 0 && newest == jobOf(script).unseenSave,
+              "a start from nothing, after a chief came and went unseen"))
+    return;
   // With no room for a copy, a save that was destroyed before any report of it got through has left no trace.
   const bool leftNoTrace = habits_.diskIsFull && habits_.destroysItsSave() && jobOf(script).acknowledgedStep == 0;
-  require(script.step > 0 || leftNoTrace || !disk_.hasHadWholeSave(script.pod().jobUid),
+  require(script.step > 0 || !disk_.hasHadWholeSave(script.pod().jobUid) ||
+              excused(leftNoTrace, "a start from nothing, on a full disk"),
           "a run started from nothing, though the job has had a whole save");
-  require(script.step == newest || newest == jobOf(script).status.rejectedStep || !habits_.savesCanBeChecked(),
+  require(script.step == newest || mayGoBackFrom(jobOf(script), newest) ||
+              excused(!habits_.savesCanBeChecked(), "an older save, in a format that cannot be checked"),
           "a run was given a save that is older than a whole one");
 }
 
@@ -164,21 +219,23 @@ void Referee::scriptHarmed(const Script& script, Cause cause) {
   JobHistory& job = jobOf(script);
   job.pods.at(script.pod().name).scriptHarms.emplace(script.attempt, cause);
   attemptOf(script).disturbed = true;
+  ++job.harmsWithoutProgress;
+  if (cause == Cause::Permanent && attemptOf(script).resumeStep) job.stepsDiedOn.insert(*attemptOf(script).resumeStep);
   job.mayFail |= cause == Cause::Permanent || cause == Cause::OutOfMemory ||
                  (cause == Cause::SharedMemory && script.pod().sharedMemory == kLargestSharedMemory);
 }
 
 void Referee::scriptEnded(const Script& script, int code) {
   std::erase_if(running_, [&](const RunningScript& each) { return each.script == &script; });
-  if (code != 0 || script.role() != Role::Chief) return;
   AttemptHistory& attempt = attemptOf(script);
-  attempt.chiefExitedZero = true;
-  attempt.chiefAhead |= jobOf(script).status.stage == "Launching";
+  const bool allStarted = attempt.trainersStarted >= 1 + attempt.workers + optionsOf(script.pod()).parameterServers;
+  attempt.peerWasLate |= !allStarted;
+  attempt.chiefExitedZero |= code == 0 && script.role() == Role::Chief;
 }
 
 void Referee::hangOutlastedItsLimit(const Script& culprit) {
   const StatusView& status = jobOf(culprit).status;
-  require(status.attempt > culprit.attempt || status.stage == "Stopping", "a stalled job was not restarted");
+  require(status.attempt > culprit.attempt || status.isStopping, "a stalled job was not restarted");
 }
 
 void Referee::podIdles(Time since) const { require(now() < since + kLongestIdling, "a pod idles for ever"); }
@@ -191,24 +248,27 @@ void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPo
     job.unseenSave = disk_.newestWhole(pod.jobUid);
   PodHistory& history = job.pods[pod.name];
   history.id = pod.id;
-  history.resident = pod.resident;
+  history.supervised = pod.supervised;
+  history.isIdleSpare = pod.standby;
   history.sharedMemory = pod.sharedMemory;
   history.latestAttempt = pod.firstAttempt;
 
   require(!settled_, "a finished job runs again");
   require(pod.firstAttempt <= job.status.attempt, "a pod was created before its attempt was stored");
   AttemptHistory& attempt = job.attempts[pod.firstAttempt];
-  require(joinsInMidAttempt(pod, pod.firstAttempt) || pod.resumeStep == kStepInFile ||
-              pod.resumeStep >= attempt.acknowledgedBefore,
-          "an attempt resumed from too early a checkpoint");
+  if (pod.standby) return;
+  const int resumeStep = stepOfCheckpoint(pod.resumeFrom);
+  require(
+      joinsInMidAttempt(pod, pod.firstAttempt) || resumeStep == kStepInFile || resumeStep >= attempt.acknowledgedBefore,
+      "an attempt resumed from too early a checkpoint");
   for (const auto& [name, other] : others) {
-    if (!other->holdsCompute() || other->scout) continue;
+    if (!other->holdsCompute() || other->standby) continue;
     if (other->jobUid != pod.jobUid) {
       require(other->deletedAt && onLostNode(*other), "a job started beside a deleted one of its name");
       continue;
     }
-    // A resident supervisor's pod outlives its attempt, so there it is the scripts that must not overlap.
-    require(other->resident || other->firstAttempt == pod.firstAttempt, "two attempts are live at once");
+    // A supervised pod outlives its attempt, so there it is the scripts that must not overlap.
+    require(other->supervised || other->firstAttempt == pod.firstAttempt, "two attempts are live at once");
     require(other->id.replica != pod.id.replica, "two pods are live for one replica");
     const Time chiefDue = other->firstAttempt == pod.firstAttempt ? other->createdAt : attempt.storedAt;
     const bool late = other->id.replica.role == Role::Chief && pod.createdAt > chiefDue + 1s;
@@ -219,15 +279,18 @@ void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPo
 void Referee::controllerDeletes(const PodObject& pod, bool atOnce) {
   if (!pod.holdsCompute() || pod.scout) return;
   require(!atOnce || onLostNode(pod), "a pod was given up, though its node was not lost");
-  require(!atOnce || (pod.deletedAt && now() >= wholeSeconds(*pod.deletedAt) + kGrace + kLostNodeTimeout),
+  JobHistory& job = jobs_[pod.jobUid];
+  if (atOnce && !job.options.limitsLostNodes) count("pods given up with default settings");
+  require(!atOnce || !job.options.limitsLostNodes ||
+              (pod.deletedAt &&
+               now() >= wholeSeconds(*pod.deletedAt) + std::min(pod.grace, kUsualGrace) + kLostNodeTimeout),
           "a pod on a lost node was given up too soon");
-  const JobHistory& job = jobs_[pod.jobUid];
-  require(job.mayBeStopped(job.pods.at(pod.name).latestAttempt, now()), "a healthy attempt was stopped");
+  PodHistory& history = job.pods.at(pod.name);
+  if (!history.isIdleSpare) requireStoppable(job, history.latestAttempt);
+  if (!history.deletedAt) history.deletedAt = now();
 }
 
-void Referee::controllerStops(const Script& script) {
-  require(jobOf(script).mayBeStopped(script.attempt, now()), "a healthy attempt was stopped");
-}
+void Referee::controllerStops(const Script& script) { requireStoppable(jobOf(script), script.attempt); }
 
 void Referee::heartbeatTaken(const Script& script, Time arrivedAt) {
   JobHistory& job = jobOf(script);
@@ -246,9 +309,12 @@ void Referee::heartbeatTaken(const Script& script, Time arrivedAt) {
 
 void Referee::checkpointAcknowledged(const Script& script, int step) {
   JobHistory& job = jobOf(script);
-  // A resident supervisor's late report is answered with a directive, also after a fall-back from its checkpoint.
-  if (script.pod().resident && script.attempt < job.status.attempt && job.status.rejectedStep >= step) return;
+  // A supervisor's late report is answered with a directive, also after a fall-back from its checkpoint.
+  if (job.status.checkpointStep < step && script.attempt < job.status.attempt && mayGoBackFrom(job, step)) return;
   require(job.status.checkpointStep >= step, "a checkpoint was acknowledged before it was stored");
+  if (step > job.acknowledgedStep && job.stepsDiedOn.lower_bound(step) == job.stepsDiedOn.end() && script.running &&
+      !attemptOf(script).disturbed)
+    job.harmsWithoutProgress = 0;
   job.acknowledgedStep = std::max<std::int64_t>(job.acknowledgedStep, step);
 }
 

@@ -13,7 +13,7 @@ struct Violation {
 };
 
 // Knows what really happened, and throws Violation as soon as the controller breaks a promise.
-// The promises about a stored status are in referee_status.cpp.
+// It takes its excuses from the simulated world alone. The promises about a stored status are in referee_status.cpp.
 class Referee {
  public:
   Referee(const Universe& universe, const Habits& habits, const Disk& disk, Tally& tally)
@@ -21,27 +21,26 @@ class Referee {
 
   static void require(bool holds, const char* otherwise);
 
+  void count(std::string_view story) { ++tally_.stories.at(story); }
+
   // What the rest of the world does.
   void podHarmed(const PodObject& pod);
   void podCutOff(const PodObject& pod);
   void nodeLost(const PodObject& pod);
   // The scripts of earlier attempts that are left on lost nodes have been killed or frozen.
   void fenced(const PodObject& chief, int attempt);
-  void endConcealed(const PodObject& pod) { jobs_[pod.jobUid].attempts[pod.firstAttempt].endConcealed = true; }
   void controllerCrashed();
   void createLeftUnclear();
   void watchSkipped() { trackLost_ = true; }
+  void jobApplied(const JobObject& job, const Options& options);
   void jobEdited(const JobObject& job);
-  void jobScaled(const JobObject& job) { jobs_[job.uid].scaled = true; }
+  void jobScaled(const JobObject& job, int workers);
   void foundNoRoom(const PodObject& pod);
   void allSettled() { settled_ = true; }
 
   // What the scripts do. One that prints shows its supervisor that the job moves.
   void scriptStarted(const Script& script, bool prints);
   void saved(const Script& chief);
-  void saveTorn() { ++tally_.tornSaves; }
-  void shardLost() { ++tally_.lostShards; }
-  void saveRestored() { ++tally_.restoredSaves; }
   // Returns the step that a rank loads from a file that is overwritten. In truth no rank saves before all have loaded.
   int stepInFile(const PodObject& pod, int attempt, int stepNow) {
     return jobs_[pod.jobUid].attempts[attempt].resumeStep.value_or(stepNow);
@@ -51,16 +50,19 @@ class Referee {
   void scriptEnded(const Script& script, int code);
   void hangOutlastedItsLimit(const Script& culprit);
   void podIdles(Time since) const;
+  void supervisorLeaves(const PodObject& pod, int lastAttempt);
 
   // What the controller does.
   void statusStored(const JobObject& job, const StatusView& before);
   void podCreated(const PodObject& pod, const std::map<std::string, PodPointer>& others);
   void controllerDeletes(const PodObject& pod, bool atOnce);
   void controllerStops(const Script& script);
+  void chiefDirected(const PodObject& chief) { jobs_[chief.jobUid].chiefIsKnown = true; }
   void heartbeatTaken(const Script& script, Time arrivedAt);
   void checkpointAcknowledged(const Script& script, int step);
 
   int workersStartedBeside(const Script& chief) { return static_cast<int>(attemptOf(chief).workersStarted.size()); }
+  const Options& optionsOf(const PodObject& pod) { return jobs_[pod.jobUid].options; }
   bool onLostNode(const PodObject& pod) const { return onLostNodes_.contains(pod.uid); }
 
  private:
@@ -70,11 +72,15 @@ class Referee {
     Time heardAt;
   };
 
+  // Returns `holds`, and counts the excuse if it does. Call it only where a promise would otherwise be broken.
+  bool excused(bool holds, std::string_view excuse) const;
+  void requireStoppable(const JobHistory& job, int attempt) const;
+  bool mayGoBackFrom(const JobHistory& job, std::int64_t step) const;
   Time now() const { return universe_.loop.now(); }
   JobHistory& jobOf(const Script& script) { return jobs_[script.pod().jobUid]; }
   AttemptHistory& attemptOf(const Script& script) { return jobOf(script).attempts[script.attempt]; }
 
-  void checkAloneInItsAttempt(const Script& script) const;
+  void checkAloneInItsAttempt(const Script& script);
   void checkResumeStep(const Script& script);
   void checkSaveOnDisk(const Script& script);
   void checkRemedies(const Script& script);
@@ -85,7 +91,7 @@ class Referee {
   void checkStall(JobHistory& job, int attempt) const;
   void checkFailures(JobHistory& job, const StatusView& before);
   void checkRestarts(JobHistory& job, const StatusView& before);
-  static void checkProgress(JobHistory& job, const StatusView& before);
+  void checkProgress(JobHistory& job, const StatusView& before);
 
   const Universe& universe_;
   const Habits& habits_;

@@ -27,46 +27,44 @@ void ReportSender::setProcess(ProcessReport process) {
   sendNews();
 }
 
-int ReportSender::lookBeforeStart(int attempt, int resumeStep) {
-  const PodObject& pod = *container_.pod;
-  if (!pod.standsBy && attempt == pod.firstAttempt && pod.id.replica.role == Role::Chief)
-    takeLook(attempt, pod.saveMemory);
-  return resumeStep;
+void ReportSender::scanAtOnce(int attempt, const SaveMemory& memory) {
+  if (container_.pod->id.replica.role == Role::Chief) takeScan(attempt, memory);
 }
 
-void ReportSender::takeLook(int attempt, const SaveMemory& memory, bool mayWrite) {
-  look_ = disk_.look(*container_.pod, attempt, memory, mayWrite);
-  if (!look_->restored.empty()) referee_.saveRestored();
-  owesLook_ = true;
+void ReportSender::takeScan(int attempt, const SaveMemory& memory, bool mayWrite) {
+  scanResult_ = disk_.scan(*container_.pod, attempt, memory, mayWrite);
+  if (!scanResult_->restored.empty()) referee_.count("saves put back");
+  owesScan_ = true;
   sendNews();
 }
 
-void ReportSender::look(int attempt, const SaveMemory& memory) {
-  if (container_.pod->id.replica.role != Role::Chief || lookingFor_ >= attempt || (look_ && look_->attempt > attempt))
+void ReportSender::scan(int attempt, const SaveMemory& memory) {
+  if (container_.pod->id.replica.role != Role::Chief || scanningFor_ >= attempt ||
+      (scanResult_ && scanResult_->attempt > attempt))
     return;
-  if (look_ && look_->attempt == attempt) {
-    owesLook_ = true;
+  if (scanResult_ && scanResult_->attempt == attempt) {
+    owesScan_ = true;
     return;
   }
-  if (!disk_.isSlow()) return takeLook(attempt, memory);
-  lookingFor_ = attempt;
+  if (!disk_.isSlow()) return takeScan(attempt, memory);
+  scanningFor_ = attempt;
   later(universe_, container_, 1s, 150s, [this, attempt, memory] {
-    if (lookingFor_ != attempt) return;
-    lookingFor_ = 0;
-    if (container_.running && !stopped_ && !(look_ && look_->attempt >= attempt)) takeLook(attempt, memory);
+    if (scanningFor_ != attempt) return;
+    scanningFor_ = 0;
+    if (container_.running && !(scanResult_ && scanResult_->attempt >= attempt)) takeScan(attempt, memory);
   });
 }
 
-void ReportSender::lookAsDirected(const Directive& directive) {
-  isToldToLook_ = directive.order == Directive::Order::Look;
-  if (isToldToLook_) look(directive.attempt, *directive.memory);
+void ReportSender::scanAsDirected(const Directive& directive) {
+  isToldToScan_ = directive.order == Directive::Order::Scan;
+  if (isToldToScan_) scan(directive.attempt, *directive.memory);
   if (!directive.fence || directive.attempt <= fencedAttempt_) return;
   fencedAttempt_ = directive.attempt;
   later(universe_, container_, kLease, kLease + 1s, [this, attempt = directive.attempt, memory = *directive.memory] {
-    if (look_ && look_->attempt > attempt) return;
+    if (scanResult_ && scanResult_->attempt > attempt) return;
     referee_.fenced(*container_.pod, attempt);
-    takeLook(attempt, memory, /*mayWrite=*/script_ == nullptr || !script_->running);
-    look_->afterFence = true;
+    takeScan(attempt, memory, /*mayWrite=*/script_ == nullptr || !script_->running);
+    scanResult_->afterFence = true;
   });
 }
 
@@ -77,7 +75,7 @@ void ReportSender::setSaveStep(SaveStep step) {
 }
 
 std::shared_ptr<const UnreportedSaves> ReportSender::unreported() const {
-  UnreportedSaves saves{.look = owesLook_ ? look_ : std::nullopt};
+  UnreportedSaves saves{.scanResult = owesScan_ ? scanResult_ : std::nullopt};
   if (owesCheckpoint_)
     saves.checkpoint = {disk_.pathOf(script_->step), script_->step, script_->attempt, Time(), stamp_};
   return std::make_shared<const UnreportedSaves>(std::move(saves));
@@ -90,7 +88,7 @@ void ReportSender::sendNews() {
 
 void ReportSender::sendAfter(Duration delay) {
   later(universe_, container_, delay, delay, [this, timer = ++timer_] {
-    if (timer == timer_ && !inFlight_ && container_.running && !stopped_) send();
+    if (timer == timer_ && !inFlight_ && container_.running) send();
   });
 }
 
@@ -101,7 +99,8 @@ Vitals ReportSender::vitals() const {
                 .cpuCores = script_->running && !script_->hungAt ? 1.0 : 0.0,
                 .sharedMemory = sharedMemoryUseOf(*script_)};
   if (script_->movedAt) vitals.still = now - *script_->movedAt;
-  if (process_) vitals.handlesSaveSignal = true;
+  vitals.blocked = vitals.idle;
+  vitals.handlesSaveSignal = true;
   vitals.saveStep = saveStep_;
   return vitals;
 }
@@ -112,8 +111,8 @@ void ReportSender::send() {
   const bool ranHere = script_ != nullptr && (!process_ || process_->attempt == script_->attempt);
   Report report = owesCheckpoint_ && ranHere ? checkpointReport(*script_, disk_) : Report{};
   if (report.checkpoint) report.checkpoint->stamp = stamp_;
-  if (owesLook_ || isToldToLook_) report.look = look_;
-  report.lookAdvances = isLooking();
+  if (owesScan_ || isToldToScan_) report.scanResult = scanResult_;
+  report.scanAdvances = isScanning();
   report.vitals = ranHere ? vitals() : Vitals{};
   report.process = process_;
   if (report.process) report.process->sentAt = universe_.loop.now();
@@ -122,13 +121,16 @@ void ReportSender::send() {
   const int savedStep = report.checkpoint ? script->step : 0;
   const auto onTaken = [this, script, savedStep, ranHere](Time arrivedAt) {
     if (ranHere) referee_.heartbeatTaken(*script, arrivedAt);
-    if (savedStep > 0) referee_.checkpointAcknowledged(*script, savedStep);
+    if (savedStep > 0) {
+      referee_.checkpointAcknowledged(*script, savedStep);
+      referee_.chiefDirected(script->pod());
+    }
   };
   const auto onOver = [this, script, savedStep, news = news_](int status) {
     inFlight_ = false;
     if (status == 200 || status == 409) {
       takenNews_ = news;
-      if (news == news_) owesLook_ = false;
+      if (news == news_) owesScan_ = false;
       if (savedStep > 0 && script == script_ && savedStep == script->step) owesCheckpoint_ = false;
     }
     if (news != news_) return sendAfter(0s);

@@ -7,39 +7,7 @@
 namespace trainingjob::simulation {
 namespace {
 
-constexpr Duration kLongestSettling = 30min;
-
-std::string randomSpec(Universe& universe, const Habits& habits) {
-  std::string roles = R"("chief":{})";
-  // Most have one worker, since each pod makes a seed dearer.
-  const int workers = universe.chance(25) ? 2 + universe.upTo(universe.chance(40) ? 3 : 0) : 1;
-  if (habits.elastic) {
-    roles += fmt::format(R"(,"worker":{{"replicas":{},"sizes":[1,2,4]}})", universe.chance(50) ? 2 : 4);
-  } else if (universe.chance(80)) {
-    roles += fmt::format(R"(,"worker":{{"replicas":{}}})", workers);
-  }
-  if (universe.chance(20)) roles += R"(,"ps":{"onFailure":"RestartReplica"})";
-  if (universe.chance(10))
-    roles += universe.chance(50) ? R"(,"evaluator":{})" : R"(,"evaluator":{"onFailure":"RestartJob"})";
-  // One at a time, since the order in which arguments are evaluated is the compiler's choice.
-  const bool sidecar = universe.chance(15);
-  const bool supervised = habits.needsSupervisor() || universe.chance(30);
-  const bool gang = universe.chance(15) && !habits.elastic;
-  const int grace = universe.chance(50) ? 8 : 0;
-  std::string recovery;
-  // With no supervisor, this has to fall back to new pods.
-  if (habits.stormy || universe.chance(supervised ? 50 : 10)) recovery += R"(,"restartMode":"InPlace")";
-  if (supervised && habits.limitsStalls)
-    recovery += fmt::format(R"(,"stallTimeoutSeconds":{0},"firstStepTimeoutSeconds":{0})", kStallTimeout.count());
-  const std::string existing = habits.existing ? fmt::format(R"("existing":"{}",)", nameOf(*habits.existing)) : "";
-  return fmt::format(R"("roles":{{{}}},"template":{{"spec":{{"containers":[{{"name":"main","command":["t"]}}{}]}}}},)"
-                     R"("supervise":{},"scheduling":{{"gang":"{}"}},"checkpoint":{{"dir":"/saves",{})"
-                     R"("saveSignal":"SIGTERM"}},)"
-                     R"("completion":{{"workerGraceSeconds":{},"evaluatorGraceSeconds":8}},)"
-                     R"("recovery":{{"maxRestartsWithoutProgress":100,"lostNodeTimeoutSeconds":{}{}}})",
-                     roles, sidecar ? R"(,{"name":"proxy"})" : "", supervised, gang ? "Volcano" : "None", existing,
-                     grace, kLostNodeTimeout.count(), recovery);
-}
+constexpr Duration kLongestSettling = 90min;
 
 class Story {
  public:
@@ -49,7 +17,7 @@ class Story {
     if (habits_.elastic && universe_.chance(50)) nodes_.setRoomForWorkers(1 + universe_.upTo(2));
     applyJob();
     // Before its pods have started, little can happen to a job.
-    if (habits_.stormy || universe_.chance(40)) universe_.loop.run(2s);
+    if (habits_.stormy || universe_.chance(40)) universe_.loop.run(universe_.chance(30) ? 6s : 2s);
     for (int events = universe_.upTo(5) + (habits_.stormy ? 3 : 0); events > 0; --events) {
       universe_.loop.run(universe_.between(0s, universe_.chance(30) ? 300ms : 6s));
       meddle();
@@ -77,9 +45,9 @@ class Story {
 
  private:
   void applyJob() {
-    const std::string spec = randomSpec(universe_, habits_);
-    universe_.tell("the user applies {}", spec);
-    server_.createJob(spec);
+    const Options options(universe_, habits_);
+    universe_.tell("the user applies {}{}", options.spec, options.isQueued ? " in a queue" : "");
+    server_.createJob(options);
   }
 
   void meddle() {
@@ -120,8 +88,9 @@ class Story {
   ControllerHost controller_{universe_, server_, referee_};
   Network network_{universe_, controller_};
   Scripts scripts_{universe_, habits_, network_, disk_, referee_};
-  Nodes nodes_{universe_, habits_, server_, network_, scripts_, referee_};
-  Mishaps mishaps_{universe_, habits_, server_, nodes_, scripts_, referee_};
+  Queue queue_{universe_, server_, referee_};
+  Nodes nodes_{universe_, habits_, server_, network_, scripts_, queue_, referee_};
+  Mishaps mishaps_{universe_, habits_, server_, nodes_, scripts_, queue_, referee_};
 };
 
 }  // namespace

@@ -20,10 +20,11 @@ Report checkpointReport(const Script& script, const Disk& disk) {
           .checkpoint = ReportedCheckpoint{disk.pathOf(script.step)}};
 }
 
-Script& Scripts::start(Container& container, int attempt, int resumeStep, std::function<void(const Ending&)> onEnd) {
+Script& Scripts::start(Container& container, Replica replica, int attempt, int resumeStep,
+                       std::function<void(const Ending&)> onEnd) {
   const auto given = resumeStep != 0 ? disk_.find(resumeStep) : std::nullopt;
   if (resumeStep == kStepInFile) resumeStep = referee_.stepInFile(*container.pod, attempt, given ? given->step : 1);
-  Script& script = scripts_.emplace_back(Script{container, attempt, resumeStep, std::move(onEnd)});
+  Script& script = scripts_.emplace_back(Script{container, replica, attempt, resumeStep, std::move(onEnd)});
   script.startedAt = container.pod->loggedAt = universe_.loop.now();
   universe_.tell("{} starts attempt {} from step {}", script.pod().name, attempt, resumeStep);
   referee_.scriptStarted(script, prints(script));
@@ -39,18 +40,29 @@ Script& Scripts::start(Container& container, int attempt, int resumeStep, std::f
   return script;
 }
 
-void Scripts::train(Script& chief) {
-  later(universe_, chief.container, 500ms, habits_.slowSteps ? kStallTimeout - 4s : 5s, [this, &chief] {
+// A group that is not whole waits in its rendezvous, and a synchronous one in each step too.
+bool Scripts::groupIsWhole(const Script& chief) {
+  if (habits_.elastic && chief.pod().workers > referee_.workersStartedBeside(chief)) return false;
+  const auto takesPart = [](const Script* peer) { return peer->role() == Role::Worker && !peer->container.nodeLost; };
+  return !referee_.optionsOf(chief.pod()).isSynchronous ||
+         std::ranges::count_if(groupOf(chief), takesPart) == chief.pod().workers;
+}
+
+void Scripts::train(Script& chief, Duration waited) {
+  const auto then = [this, &chief, since = universe_.loop.now() - waited] {
     if (!chief.running || chief.toldToStop || chief.hungAt) return;
-    // A group that is not whole waits in its rendezvous.
-    if (habits_.elastic && chief.pod().workers > referee_.workersStartedBeside(chief)) return train(chief);
+    if (!groupIsWhole(chief)) {
+      const Duration waitedNow = universe_.loop.now() - since;
+      return waitedNow < kCollectiveTimeout ? train(chief, waitedNow) : crash(chief, {1, kLostPeer});
+    }
     if (chief.step < habits_.lastStep) return save(chief, 1s, [this, &chief] { train(chief); });
     referee_.chiefFinished(chief);
     end(chief, {0});
     for (Script* peer : groupOf(chief)) {
       if (universe_.chance(70)) later(universe_, peer->container, 0s, 3s, [this, peer] { end(*peer, {0}); });
     }
-  });
+  };
+  later(universe_, chief.container, 500ms, habits_.slowSteps ? kStallTimeout - 4s : 5s, then);
 }
 
 void Scripts::save(Script& chief, Duration longest, std::function<void()> then) {
@@ -58,7 +70,7 @@ void Scripts::save(Script& chief, Duration longest, std::function<void()> then) 
   disk_.beginWrite(chief);
   later(universe_, chief.container, 1ms, longest, [this, &chief, then = std::move(then)] {
     if (habits_.diesInSaves && universe_.fault(30)) crash(chief, {1, kBlip});
-    if (!chief.running) return referee_.saveTorn();
+    if (!chief.running) return referee_.count("torn saves");
     chief.writing = false;
     // Only the save before can show that a shard is missing.
     const bool mayLoseShard =
@@ -67,7 +79,7 @@ void Scripts::save(Script& chief, Duration longest, std::function<void()> then) 
     disk_.finishWrite(chief, losesShard);
     if (losesShard) {
       universe_.tell("{} loses a shard of step {}", chief.pod().name, chief.step + 1);
-      referee_.shardLost();
+      referee_.count("lost shards");
       chief.onSave(/*isReportedByScript=*/false);
       return crash(chief, {1, kBlip});
     }
@@ -100,30 +112,31 @@ void Scripts::reportCheckpoint(Script& chief, int tries) {
   });
 }
 
+// On SIGTERM a script may save once more, may exit 0 as if it had finished, or may not exit at all.
 void Scripts::terminate(Script& script) {
-  if (script.running && !std::exchange(script.toldToStop, true)) signal(script);
-}
-
-// On SIGTERM a script may save once more, and may exit 0 as if it had finished.
-void Scripts::signal(Script& script) {
-  if (!script.running) return;
-  if (script.writing && script.pod().supervised)
-    return later(universe_, script.container, 100ms, 100ms, [this, &script] { signal(script); });
+  if (!script.running || std::exchange(script.toldToStop, true)) return;
   const bool maySave =
       script.role() == Role::Chief && !script.hungAt && !script.writing && script.step < habits_.lastStep;
   if (maySave && universe_.chance(30)) save(script, 100ms, [] {});
-  later(universe_, script.container, 50ms, universe_.chance(20) ? kGrace : 1s, [this, &script] {
+  if (universe_.chance(3)) return;
+  later(universe_, script.container, 50ms, universe_.chance(20) ? kShortGrace : 1s, [this, &script] {
     if (!script.running) return;
     end(script, {universe_.chance(50) ? 0 : 143});
-    disturbPeersOf(script, /*mayPassForDone=*/true);
+    disturbPeersOf(script);
   });
+}
+
+void Scripts::kill(Script& script) {
+  if (!script.running) return;
+  end(script, {137});
+  disturbPeersOf(script);
 }
 
 void Scripts::crash(Script& script, const Ending& ending) {
   if (!script.running) return;
   referee_.scriptHarmed(script, ending.error ? ending.error->cause : Cause::OutOfMemory);
   end(script, ending);
-  disturbPeersOf(script, /*mayPassForDone=*/true);
+  disturbPeersOf(script);
 }
 
 void Scripts::hang(Script& culprit) {
@@ -138,7 +151,9 @@ void Scripts::hang(Script& culprit) {
 void Scripts::timeOutCollective(const Script& culprit) {
   const auto group = groupOf(culprit);
   const auto witness = [&](const Script* script) {
-    const bool seesIt = habits_.limitsStalls ? script->role() != Role::Evaluator : script == &culprit;
+    const bool seesIt = referee_.optionsOf(culprit.pod()).limitsStalls
+                            ? script->role() != Role::Evaluator
+                            : script == &culprit && culprit.filledSharedMemory;
     return seesIt && network_.reaches(script->container);
   };
   if (std::ranges::any_of(group, witness)) referee_.hangOutlastedItsLimit(culprit);
@@ -158,11 +173,11 @@ void Scripts::failOnBrokenNode(Script& script) {
   later(universe_, script.container, 0s, 1s, [this, &script] { crash(script, {1, kBadGpu}); });
 }
 
-void Scripts::disturbPeersOf(const Script& ended, bool mayPassForDone) {
+void Scripts::disturbPeersOf(const Script& ended) {
   if (!inCollective(ended.role())) return;
   for (Script* peer : groupOf(ended)) {
     if (peer == &ended || !inCollective(peer->role()) || universe_.chance(30)) continue;
-    const bool swallows = mayPassForDone && universe_.chance(40);
+    const bool swallows = universe_.chance(40);
     later(universe_, peer->container, 1s, universe_.chance(20) ? 30s : 2s, [this, peer, swallows] {
       if (!peer->running) return;
       referee_.scriptHarmed(*peer, Cause::Transient);

@@ -5,7 +5,7 @@
 
 #include "disk.h"
 #include "network.h"
-#include "progress/report.h"
+#include "protocol/report.h"
 
 namespace trainingjob::simulation {
 
@@ -18,25 +18,27 @@ class Scripts {
       : universe_(universe), habits_(habits), network_(network), disk_(disk), referee_(referee) {}
 
   // The script lives as long as this object.
-  Script& start(Container& container, int attempt, int resumeStep, std::function<void(const Ending&)> onEnd);
-  // SIGTERM, and SIGKILL once the grace is over.
+  Script& start(Container& container, Replica replica, int attempt, int resumeStep,
+                std::function<void(const Ending&)> onEnd);
+  // SIGTERM.
   void terminate(Script& script);
+  void kill(Script& script);
   void crash(Script& script, const Ending& ending);
   // The script's collective stands still from now on.
   void hang(Script& culprit);
   // Every script on the node fails, now and whenever one starts there.
   void breakNode(const std::string& node);
   // Its peers fail too, or swallow the error and exit 0, or notice nothing.
-  void disturbPeersOf(const Script& ended, bool mayPassForDone);
+  void disturbPeersOf(const Script& ended);
 
   Disk& disk() { return disk_; }
   // Null when none runs there.
   Script* runningIn(const Container& container);
 
  private:
-  void train(Script& chief);
+  void train(Script& chief, Duration waited = 0s);
+  bool groupIsWhole(const Script& chief);
   void save(Script& chief, Duration longest, std::function<void()> then);
-  void signal(Script& script);
   void reportCheckpoint(Script& chief, int tries);
   void failOnBrokenNode(Script& script);
   void timeOutCollective(const Script& culprit);

@@ -1,26 +1,30 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string_view>
 
 namespace trainingjob::simulation {
 
-// How often the seeds held each story. A promise says little if its story never happens.
+// A promise says little if its story never happens, or if it is mostly excused. So both are counted.
 struct Tally {
-  std::uint64_t restarts = 0;
-  std::uint64_t inPlace = 0;         // attempts that ran in a pod of an earlier one
-  std::uint64_t partlyInPlace = 0;   // those among them that had new pods too
-  std::uint64_t rescuedByALook = 0;  // runs whose save was not the one that the status had
-  std::uint64_t tornSaves = 0;
-  std::uint64_t lostShards = 0;
-  std::uint64_t restoredSaves = 0;
-  std::uint64_t refusedFolders = 0;  // jobs that failed on another's saves
-  std::uint64_t failedOnTornSaves = 0;
-  std::uint64_t fallbacks = 0;
-  std::uint64_t shrunk = 0;
-  std::uint64_t grown = 0;
-  std::uint64_t stalls = 0;
-  std::uint64_t hardwareFaults = 0;
-  std::uint64_t fullSharedMemory = 0;
+  std::map<std::string_view, std::uint64_t> stories{{"restarts", 0},
+                                                    {"restarts in place", 0},
+                                                    {"restarts in place with some new pods", 0},
+                                                    {"spares that took a rank", 0},
+                                                    {"pods given up with default settings", 0},
+                                                    {"stalls", 0},
+                                                    {"hardware faults", 0},
+                                                    {"full /dev/shm", 0},
+                                                    {"torn saves", 0},
+                                                    {"lost shards", 0},
+                                                    {"saves put back", 0},
+                                                    {"runs for which a scan changed the save", 0},
+                                                    {"jobs failed on existing saves", 0},
+                                                    {"jobs failed on torn saves", 0},
+                                                    {"jobs shrunk", 0},
+                                                    {"jobs grown", 0}};
+  std::map<std::string_view, std::uint64_t> excuses;
 };
 
 }  // namespace trainingjob::simulation

@@ -25,10 +25,10 @@ def controller(private_network):
 
 @pytest.fixture
 def start(controller, tmp_path):
-    """Starts a resident supervisor, unless `residence` is None. Its keys replace those of a lone worker's."""
+    """Starts a directed supervisor, unless `settings` is None. Its keys replace those of a lone worker's."""
     containers = []
 
-    def start_container(*command, residence=(), **keywords):
+    def start_container(*command, settings=(), **keywords):
         usual = {
             "replica": "worker-0",
             "replicas": {"worker": 1},
@@ -37,7 +37,7 @@ def start(controller, tmp_path):
             "graceSeconds": 600,
             "checkpointDir": str(tmp_path / "checkpoints"),
         }
-        options = [] if residence is None else ["--in-place=" + json.dumps(usual | dict(residence))]
+        options = [] if settings is None else ["--directed=" + json.dumps(usual | dict(settings))]
         containers.append(Container(tmp_path, options, command or OBEDIENT_SHELL, **keywords))
         if not command:
             containers[-1].await_output("started")

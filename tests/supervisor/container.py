@@ -15,7 +15,7 @@ MARK = "trainingjob-supervisor: "
 OBEDIENT_SHELL = ("sh", "-c", 'echo "started $TRAINING_ATTEMPT"; while :; do read -r line && eval "$line"; done')
 
 
-def last_words(message):
+def exit_report(message):
     return json.loads(message.splitlines()[-1].removeprefix(MARK))
 
 

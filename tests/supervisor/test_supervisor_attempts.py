@@ -1,27 +1,27 @@
-"""How a resident supervisor starts attempts, and when it gives its pod up."""
+"""How a directed supervisor starts attempts, and when it gives its pod up."""
 
 import socket
 import subprocess
 import time
 
 import pytest
-from container import PROGRAM, last_words
+from container import PROGRAM, exit_report
 
 from harness import holds_for, wait_until
 
 
-@pytest.mark.parametrize("residence", ["", "[", "{}", '{"jobUrl": 7}'])
-def test_a_residence_that_cannot_be_read_is_refused(residence):
-    result = subprocess.run([PROGRAM, "run", f"--in-place={residence}", "--", "echo", "ran"], capture_output=True)
+@pytest.mark.parametrize("settings", ["", "[", "{}", '{"jobUrl": 7}'])
+def test_settings_that_cannot_be_read_are_refused(settings):
+    result = subprocess.run([PROGRAM, "run", f"--directed={settings}", "--", "echo", "ran"], capture_output=True)
     assert (result.returncode, result.stdout) == (2, b"")
 
 
 def test_the_first_attempt_needs_no_controller_and_its_success_ends_the_supervisor(controller, start):
     controller.refuse_all(503)
-    pod = start(residence={"firstAttempt": 3}, variables={"TRAINING_ATTEMPT": "3"})
+    pod = start(settings={"firstAttempt": 3}, variables={"TRAINING_ATTEMPT": "3"})
     pod.send("exit 0")
     assert (pod.exit_code(), pod.output(), pod.errors()) == (0, "started 3\n", "")
-    words = last_words(pod.termination_log())
+    words = exit_report(pod.termination_log())
     assert (words["toldToStop"], words["run"]["attempt"]) == (False, 3)
 
 
@@ -44,7 +44,7 @@ def test_a_failed_command_is_reported_stopped_and_run_again(controller, start):
     assert controller.processes() == [(0, "Running"), (0, "Ended"), (0, "Stopped"), (1, "Running")]
     assert controller.tokens == {"Bearer secret"}
     assert pod.errors() == "ValueError: bad label\ntrainingjob-supervisor: starting attempt 1 in place\n"
-    assert "ValueError" not in pod.termination_log() and last_words(pod.termination_log())["run"]["attempt"] == 1
+    assert "ValueError" not in pod.termination_log() and exit_report(pod.termination_log())["run"]["attempt"] == 1
 
 
 def test_each_attempt_gets_its_own_values_in_arguments_and_variables(controller, start, tmp_path):
@@ -55,9 +55,9 @@ def test_each_attempt_gets_its_own_values_in_arguments_and_variables(controller,
         "OUT": "run-0",
         "TRAININGJOB_TEMPLATE_OUT": "run-%{trainingjob:TRAINING_ATTEMPT}",
     }
-    residence = {"framework": "PyTorch", "port": 29500, "ownValues": ["MASTER_ADDR"]}
+    settings = {"framework": "PyTorch", "port": 29500, "ownValues": ["MASTER_ADDR"]}
     argument = "--resume=%{trainingjob:TRAINING_RESUME_FROM}"
-    pod = start("sh", "-c", script, "sh", argument, variables=variables, residence=residence)
+    pod = start("sh", "-c", script, "sh", argument, variables=variables, settings=settings)
     controller.await_process(0, "Ended")
     save = f"{tmp_path}/checkpoints/step-5.pt"
     controller.direct("Run", 2, resumeFrom=save, keptPods=[{"role": "worker", "indexes": "0", "attempt": 0}])
@@ -73,7 +73,7 @@ def test_a_later_attempt_waits_for_the_name_of_a_replaced_chief(controller, star
     with socket.socket(type=socket.SOCK_DGRAM) as dns:
         dns.bind(("127.0.0.1", 53))
         dns.settimeout(30)
-        pod = start(residence={"replica": "worker-1", "replicas": {"worker": 2}})
+        pod = start(settings={"replica": "worker-1", "replicas": {"worker": 2}})
         controller.restart(1)
         for code in (no_such_name, no_such_name, no_error):
             query, asker = dns.recvfrom(512)
@@ -136,7 +136,7 @@ def test_exit_spares_a_running_command_and_is_not_remembered(controller, start):
     controller.deliver("Exit")
     pod.send("exit 4")
     assert pod.exit_code() == 4
-    assert last_words(pod.termination_log())["run"]["attempt"] == 1
+    assert exit_report(pod.termination_log())["run"]["attempt"] == 1
 
 
 @pytest.mark.parametrize(("ending", "code"), [("exit 3", 3), ("trap 'exit 0' INT; kill -INT 1", 143)])
@@ -155,7 +155,7 @@ def test_a_supervisor_that_was_never_directed_soon_gives_up(controller, start):
     failed_at = time.monotonic()
     pod.send("exit 3")
     assert pod.exit_code() == 3 and time.monotonic() - failed_at >= 5
-    assert "has not answered for 5s" in pod.errors() and "run" in last_words(pod.termination_log())
+    assert "has not answered for 5s" in pod.errors() and "run" in exit_report(pod.termination_log())
 
 
 def test_a_stopped_supervisor_gives_up_after_a_minute_with_no_directive(controller, start):
@@ -167,7 +167,7 @@ def test_a_stopped_supervisor_gives_up_after_a_minute_with_no_directive(controll
     controller.direct("Hold")
     holds_for(50, pod.is_running, "the supervisor's wait")
     assert pod.exit_code(60) == 143
-    assert last_words(pod.termination_log())["run"]["attempt"] == 0
+    assert exit_report(pod.termination_log())["run"]["attempt"] == 0
 
 
 @pytest.mark.parametrize("counters", ["memory/memory.oom_control", "memory.events"], ids=["cgroup v1", "cgroup v2"])
@@ -176,7 +176,7 @@ def test_an_oom_kill_counts_only_in_its_own_attempt(controller, start, counters)
         return rf"printf 'oom_kill_disable 0\noom 9\noom_kill {kills}\n' > /sys/fs/cgroup/{counters}"
 
     def was_oom_killed(attempt):
-        return last_words(controller.await_process(attempt, "Ended")["terminationMessage"])["run"]["oomKilled"]
+        return exit_report(controller.await_process(attempt, "Ended")["terminationMessage"])["run"]["oomKilled"]
 
     pod = start(setup=f"mount -t tmpfs fake /sys/fs/cgroup; mkdir /sys/fs/cgroup/memory; {count(1)}")
     pod.send(f"{count(2)}; exit 1")

@@ -119,7 +119,7 @@ def test_a_redirect_is_followed_only_to_the_certificate_of_the_original_host(sta
 
     with FakeController(tls=tls("IP:127.0.0.1")) as follower, FakeController("127.0.0.2", tls(leaders_name)) as leader:
         follower.refuse_all(http_answer(307, headers=f"Location: {leader.url}/directive\r\n"))
-        pod = start(residence={"jobUrl": follower.url}, variables={"TRAINING_REPORT_CA_FILE": "tls/ca.crt"})
+        pod = start(settings={"jobUrl": follower.url}, variables={"TRAINING_REPORT_CA_FILE": "tls/ca.crt"})
         if followed:
             leader.restart(1)
             pod.await_output("started 1")

@@ -1,7 +1,7 @@
 """The fence at the checkpoint folder, the lease, and a command that has lost its peer."""
 
 import pytest
-from container import last_words
+from container import exit_report
 
 from harness import holds_for, wait_until
 
@@ -21,7 +21,7 @@ def wait_more_steps(pod):
 
 def test_the_mark_of_a_later_attempt_ends_a_command_that_is_cut_off(controller, start):
     controller.refuse_all(503)
-    pod = start(*COUNT, residence=FENCED | {"firstAttempt": 2})
+    pod = start(*COUNT, settings=FENCED | {"firstAttempt": 2})
     mark_of(pod, "another-job").write_text("9\n")
     mark_of(pod).write_text("2\n")
     holds_for(12, pod.is_running, "the command")
@@ -30,12 +30,12 @@ def test_the_mark_of_a_later_attempt_ends_a_command_that_is_cut_off(controller, 
     mark_of(pod).write_text("3\n")
 
     assert pod.exit_code() != 0
-    assert "attempt 3 has taken over" in pod.errors() and last_words(pod.termination_log())["toldToStop"]
+    assert "attempt 3 has taken over" in pod.errors() and exit_report(pod.termination_log())["toldToStop"]
 
 
 @pytest.mark.parametrize("returns", ["controller", "folder"])
 def test_a_command_stands_still_while_neither_answers(controller, start, returns):
-    pod = start(*COUNT, residence=FENCED)
+    pod = start(*COUNT, settings=FENCED)
     mark_of(pod).symlink_to(mark_of(pod))  # Opening it gives an error that does not say whether there is a mark.
     controller.await_process(0, "Running")
     controller.refuse_all(503)
@@ -53,15 +53,15 @@ def test_a_command_stands_still_while_neither_answers(controller, start, returns
 
 @pytest.mark.parametrize("writable", [True, False])
 def test_the_look_comes_a_lease_after_the_mark(controller, start, writable):
-    pod = start(*COUNT, residence=FENCED | {"firstAttempt": 2, "standsBy": True})
+    pod = start(*COUNT, settings=FENCED | {"firstAttempt": 2, "standsBy": True})
     if not writable:
         mark_of(pod).mkdir()
 
-    controller.direct("Look", 2, extra={"fence": True})
+    controller.direct("Scan", 2, extra={"fence": True})
 
     def looks():
         return [
-            look for report in controller.reports if (look := report["supervisor"].get("look", {})).get("afterFence")
+            look for report in controller.reports if (look := report["supervisor"].get("scan", {})).get("afterFence")
         ]
 
     holds_for(10, lambda: not looks(), "the wait")
@@ -70,7 +70,7 @@ def test_the_look_comes_a_lease_after_the_mark(controller, start, writable):
 
 
 def test_a_command_that_has_lost_its_peer_does_not_get_its_whole_grace(controller, start):
-    pod = start("sh", "-c", DEAF.format(":"), residence=FENCED)
+    pod = start("sh", "-c", DEAF.format(":"), settings=FENCED)
     pod.await_output("ready")
 
     controller.direct("Stop", 0, extra={"peerLost": True})
@@ -82,7 +82,7 @@ def test_a_command_that_has_lost_its_peer_does_not_get_its_whole_grace(controlle
 def test_unless_it_is_writing_a_save(controller, start):
     save = "until [ -e go ]; do sleep 0.05; done; "
     save += "while :; do head -c 100000 /dev/zero; sleep 0.1; done >checkpoints/step-5.pt"
-    pod = start("sh", "-c", DEAF.format(save), residence=FENCED)
+    pod = start("sh", "-c", DEAF.format(save), settings=FENCED)
     pod.await_output("ready")
     controller.direct("Stop", 0, extra={"peerLost": True})
     holds_for(2, lambda: (0, "Stopped") not in controller.processes(), "the grace")

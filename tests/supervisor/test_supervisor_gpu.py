@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from container import PROGRAM, last_words
+from container import PROGRAM, exit_report
 
 from harness import wait_until
 
@@ -82,7 +82,7 @@ def test_a_restart_in_place_frees_the_card(train, controller, trouble, launcher,
         assert used_mebibytes() > 0
     else:
         ended = controller.await_process(0, "Ended")
-        assert cause in (None, last_words(ended["terminationMessage"])["cause"])
+        assert cause in (None, exit_report(ended["terminationMessage"])["cause"])
 
     controller.direct("Stop", 0)
     controller.await_process(0, "Stopped")

@@ -87,14 +87,14 @@ def test_a_new_observer_finds_what_was_saved_meanwhile_and_nothing_older(control
     controller.restart(1)
 
 
-@pytest.mark.parametrize("resident", [True, False])
-def test_a_crash_while_the_observer_hangs_loses_neither_the_save_nor_the_error(controller, start, resident):
-    pod = start(residence={} if resident else None, variables={"TRAINING_REPORT_URL": f"{controller.url}/report"})
+@pytest.mark.parametrize("directed", [True, False])
+def test_a_crash_while_the_observer_hangs_loses_neither_the_save_nor_the_error(controller, start, directed):
+    pod = start(settings={} if directed else None, variables={"TRAINING_REPORT_URL": f"{controller.url}/report"})
     os.kill(pod.observer(), signal.SIGSTOP)
     save(pod, 170)
     train(pod, 171)
     pod.send("echo 'ValueError: bad label' >&2; exit 1")
-    if resident:
+    if directed:
         controller.await_process(0, "Ended")
     else:
         assert pod.exit_code() == 1

@@ -23,7 +23,7 @@ def run(start, controller, tmp_path):
         source = textwrap.dedent(SAVE_AND_EXIT) + more + '\nprint("ready", flush=True); time.sleep(999)'
         (tmp_path / "train.py").write_text(source)
         command = shell.format(f"/usr/bin/python3 train.py {name}")
-        pod = start("sh", "-c", command, residence=PLANNED | {"saveSignal": name})
+        pod = start("sh", "-c", command, settings=PLANNED | {"saveSignal": name})
         controller.direct("Run", 0)
         pod.await_output("ready")
         wait_until(lambda: any(body.get("order") == "Run" for _, body in controller.polls), "the directive to arrive")

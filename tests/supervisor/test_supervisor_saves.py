@@ -4,7 +4,7 @@ import sys
 import zipfile
 
 import pytest
-from container import last_words
+from container import exit_report
 
 from harness import holds_for, wait_until
 
@@ -25,8 +25,8 @@ time.sleep(1000)
 """
 
 
-def start_writer(start, name, *more, **residence):
-    pod = start(sys.executable, "-c", WRITER, f"checkpoints/{name}", *more, residence=PATIENT | residence)
+def start_writer(start, name, *more, **settings):
+    pod = start(sys.executable, "-c", WRITER, f"checkpoints/{name}", *more, settings=PATIENT | settings)
     pod.await_output("writing")
     return pod
 
@@ -59,9 +59,9 @@ def test_a_pod_that_stands_by_reports_its_look_and_runs_from_what_it_is_told(con
     save = tmp_path / "checkpoints/step-5.pt"
     save.parent.mkdir()
     save.write_text("the weights")
-    pod = start("sh", "-c", 'echo "from $TRAINING_RESUME_FROM"', residence={"standsBy": True, "firstAttempt": 3})
+    pod = start("sh", "-c", 'echo "from $TRAINING_RESUME_FROM"', settings={"standsBy": True, "firstAttempt": 3})
     look = wait_until(
-        lambda: next((r["supervisor"].get("look") for r in controller.reports if "look" in r["supervisor"]), None)
+        lambda: next((r["supervisor"].get("scan") for r in controller.reports if "scan" in r["supervisor"]), None)
     )
     assert (look["attempt"], [seen["path"] for seen in look["saves"]], pod.output()) == (3, [str(save)], "")
     controller.direct("Run", 3, resumeFrom=str(save))
@@ -72,7 +72,7 @@ def test_a_save_whose_report_is_refused_is_left_in_the_termination_message(contr
     controller.refuse_all(403)
     pod = start("sh", "-c", "echo the weights > checkpoints/step-9.pt")
     assert pod.exit_code() == 0
-    assert last_words(pod.termination_log())["saves"]["checkpoint"]["step"] == 9
+    assert exit_report(pod.termination_log())["saves"]["checkpoint"]["step"] == 9
 
 
 # On SIGTERM it writes to the file until the test makes `enough`, or with no argument does nothing.
@@ -93,7 +93,7 @@ STRETCHED = PATIENT | {"graceSeconds": 2, "stretchedGraceSeconds": 600}
 @pytest.mark.parametrize("saver", ["itself", "another pod", "nobody"])
 def test_the_grace_stretches_only_while_the_group_saves(controller, start, tmp_path, stop, saver):
     controller.more = {"othersSave": saver == "another pod"}
-    pod = start(sys.executable, "-c", SIGNALLED, *["checkpoints/ckpt.pt"] * (saver == "itself"), residence=STRETCHED)
+    pod = start(sys.executable, "-c", SIGNALLED, *["checkpoints/ckpt.pt"] * (saver == "itself"), settings=STRETCHED)
     pod.await_output("training")
     heard = len(controller.reports)
     wait_until(lambda: len(controller.reports) > heard + 1, "an answer to reach it")

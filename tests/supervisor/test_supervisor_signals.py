@@ -5,7 +5,7 @@ import signal
 import time
 
 import pytest
-from container import last_words
+from container import exit_report
 
 from harness import wait_until
 
@@ -14,20 +14,20 @@ EXITS_0_ON_ANY = "trap 'exit 0' INT QUIT HUP TERM"
 
 
 def interruption(message):
-    words = last_words(message)
+    words = exit_report(message)
     return words["toldToStop"], words.get("interruptedBy")
 
 
 @pytest.mark.parametrize("number", STOP_SIGNALS)
 def test_exit_0_after_a_signal_from_inside_is_no_success(start, number):
-    pod = start(residence=None)
+    pod = start(settings=None)
     pod.do(EXITS_0_ON_ANY)
     pod.signal_from_inside(number)
     assert (pod.exit_code(), interruption(pod.termination_log())) == (0, (True, number.name))
 
 
 @pytest.mark.parametrize("number", STOP_SIGNALS[:-1])
-def test_a_resident_supervisor_reports_such_an_exit_and_forgets_it_in_the_next_attempt(controller, start, number):
+def test_a_directed_supervisor_reports_such_an_exit_and_forgets_it_in_the_next_attempt(controller, start, number):
     pod = start()
     pod.do(EXITS_0_ON_ANY)
     pod.signal_from_inside(number)
@@ -39,7 +39,7 @@ def test_a_resident_supervisor_reports_such_an_exit_and_forgets_it_in_the_next_a
 
 
 @pytest.mark.parametrize(("sender", "named"), [("outside", None), ("inside", "SIGTERM")])
-def test_sigterm_ends_a_resident_supervisor_with_its_command(start, sender, named):
+def test_sigterm_ends_a_directed_supervisor_with_its_command(start, sender, named):
     pod = start()
     pod.do(EXITS_0_ON_ANY)
     getattr(pod, f"signal_from_{sender}")(signal.SIGTERM)
@@ -47,14 +47,14 @@ def test_sigterm_ends_a_resident_supervisor_with_its_command(start, sender, name
 
 
 def test_an_images_own_stop_signal_is_no_success_either(start):
-    pod = start(residence=None)
+    pod = start(settings=None)
     pod.do(EXITS_0_ON_ANY)
     pod.signal_from_outside(signal.SIGINT)
     assert (pod.exit_code(), interruption(pod.termination_log())) == (0, (True, "SIGINT"))
 
 
 def test_a_script_that_trains_on_after_sighup_can_succeed(start):
-    pod = start(residence=None)
+    pod = start(settings=None)
     pod.do("trap 'echo reloaded' HUP")
     pod.signal_from_inside(signal.SIGHUP)
     pod.await_output("reloaded")
@@ -65,7 +65,7 @@ def test_a_script_that_trains_on_after_sighup_can_succeed(start):
 
 
 def test_a_failure_of_the_observer_cannot_turn_an_interruption_into_success(start):
-    pod = start(residence=None)
+    pod = start(settings=None)
     pod.do(EXITS_0_ON_ANY)
     os.kill(pod.observer(), signal.SIGSTOP)
     pod.signal_from_outside()
@@ -74,7 +74,7 @@ def test_a_failure_of_the_observer_cannot_turn_an_interruption_into_success(star
 
 @pytest.mark.parametrize("by", ["the kubelet", "a directive"])
 def test_a_command_that_a_trap_starts_does_not_get_the_same_sigterm(controller, start, by):
-    pod = start(residence=None if by == "the kubelet" else {})
+    pod = start(settings=None if by == "the kubelet" else {})
     # /proc is read about 1,000 entries at a time, so a list made after the signal would hold the trap's command.
     pod.do("for i in $(seq 1100); do sleep 1000 & done")
     pod.do("trap 'sleep 2 || echo killed; echo saved; exit 0' TERM")

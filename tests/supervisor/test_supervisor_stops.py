@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from container import last_words
+from container import exit_report
 
 from harness import holds_for, scripts, wait_until
 
@@ -25,7 +25,7 @@ def stop(controller, attempt=0):
 
 @pytest.mark.parametrize("fails_first", [False, True])
 def test_orphans_daemons_and_stopped_processes_all_end(controller, start, fails_first):
-    pod = start() if fails_first else start(residence={"graceSeconds": 1})
+    pod = start() if fails_first else start(settings={"graceSeconds": 1})
     pod.do("(sleep 1000 &); (trap '' TERM; setsid sleep 1000 &); sleep 1000 & held=$!")
     wait_until(lambda: pod.programs() == ["sh", "sleep", "sleep", "sleep"], "all to start")
     pod.do("kill -STOP $held")
@@ -37,7 +37,7 @@ def test_orphans_daemons_and_stopped_processes_all_end(controller, start, fails_
 
 
 def test_a_command_that_ignores_sigterm_is_killed_after_the_grace_period(controller, start):
-    pod = start(residence={"graceSeconds": 2})
+    pod = start(settings={"graceSeconds": 2})
     pod.do("trap '' TERM; (while :; do (setsid sleep 1 &); sleep 0.05; done &)")
     asked_at = time.monotonic()
     stop(controller)
@@ -89,7 +89,7 @@ def test_a_save_that_ignores_sigterm_may_finish_after_its_shell_has_died(control
 
 def test_a_process_that_outlives_sigkill_ends_the_supervisor(controller, start):
     # Without CAP_KILL, the supervisor's signals do not reach another user's process.
-    pod = start(wrapper=["setpriv", "--bounding-set=-kill", "--inh-caps=-kill"], residence={"graceSeconds": 1})
+    pod = start(wrapper=["setpriv", "--bounding-set=-kill", "--inh-caps=-kill"], settings={"graceSeconds": 1})
     pod.do("setpriv --reuid=65534 sleep 1000 &")
     wait_until(lambda: "sleep" in pod.programs(), "the process to start")
     controller.direct("Stop", 0)
@@ -100,7 +100,7 @@ def test_a_process_that_outlives_sigkill_ends_the_supervisor(controller, start):
 @pytest.mark.parametrize("clears", [True, False])
 def test_shared_memory_is_cleared_if_it_is_the_operators(controller, start, tmp_path, clears):
     volume = "mkdir /dev/shm/volume; mount -t tmpfs volume /dev/shm/volume; touch /dev/shm/volume/kept"
-    pod = start(residence={"clearsSharedMemory": clears}, setup=volume)
+    pod = start(settings={"clearsSharedMemory": clears}, setup=volume)
     pod.do("mkdir -p elsewhere/kept /dev/shm/a; touch /dev/shm/a/b /dev/shm/.c; ln -s $PWD/elsewhere /dev/shm/link")
     before = pod.shared_memory()
     stop(controller)
@@ -116,7 +116,7 @@ def test_the_kubelets_sigterm_during_a_stop_lets_the_save_finish(controller, sta
     pod.signal_from_outside()
     (pod.folder / "go").touch()
     assert pod.exit_code() == 143
-    assert pod.output().endswith("saving\nsaved\n") and last_words(pod.termination_log())["toldToStop"]
+    assert pod.output().endswith("saving\nsaved\n") and exit_report(pod.termination_log())["toldToStop"]
 
 
 def test_restarts_leak_nothing(controller, start):

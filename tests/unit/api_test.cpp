@@ -4,6 +4,7 @@
 #include <random>
 
 #include "api/pod.h"
+#include "api/status_schema.h"
 #include "base/json.h"
 #include "base/json_pruning.h"
 #include "base/text.h"
@@ -75,11 +76,36 @@ TEST(Names, AreDnsLabelsForAnyJobName) {
   }
 }
 
-// The file has every field that a release has stored, so it may only be added to.
+// Each file has every field that one release could store.
 TEST(Job, KeepsAllOfAStatusThatAnEarlierReleaseStored) {
-  const Json stored = Json::parse(std::ifstream(TEST_DATA "/stored_status.json"));
-  for (const Json& change : Json::diff(stored, statusToJson(jobFromJson({{"status", stored}}).status)))
-    EXPECT_EQ(change["op"], "add") << change;
+  for (const std::string release : {"e72cc13", "b4bb978"}) {
+    const Json file = Json::parse(std::ifstream(TEST_DATA "/statuses/" + release + ".json"));
+    Json object = Json::parse(R"({"spec": {"roles": {"worker": {"replicas": 4, "gpus": 2}},
+                                           "template": {"spec": {"containers": [{"name": "main"}]}}}})");
+    object["status"] = file["stored"];
+    const Job job = jobFromJson(object);
+    ASSERT_EQ(job.unreadable, "");
+    Json now = statusToJson(job.status);
+    now["records"] = parseJson(asText(now["records"]));
+    now = now.flatten();
+    const Json leaves = file["stored"].flatten();
+    for (const auto& [path, value] : asObject(leaves)) {
+      // The longest entry of "movedTo" that starts the path says where it went, or null that it is said in another way.
+      std::optional<std::string> moved = path;
+      for (const auto& [from, to] : asObject(file["movedTo"])) {
+        if (path.starts_with(from))
+          moved = to.is_null() ? std::nullopt : std::optional(asText(to) + path.substr(from.size()));
+      }
+      if (moved) {
+        EXPECT_EQ(child(now, *moved), value) << release << path;
+      }
+    }
+    for (const auto& [path, value] : asObject(file["derived"])) EXPECT_EQ(child(now, path), value) << release << path;
+  }
+}
+
+TEST(Job, TheChartHasTheSchemaOfTheStatus) {
+  EXPECT_EQ(Json::parse(std::ifstream(STATUS_SCHEMA)), statusSchema()) << "run scripts/manifests";
 }
 
 TEST(Job, NamesTheFieldThatCannotBeRead) {
@@ -145,10 +171,10 @@ TEST(Pod, AnExit0ThatTheKubeletAskedForIsNotThePodsOwn) {
   }
 }
 
-TEST(LastWords, KeepTheDiagnosisButCannotClaimAPreemption) {
+TEST(ExitReport, KeepTheDiagnosisButCannotClaimAPreemption) {
   for (const auto& [said, read] : {std::pair(Cause::Transient, Cause::Transient), {Cause::Preempted, Cause::Unknown}}) {
     std::string message = formatTerminationMessage("", {.diagnosis = Diagnosis{said, "the line", true}});
-    const Diagnosis diagnosis = *takeLastWords(message)->diagnosis;
+    const Diagnosis diagnosis = *takeExitReport(message)->diagnosis;
     EXPECT_EQ(std::tie(diagnosis.cause, diagnosis.message, diagnosis.lostPeer, message),
               std::tuple(read, "the line", true, ""));
   }

@@ -39,9 +39,9 @@ TEST(CheckpointLayouts, TheSavesOfOtherTrainersAreUnderstood) {
         storage.put("/c/" + asText(file[0]), bytesOfKind(file[0], file[1]));
       }
       const CheckpointSpec spec{.dir = "/c", .existing = ExistingSaves::Resume};
-      const Status status{.saves = {.unused = true}};
-      const Look look = checkpoints::scanSaves(storage, {"/c", "job", memoryOf(spec, status)}).look;
-      const SaveChoice choice = chooseSave(look, spec, status, now);
+      const Status status{.records = {.saves = {.unused = true}}};
+      const ScanResult scanResult = checkpoints::scanSaves(storage, {"/c", "job", memoryOf(spec, status)}).result;
+      const SaveChoice choice = chooseSave(scanResult, spec, status, now);
       const std::string chosen = choice.newest ? choice.newest->path.substr(3) : "";
       EXPECT_THAT(layout.at("right").get<std::vector<std::string>>(), testing::Contains(chosen)) << layout.at("id");
     }

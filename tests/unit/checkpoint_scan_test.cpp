@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Real files, and the choice that the controller would make from a look at them.
+// Real files, and the choice that the controller would make from a scan at them.
 class CheckpointScan : public testing::Test {
  protected:
   void SetUp() override {
@@ -41,20 +41,21 @@ class CheckpointScan : public testing::Test {
     write(files, apart);
   }
   void report(const std::string& name, int step) {
-    status_.saves.reported.push_back({spec_.dir + "/" + name, step, 1});
-    if (!status_.checkpoint || step > status_.checkpoint->step) status_.checkpoint = status_.saves.reported.back();
+    status_.records.saves.reported.push_back({spec_.dir + "/" + name, step, 1});
+    if (!status_.checkpoint || step > status_.checkpoint->step)
+      status_.checkpoint = status_.records.saves.reported.back();
   }
 
-  Look scan() {
+  ScanResult scan() {
     checkpoints::Disk disk;
-    return checkpoints::scanSaves(disk, {spec_.dir, "job", memoryOf(spec_, status_)}).look;
+    return checkpoints::scanSaves(disk, {spec_.dir, "job", memoryOf(spec_, status_)}).result;
   }
 
   // The save's name, and then the reason of each warning.
   std::string chosen() {
-    Look look = scan();
-    look.attempt = 2;
-    choice_ = chooseSave(lookFromJson(lookToJson(look)).value(), spec_, status_, Time::max());
+    ScanResult scanResult = scan();
+    scanResult.attempt = 2;
+    choice_ = chooseSave(scanResultFromJson(scanResultToJson(scanResult)).value(), spec_, status_, Time::max());
     std::string text = choice_.newest ? choice_.newest->path.substr(spec_.dir.size() + 1) : "nothing";
     for (const SaveWarning& warning : choice_.warnings) text += " " + warning.reason;
     return text;
@@ -257,7 +258,7 @@ TEST_F(CheckpointScan, TornSavesAreALossOnlyToAJobThatHasHadAWholeOne) {
 }
 
 TEST_F(CheckpointScan, AnotherJobsWorkIsFoundButNotWhatAJobMayStartFrom) {
-  status_.saves.unused = true;
+  status_.records.saves.unused = true;
   for (const char* name : {"step-1.pt", "model.safetensors", "final/model.safetensors", "best.pt"}) {
     startWith({{name, zip()}});
     EXPECT_THAT(refusalOfExistingSaves(scan()), testing::HasSubstr("was there before this job")) << name;
@@ -270,7 +271,7 @@ TEST_F(CheckpointScan, AnotherJobsWorkIsFoundButNotWhatAJobMayStartFrom) {
 
 TEST_F(CheckpointScan, SavesFromBeforeTheJobCountOnlyUnderResume) {
   write({{"step-5000.pt", zip()}, {"step-900.pt", zip()}});
-  status_.saves.existingUntil = scan().lastWrite;
+  status_.records.saves.existingUntil = scan().lastWrite;
   EXPECT_EQ(chosen(), "nothing ExistingSaves");
   spec_.existing = ExistingSaves::Resume;
   EXPECT_EQ(chosen(), "step-900.pt SavePassedOver");
@@ -283,7 +284,7 @@ TEST_F(CheckpointScan, SavesFromBeforeTheJobCountOnlyUnderResume) {
 TEST_F(CheckpointScan, TheSaveThatTheJobWentBackFromIsPassedOverUntilItIsWrittenAgain) {
   write({{"step-10.pt", zip()}, {"step-20.pt", zip()}});
   chosen();
-  status_.recovery.rejectedCheckpoint = choice_.newest;
+  status_.records.recovery.rejectedCheckpoint = choice_.newest;
   status_.checkpoint = choice_.previous;
   EXPECT_EQ(chosen(), "step-10.pt");
   write({{"step-20.pt", zip()}});

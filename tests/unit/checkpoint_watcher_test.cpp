@@ -74,6 +74,18 @@ class CheckpointWatcherTest : public testing::Test {
   int runs_ = 0;
 };
 
+TEST_F(CheckpointWatcherTest, ASaveIsComparedWithOneThatAppearedInTheSameScan) {
+  for (const int shardsOfSecond : {2, 4}) {
+    startAfresh();
+    for (const auto& [step, shards] : {std::pair("10", 4), std::pair("20", shardsOfSecond)}) {
+      const std::string folder = std::string("checkpoint-") + step;
+      for (int rank = 0; rank < shards; ++rank) write(folder + "/rank_" + std::to_string(rank) + "_optim_states.pt");
+      write(folder + "/trainer_state.json", "{}");
+    }
+    EXPECT_EQ(train(), shardsOfSecond == 4 ? "checkpoint-20@20" : "checkpoint-10@10");
+  }
+}
+
 TEST_F(CheckpointWatcherTest, AWholeSaveThatReplacedTheOnlyOtherNeedsNoFurtherStep) {
   for (const auto& [bytes, offer] : {std::pair(zip(), "step-2.pt@2"), {zip().substr(0, 30), ""}}) {
     startAfresh();

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "api/exit_report.h"
 #include "api/kueue.h"
-#include "api/last_words.h"
-#include "launch/residence.h"
-#include "lifecycle/restarts/shared_memory.h"
+#include "lifecycle/policy/shared_memory.h"
+#include "protocol/pod_settings.h"
 #include "render/avoidance.h"
 #include "render/requests.h"
 #include "support/jobs.h"
@@ -70,8 +70,9 @@ TEST(Accelerators, GiveTheProcessesAndTheSharedMemory) {
 
 TEST(Accelerators, AClaimIsLeftToTorchrunInLaterAttemptsToo) {
   const Job job = jobOf(R"("framework": "PyTorch")", R"("resources": {"claims": [{"name": "c"}]})");
-  const Residence residence = *parseResidence(formatResidence({.seat = seatOf(job, {1, {Role::Worker, 0}}, "")}));
-  EXPECT_EQ(commandFor(residence, {}, RunValues{2}).environment["PET_NPROC_PER_NODE"], "auto");
+  const PodSettings settings =
+      *parsePodSettings(formatPodSettings({.identity = identityOf(job, {1, {Role::Worker, 0}}, "")}));
+  EXPECT_EQ(commandFor(settings, {}, RunValues{2}).environment["PET_NPROC_PER_NODE"], "auto");
 }
 
 TEST(Accelerators, JaxStillFindsItsRankOnThoseThatAreInferred) {
@@ -126,7 +127,7 @@ TEST(OpenShift, NoPodNamesAUserUnderARestrictedProfile) {
   const std::string spec = R"("tensorboard": {}, "checkpoint": {"dir": "/c", "claimName": "c"},
     "template": {"metadata": {"annotations": {"openshift.io/required-scc": "restricted-v2"}}})";
   Job job = jobOf(spec, "", R"("securityContext": {"runAsNonRoot": true})");
-  job.status.recovery.avoidedNodes["n7"] = {};
+  job.status.records.recovery.avoidedNodes["n7"] = {};
   for (const Json& pod :
        {rendered(job), rendered(job, tensorBoardPod(1)), markerOf(job, "n7", {}, kSupervised.supervisor)})
     EXPECT_FALSE(contains(pod.dump(), "runAsUser") || contains(pod.dump(), "fsGroup")) << pod;
@@ -147,7 +148,7 @@ TEST(Autoscalers, AreHeldOffReplicasUnlessTheTemplateSaysOtherwise) {
 
 TEST(Markers, StandInForTheNamesOfTheirNodesAlone) {
   Job job = jobOf("", "", R"("priorityClassName": "high")");
-  job.status.recovery.avoidedNodes = {{"n7", Time(90s)}, {"n8", Time(90s)}};
+  job.status.records.recovery.avoidedNodes = {{"n7", Time(90s)}, {"n8", Time(90s)}};
   const Json marker = markerOf(job, "n7", Time(30s), kSupervised.supervisor);
   EXPECT_EQ(marker["spec"]["containers"][0]["command"].back(), "60");
   EXPECT_EQ(marker["spec"]["priorityClassName"], "high");
@@ -191,7 +192,7 @@ TEST(HostNetwork, OnlyAReplicaThatListensReservesThePort) {
 
 TEST(Kueue, APodsIndexCountsWithinItsRole) {
   Job job = jobOf(R"("roles": {"chief": {}, "worker": {"replicas": 2}, "evaluator": {}})");
-  job.status.attemptState.pods.kueueQueue = "ml";
+  job.status.records.attempt.pods.kueueQueue = "ml";
   const auto index = [&](Replica replica) {
     return rendered(job, {1, replica})["metadata"]["labels"][kueue::kIndexLabel];
   };
@@ -200,19 +201,19 @@ TEST(Kueue, APodsIndexCountsWithinItsRole) {
   EXPECT_EQ(index({Role::Evaluator, 0}), nullptr);
 }
 
-TEST(LastWords, FitAnyRoomAndKeepTheirVerdict) {
+TEST(ExitReport, FitAnyRoomAndKeepTheirVerdict) {
   const SeenSave save{.path = "/c/" + std::string(100, 's'), .stamp = {}};
-  const LastWords words{.toldToStop = true,
-                        .sharedMemory = {64 * kGiB, 64 * kGiB},
-                        .diagnosis = Diagnosis{Cause::SharedMemory, std::string(kMaxMessageBytes, 'e'), true},
-                        .interruptedBy = "SIGQUIT",
-                        .run = LastWords::Run{1234, Time(1'800'000'000'123ms), true},
-                        .unreported = std::make_shared<UnreportedSaves>(UnreportedSaves{Look{1, {8, save}}})};
+  const ExitReport words{.toldToStop = true,
+                         .sharedMemory = {64 * kGiB, 64 * kGiB},
+                         .diagnosis = Diagnosis{Cause::SharedMemory, std::string(kMaxMessageBytes, 'e'), true},
+                         .interruptedBy = "SIGQUIT",
+                         .run = ExitReport::Run{1234, Time(1'800'000'000'123ms), true},
+                         .unreported = std::make_shared<UnreportedSaves>(UnreportedSaves{ScanResult{1, {8, save}}})};
   for (std::size_t room = 200; room <= kMaxTerminationBytes; room += 7) {
     SCOPED_TRACE(room);
     std::string message = formatTerminationMessage(std::string(2000, 'o'), words, room);
     ASSERT_LE(message.size(), room);
-    const LastWords read = takeLastWords(message).value();
+    const ExitReport read = takeExitReport(message).value();
     ASSERT_TRUE(read.toldToStop && read.run->oomKilled && read.diagnosis->cause == Cause::SharedMemory);
     ASSERT_FALSE(contains(read.diagnosis->message, "o"));
     ASSERT_TRUE(room < 450 || (read.sharedMemory.full() && read.diagnosis->message.size() > 100));

@@ -251,8 +251,16 @@ TEST_F(Convert, PassesOtherDocumentsThrough) {
   EXPECT_THAT(out.str(), testing::StartsWith(other + "apiVersion: trainingjob.dev/v1\n"));
 }
 
+TEST(ManifestFile, AKeyOfJsonMayRecurOnlyInAnotherObject) {
+  EXPECT_EQ(parseManifests(R"({"a": [{"a": "\ud83d\ude00"}, {"a": 2}]})", "f").size(), 1);
+  EXPECT_THAT([] { parseManifests(R"({"a": {"b": 1}, "a": 2})", "f"); },
+              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("given twice")));
+}
+
 TEST(ManifestFile, ReadsEscapesAsUtf8) {
-  EXPECT_EQ(parseManifests(R"(a: "\_à\N")", "f").at(0).object["a"], "\u00a0à\u0085");
+  EXPECT_EQ(parseManifests(R"(a: "\u00a0à")", "f").at(0).object["a"], "\u00a0à");
+  EXPECT_THAT([] { parseManifests(R"(a: "\_")", "f"); },
+              testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("UTF-8")));
   EXPECT_EQ(parseManifests(R"({"a": "\ud83d\ude00 \\ud83d"})", "f").at(0).object["a"], "\U0001f600 \\ud83d");
 }
 

@@ -20,9 +20,10 @@ TEST(Finishing, WorkersHaveGraceOnlyWhereTheyAreExpectedToEnd) {
     World world(spec);
     world.startAll();
     world.exit("chief-0", 0);
-    EXPECT_EQ(world.status().phase, grace > 0s ? Phase::Completing : Phase::Succeeded) << spec;
     world.finishDeletions();
+    EXPECT_EQ(world.status().phase, grace > 0s ? Phase::Completing : Phase::Succeeded) << spec;
     EXPECT_EQ(world.sleep(), grace) << spec;
+    world.finishDeletions();
     EXPECT_EQ(world.status().phase, Phase::Succeeded) << spec;
     EXPECT_EQ(world.wanted(), "") << spec;
   }
@@ -51,7 +52,37 @@ TEST(Finishing, ABareExit0BesideASidecarWaitsForTheKubelet) {
   EXPECT_EQ(world.status().phase, Phase::Running);
   EXPECT_EQ(world.sleep(), 5s);
   EXPECT_TRUE(world.pod("worker-0").exit->confirmed);
+  world.finishDeletions();
   EXPECT_EQ(world.status().phase, Phase::Succeeded);
+}
+
+TEST(Finishing, ANativeSidecarThatUsesItsWholeGraceCastsNoDoubt) {
+  World world;
+  world.startAll();
+  Pod& chief = world.pod("worker-0");
+  chief.grace = 10min;
+  world.markExited(chief, 0);
+  chief.terminal = false;
+  for (int minute = 0; minute < 10; ++minute) world.pass(1min);
+  chief.terminal = true;
+  world.settle();
+  EXPECT_EQ(std::pair(world.status().phase, world.status().attempt), std::pair(Phase::Succeeded, 1));
+}
+
+// The chief may have exited 0 only because that peer had died, of which a node without power tells nothing.
+TEST(Finishing, ABareJobIsNoSuccessIfANodeIsLostBeforeItsKubeletHasSpoken) {
+  for (const bool reachedItsLastStep : {false, true}) {
+    World world(R"({"roles": {"chief": {}}})");
+    world.startAll();
+    world.report("chief-0",
+                 reachedItsLastStep ? R"({"step": 10, "totalSteps": 10})" : R"({"step": 4, "totalSteps": 10})");
+    world.exit("chief-0", 0);
+    world.pass(50s);
+    world.pod("worker-0").unreachableSince = world.now;
+    world.settle();
+    EXPECT_EQ(world.status().phase == Phase::Succeeded, reachedItsLastStep);
+    EXPECT_EQ(world.status().records.attempt.isStoppedFor(StopReason::ExitInDoubt), !reachedItsLastStep);
+  }
 }
 
 TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedUnseen) {
@@ -66,7 +97,7 @@ TEST(Finishing, AnExit0IsDoubtedOnlyIfAPeerMayHaveVanishedUnseen) {
                            Case{false, std::nullopt, 1min, true}, Case{false, 58s, 1min, true}}) {
     World world(R"({"roles": {"chief": {}}})");
     world.mayHaveMissedAPod = each.mayHaveMissedAPod;
-    world.job.status.attemptState.pods.allCreated = false;
+    world.job.status.records.attempt.pods.allCreated = false;
     world.pod("worker-0").createdAt += each.peerCreatedAfter.value_or(0s);
     if (!each.peerCreatedAfter) world.pods.erase(PodId(world.pod("worker-0").id));
     Pod& chief = world.pod("chief-0");
@@ -174,7 +205,7 @@ TEST(TimeLimits, TheDeadlineSkipsTimeSuspendedAndTheTtlFollowsIt) {
 TEST(Finishing, AChiefsExitWaitsForTheAnswerToAPeersCreate) {
   World world(R"({"roles": {"worker": {"replicas": 2}}})");
   world.createsInFlight = true;
-  world.job.status.attemptState.pods.allCreated = false;
+  world.job.status.records.attempt.pods.allCreated = false;
   world.pods.erase(world.pod("worker-1").id);
   world.exit("worker-0", 0);
   EXPECT_FALSE(world.status().finished());

@@ -15,6 +15,7 @@ const ProcessStack kLoading{.place = "load_batch (data.py:41)", .frames = "b\n"}
 struct Quartet : World {
   explicit Quartet(const std::string& recovery = R"({"stalls": "Quick"})")
       : World(R"({"roles": {"worker": {"replicas": 4}}, "recovery": )" + recovery + "}") {
+    job.spec.recovery.restartMode = RestartMode::NewPods;
     begin();
   }
 
@@ -29,7 +30,7 @@ struct Quartet : World {
     for (int index = 0; index < 4; ++index) {
       Report report{.vitals = Vitals{.blocked = 0s}};
       fill(index, report);
-      if (const auto askedAt = status().attemptState.run.stacksAskedAt; askedAt && answers)
+      if (const auto askedAt = status().records.stacksAskedAt; askedAt && answers)
         report.stacks = {*askedAt, {stacks.at(index)}};
       progress.record({Role::Worker, index}, parseReport(formatReport(report)), now);
     }
@@ -55,7 +56,7 @@ struct Quartet : World {
         report.vitals->allRanksWait = !stacks.at(index).waitsIn.empty();
         report.vitals->awaitsGpu = stacks.at(index).waitsIn == "item";
       });
-      if (status().attemptState.stop) break;
+      if (status().records.attempt.stop() != nullptr) break;
     }
     return now - began;
   }
@@ -139,7 +140,7 @@ TEST(Hangs, OnlyTheSamePlaceAndStepTurnQuickOff) {
     world.begin();
     if (!sameStep) world.train(5s);
     EXPECT_EQ(world.hang(10min), sameStep ? 10min : 105s);
-    EXPECT_EQ(world.status().recovery.stallsCareful.has_value(), sameStep);
+    EXPECT_EQ(world.status().records.recovery.stallsCareful, sameStep);
   }
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/json.h"
-#include "lifecycle/directives.h"
-#include "progress/resident.h"
-#include "support/resident.h"
+#include "lifecycle/policy/directives.h"
+#include "progress/command_state.h"
+#include "support/trained_world.h"
 
 namespace trainingjob {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using Order = Directive::Order;
 
 TEST(InPlace, ACrashRestartsInTheSamePodsFromTheCheckpoint) {
-  Resident world;
+  TrainedWorld world;
   world.failInPlace("worker-1");
   EXPECT_EQ(world.directiveOf("worker-0"), (Directive{Order::Stop, 1}));
   world.obey();
@@ -26,7 +26,7 @@ TEST(InPlace, ACrashRestartsInTheSamePodsFromTheCheckpoint) {
 }
 
 TEST(InPlace, NoRankStartsUntilAllHaveStoppedAndASaveMadeMeanwhileCounts) {
-  Resident world;
+  TrainedWorld world;
   world.frozen = {"worker-0"};
   world.restartAfter("worker-1");
   EXPECT_EQ(world.directiveOf("worker-2"), (Directive{Order::Stop, 1}));
@@ -37,7 +37,7 @@ TEST(InPlace, NoRankStartsUntilAllHaveStoppedAndASaveMadeMeanwhileCounts) {
 }
 
 TEST(InPlace, OnlyThePodsConcernedAreReplaced) {
-  Resident deleted;
+  TrainedWorld deleted;
   deleted.markDeleted(deleted.pod("worker-1"));
   deleted.settle();
   deleted.obey();
@@ -45,29 +45,29 @@ TEST(InPlace, OnlyThePodsConcernedAreReplaced) {
   deleted.finishDeletions();
   EXPECT_EQ(deleted.origins(), "121");
 
-  Resident faulty;
+  TrainedWorld faulty;
   faulty.restartAfter("worker-2", Cause::Hardware);
   EXPECT_EQ(faulty.origins(), "112");
 
-  Resident killedWhole;
+  TrainedWorld killedWhole;
   killedWhole.exit("worker-0", 137);
   killedWhole.obey();
   EXPECT_EQ(killedWhole.origins(), "211");
 
-  Resident cramped(R"({"roles": {"chief": {}}})");
+  TrainedWorld cramped(R"({"roles": {"chief": {}}})");
   cramped.restartAfter("worker-0", Cause::SharedMemory);
   EXPECT_EQ(cramped.origins(), "1222");
 }
 
 TEST(InPlace, APodOfAnotherProtocolIsReplaced) {
-  Resident world;
-  world.pod("worker-0").isOutdated = true;
+  TrainedWorld world;
+  world.pod("worker-0").supervised = false;
   world.restartAfter("worker-1");
   EXPECT_EQ(world.origins(), "211");
 }
 
 TEST(InPlace, KeptPodsHoldUntilTheNewOnesHaveStarted) {
-  Resident world;
+  TrainedWorld world;
   world.restartAfter("worker-2", Cause::Hardware);
   EXPECT_EQ(world.directiveOf("worker-0"), (Directive{Order::Hold, 2}));
   world.startAll();
@@ -75,7 +75,7 @@ TEST(InPlace, KeptPodsHoldUntilTheNewOnesHaveStarted) {
 }
 
 TEST(InPlace, APodThatDoesNotStopIsReplaced) {
-  Resident world;
+  TrainedWorld world;
   world.frozen = {"worker-2"};
   world.restartAfter("worker-1");
   for (Duration waited{}; waited <= kHeartbeatExpiry; waited += kHeartbeatInterval) {
@@ -87,18 +87,17 @@ TEST(InPlace, APodThatDoesNotStopIsReplaced) {
 }
 
 TEST(InPlace, FallsBackToNewPodsAndSaysWhy) {
-  Resident bare(R"({"supervise": false})");
+  TrainedWorld bare(R"({"supervise": false})");
   bare.crash();
   EXPECT_EQ(bare.origins(), "222");
-  EXPECT_EQ(bare.condition("RestartedInPlace").reason, "NoSupervisor");
 
-  Resident cutOff;
+  TrainedWorld cutOff;
   cutOff.pass(2 * kHeartbeatExpiry);
   cutOff.crash();
   EXPECT_EQ(cutOff.origins(), "222");
   EXPECT_EQ(cutOff.condition("RestartedInPlace").reason, "NotHeard");
 
-  Resident spoilt;
+  TrainedWorld spoilt;
   spoilt.restartAfter("worker-1");
   spoilt.obey();
   spoilt.restartAfter("worker-1", Cause::Transient);
@@ -106,9 +105,89 @@ TEST(InPlace, FallsBackToNewPodsAndSaysWhy) {
   EXPECT_EQ(spoilt.condition("RestartedInPlace").reason, "DiedBeforeFirstStep");
 }
 
+TEST(InPlace, ASecondFaultWithACauseOfItsOwnReplacesOnlyItsPod) {
+  TrainedWorld faultyGpu;
+  faultyGpu.restartAfter("worker-1");
+  faultyGpu.restartAfter("worker-2", Cause::Hardware);
+  faultyGpu.backOff();
+  EXPECT_EQ(faultyGpu.status().attempt, 3);
+  EXPECT_EQ(faultyGpu.origins(), "113");
+
+  TrainedWorld drained;
+  drained.restartAfter("worker-1");
+  drained.markDeleted(drained.pod("worker-2"));
+  drained.settle();
+  drained.obey();
+  drained.finishDeletions();
+  drained.backOff();
+  EXPECT_EQ(drained.origins(), "113");
+}
+
+TEST(InPlace, TheLastRestartThatIsAllowedGetsNewPods) {
+  TrainedWorld world(R"({"recovery": {"maxRestarts": 2}})");
+  world.restartAfter("worker-1");
+  EXPECT_EQ(world.origins(), "111");
+  world.train();
+  world.restartAfter("worker-1");
+  EXPECT_EQ(world.origins(), "333");
+}
+
+// As with a breakpoint() that was left in the script.
+TEST(InPlace, AScriptThatNeverStartsGetsNoMoreAttemptsThanInNewPods) {
+  const auto attemptsIn = [](const std::string& mode) {
+    World world(
+        TrainedWorld::patched(R"({"recovery": {"maxRestartsWithoutProgress": 3, "restartMode": ")" + mode + "\"}}"));
+    for (int turn = 0; turn < 1000 && !world.status().finished(); ++turn) {
+      world.startAll();
+      world.obey();
+      if (world.status().records.attempt.isIn<stage::Running>()) world.failInPlace("worker-1");
+      world.obey();
+      world.finishDeletions();
+      world.pass(5s);
+    }
+    return world.status().attempt;
+  };
+  EXPECT_EQ(attemptsIn("NewPods"), 4);
+  EXPECT_EQ(attemptsIn("InPlace"), 4);
+}
+
+// Returns for how long the second attempt was left to stand before its first step.
+Duration patienceAtTheStart(const std::string& specPatch, bool computes, bool hasStepped = false) {
+  TrainedWorld world(specPatch);
+  world.restartAfter("worker-1");
+  world.startAll();
+  if (hasStepped) world.train();
+  const Time start = world.now;
+  while (world.status().failures.size() == 1 && world.now < start + 25min) {
+    const Duration still = (world.now += kHeartbeatInterval) - start;
+    const Vitals vitals{.still = still, .silent = still, .idle = computes ? 0s : still};
+    for (int index = 0; index < 3; ++index) world.progress.record({Role::Worker, index}, {.vitals = vitals}, world.now);
+    world.obey();
+  }
+  const Duration waited = world.now - start;
+  for (int turn = 0; turn < 3; ++turn) {
+    world.obey();
+    world.finishDeletions();
+  }
+  if (world.status().failures.size() > 1) {
+    EXPECT_EQ(world.origins(), "333");
+  }
+  return waited;
+}
+
+TEST(InPlace, KeptPodsInWhichNothingWorksBeforeTheFirstStepGiveWayToNewOnes) {
+  EXPECT_LT(patienceAtTheStart("{}", /*computes=*/false), 3min);
+}
+
+TEST(InPlace, AStartThatIsOnlySlowIsLeftAlone) {
+  EXPECT_EQ(patienceAtTheStart("{}", /*computes=*/true), 25min) << "it compiles";
+  EXPECT_EQ(patienceAtTheStart("{}", /*computes=*/false, /*hasStepped=*/true), 25min) << "it has started";
+  EXPECT_EQ(patienceAtTheStart(R"({"recovery": {"restartMode": "NewPods"}})", /*computes=*/false), 25min);
+}
+
 TEST(InPlace, OnlyAStepBeforeTheFailureShowsThatTheKeptPodsWork) {
   for (const bool stepComesFirst : {true, false}) {
-    Resident world;
+    TrainedWorld world;
     world.restartAfter("worker-1");
     if (stepComesFirst) world.report("worker-0", R"({"step": 21})");
     world.pass(2s);
@@ -123,7 +202,7 @@ TEST(InPlace, OnlyAStepBeforeTheFailureShowsThatTheKeptPodsWork) {
 }
 
 TEST(InPlace, ASaveShowsThatTheKeptPodsWorkAlsoInTheSecondOfTheFailure) {
-  Resident world;
+  TrainedWorld world;
   world.restartAfter("worker-1");
   world.train();
   world.restartAfter("worker-1");
@@ -133,7 +212,7 @@ TEST(InPlace, ASaveShowsThatTheKeptPodsWorkAlsoInTheSecondOfTheFailure) {
 
 TEST(InPlace, AnEarlyDeathInKeptPodsIsHeldAgainstNeitherTheCheckpointNorTheScript) {
   for (const Cause cause : {Cause::Unknown, Cause::Permanent}) {
-    Resident world(R"({"recovery": {"maxRestartsWithoutProgress": 0}})");
+    TrainedWorld world(R"({"recovery": {"maxRestartsWithoutProgress": 0}})");
     world.restartAfter("worker-1");
     world.pod("worker-1").node = "another";
     world.restartAfter("worker-1", cause);
@@ -149,7 +228,7 @@ TEST(InPlace, AnEarlyDeathInKeptPodsIsHeldAgainstNeitherTheCheckpointNorTheScrip
 }
 
 TEST(InPlace, AReplicaThatRestartsAloneIsExcusedOnlyForThePodThatWasKept) {
-  Resident world(R"({"roles": {"ps": {"onFailure": "RestartReplica"}}})");
+  TrainedWorld world(R"({"roles": {"ps": {"onFailure": "RestartReplica"}}})");
   world.restartAfter("worker-1");
   world.restartAfter("ps-0", Cause::Permanent);
   EXPECT_FALSE(world.status().finished());
@@ -159,7 +238,7 @@ TEST(InPlace, AReplicaThatRestartsAloneIsExcusedOnlyForThePodThatWasKept) {
 }
 
 TEST(InPlace, APodThatMayStillRunMustNotFindItsPeers) {
-  Resident world;
+  TrainedWorld world;
   world.frozen = {"worker-2"};
   world.restartAfter("worker-1");
   while (world.status().attempt == 1) {
@@ -172,16 +251,16 @@ TEST(InPlace, APodThatMayStillRunMustNotFindItsPeers) {
 }
 
 TEST(InPlace, ASupervisorsWordCountsBeforeItsKubeletsDoes) {
-  World world(Resident::patched("{}"));
+  World world(TrainedWorld::patched("{}"));
   for (auto& [id, pod] : world.pods) pod.node = "node";
   for (auto& [id, pod] : world.pods) recordProcess({1}, world.now, pod);
   world.failInPlace("worker-1");
   world.obey();
-  EXPECT_EQ(world.status().attemptState.pods.kept.size(), 3);
+  EXPECT_EQ(world.status().records.attempt.pods.kept.size(), 3);
 }
 
 TEST(InPlace, TheFailedPodKeepsItsLogThoughAPeerIsSlowToStop) {
-  Resident world(R"({"recovery": {"maxRestarts": 0}})");
+  TrainedWorld world(R"({"recovery": {"maxRestarts": 0}})");
   world.failInPlace("worker-1");
   for (Duration waited{}; waited < 25s; waited += kHeartbeatInterval) {
     for (auto& [id, pod] : world.pods) recordProcess({1}, world.now, pod);
@@ -193,28 +272,28 @@ TEST(InPlace, TheFailedPodKeepsItsLogThoughAPeerIsSlowToStop) {
 }
 
 TEST(InPlace, NoPodOutlivesAJobThatFailsOrIsSuspended) {
-  Resident failed(R"({"recovery": {"maxRestarts": 0}})");
+  TrainedWorld failed(R"({"recovery": {"maxRestarts": 0}})");
   failed.restartAfter("worker-1");
   EXPECT_EQ(failed.status().phase, Phase::Failed);
   EXPECT_EQ(failed.directiveOf("worker-1").order, Order::Exit);
   failed.sleep();
   EXPECT_EQ(failed.wanted(), "");
 
-  Resident suspended;
+  TrainedWorld suspended;
   suspended.failInPlace("worker-1");
-  suspended.edit(Resident::patched(R"({"suspend": true})"));
+  suspended.edit(TrainedWorld::patched(R"({"suspend": true})"));
   suspended.pass(1min);
   EXPECT_EQ(suspended.wanted(), "");
 }
 
 TEST(InPlace, TheJobKeepsItsPodGroupAndItsPlaceInKueue) {
-  Resident world(R"({"scheduling": {"gang": "Volcano"}})", "ml");
+  TrainedWorld world(R"({"scheduling": {"gang": "Volcano"}})", "ml");
   const std::string group = podGroupName(world.job);
   world.restartAfter("worker-2", Cause::Hardware);
   EXPECT_EQ(world.origins(), "112");
   EXPECT_EQ(podGroupName(world.job), group);
 
-  Resident evicted("{}", "ml");
+  TrainedWorld evicted("{}", "ml");
   evicted.pod("worker-1").evictedByKueue = true;
   evicted.markDeleted(evicted.pod("worker-1"));
   evicted.settle();
@@ -223,7 +302,7 @@ TEST(InPlace, TheJobKeepsItsPodGroupAndItsPlaceInKueue) {
 }
 
 TEST(InPlace, TheTimeForAFirstStepBeginsWhenTheLastKeptPodHasStarted) {
-  Resident world(R"({"recovery": {"firstStepTimeoutSeconds": 30}})");
+  TrainedWorld world(R"({"recovery": {"firstStepTimeoutSeconds": 30}})");
   world.restartAfter("worker-1");
   world.pod("worker-0").command = {.attempt = 1, .stopped = true};
   Duration waited{};
@@ -232,11 +311,11 @@ TEST(InPlace, TheTimeForAFirstStepBeginsWhenTheLastKeptPodHasStarted) {
     for (const char* replica : {"worker-0", "worker-1", "worker-2"}) world.report(replica, R"({"supervisor": {}})");
     world.pass(kHeartbeatInterval);
   }
-  EXPECT_EQ(waited, 15s + 30s + kHeartbeatInterval);
+  EXPECT_EQ(waited, 15s + 30s);
 }
 
 TEST(InPlace, ANewLeaderWaitsToHearThatEachPodHasStopped) {
-  Resident world;
+  TrainedWorld world;
   world.frozen = {"worker-2"};
   world.restartAfter("worker-1");
   for (auto& [id, pod] : world.pods) pod.command.reset();
@@ -250,13 +329,13 @@ TEST(InPlace, ANewLeaderWaitsToHearThatEachPodHasStopped) {
 }
 
 TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
-  Resident world;
+  TrainedWorld world;
   world.exit("worker-0", 0);
   EXPECT_FALSE(world.status().finished());
   world.failInPlace("worker-1");
   EXPECT_EQ(world.status().phase, Phase::Restarting);
 
-  Resident delayed;
+  TrainedWorld delayed;
   const ProcessReport stale{.attempt = 1, .sentAt = delayed.now};
   delayed.exit("worker-0", 0);
   delayed.pass(10s);
@@ -264,7 +343,7 @@ TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
   delayed.settle();
   EXPECT_EQ(delayed.status().phase, Phase::Running);
 
-  Resident lost;
+  TrainedWorld lost;
   lost.frozen = {"worker-1"};
   lost.exit("worker-0", 0);
   lost.pass(2s);
@@ -274,7 +353,7 @@ TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
   EXPECT_EQ(lost.status().failures.at(0).replica.name(), "worker-1");
   EXPECT_FALSE(lost.status().finished());
 
-  Resident rebooted;
+  TrainedWorld rebooted;
   rebooted.frozen = {"worker-1"};
   rebooted.exit("worker-0", 0);
   rebooted.pod("worker-1").unreachableSince = rebooted.now;
@@ -284,7 +363,7 @@ TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
   rebooted.exit("worker-1", 255);
   EXPECT_EQ(rebooted.status().phase, Phase::Restarting);
 
-  Resident sound;
+  TrainedWorld sound;
   sound.exit("worker-0", 0);
   sound.pass(2s);
   sound.obey();
@@ -292,7 +371,7 @@ TEST(InPlace, AChiefsExitIsNoSuccessWhileAPeerMayHaveFailedUnheard) {
 }
 
 TEST(InPlace, AKeptPodsOldFailureDoesNotUndoTheChiefsFinish) {
-  Resident world(R"({"completion": {"workerGraceSeconds": 60}})");
+  TrainedWorld world(R"({"completion": {"workerGraceSeconds": 60}})");
   world.restartAfter("worker-1");
   world.exit("worker-0", 0);
   world.pass(2s);
@@ -301,7 +380,7 @@ TEST(InPlace, AKeptPodsOldFailureDoesNotUndoTheChiefsFinish) {
   Pod& kept = world.pod("worker-1");
   world.markExited(kept, 1);
   kept.exit->time -= 1min;
-  kept.exit->lastWords = {.run = LastWords::Run{1, kept.exit->time}};
+  kept.exit->exitReport = {.run = ExitReport::Run{1, kept.exit->time}};
   world.pass(1min);
   EXPECT_EQ(world.status().phase, Phase::Succeeded);
 }
@@ -314,10 +393,10 @@ TEST(InPlace, ReportsOfAProcessGiveTheSameResultInAnyOrder) {
     order.resize(count);
     const ProcessReport& last = reports[count - 1];
     for (bool more = true; more; more = std::ranges::next_permutation(order).found) {
-      Pod pod{.resident = true};
+      Pod pod{.supervised = true};
       for (const std::size_t index : order) recordProcess(reports[index], Time(), pod);
       EXPECT_EQ(pod.command->attempt, last.attempt);
-      EXPECT_EQ(pod.hasStopped(last.attempt), last.state == Stopped);
+      EXPECT_EQ(pod.command->stopped, last.state == Stopped);
       EXPECT_EQ(pod.exitIn(last.attempt) != nullptr, last.exitCode.has_value());
     }
   }

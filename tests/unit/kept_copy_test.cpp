@@ -59,10 +59,10 @@ class SavesOfAJob : public testing::Test {
     write(name, saveOfStep(step));
     ASSERT_EQ(train(), name);
   }
-  std::string look() {
-    look_ = checkpoints::scanAndRestore(storage_, {"/c", uid_, memoryOf(spec_, status_)}, [] { return true; });
-    look_.attempt = attempt_ + 1;
-    const SaveChoice choice = chooseSave(look_, spec_, status_, Time::max());
+  std::string scanResult() {
+    scanResult_ = checkpoints::scanAndRestore(storage_, {"/c", uid_, memoryOf(spec_, status_)}, [] { return true; });
+    scanResult_.attempt = attempt_ + 1;
+    const SaveChoice choice = chooseSave(scanResult_, spec_, status_, Time::max());
     return choice.newest ? choice.newest->path.substr(3) : "nothing";
   }
   std::size_t copies() { return checkpoints::OwnFiles::in(storage_, "/c").copies.size(); }
@@ -74,7 +74,7 @@ class SavesOfAJob : public testing::Test {
   int attempt_ = 0;
   int replicas_ = 4;
   Time now_{1000s};
-  Look look_;
+  ScanResult scanResult_;
   KeepBy way_ = KeepBy::Link;
   std::function<void()> duringCopy_ = [] {};
   std::optional<checkpoints::Watcher> watcher_;
@@ -87,9 +87,9 @@ TEST_F(SavesOfAJob, AFileThatIsTornInPlaceIsPutBackAsOftenAsItTakes) {
   EXPECT_EQ(way_, KeepBy::Copy);
   for (const std::size_t written : {500, 0, 3}) {
     write("ckpt.pt", saveOfStep(30).substr(0, written));
-    EXPECT_EQ(look(), "ckpt.pt");
+    EXPECT_EQ(scanResult(), "ckpt.pt");
     EXPECT_EQ(storage_.bytesOf("/c/ckpt.pt"), saveOfStep(20));
-    EXPECT_THAT(look_.restored, testing::StartsWith("/c/ckpt.pt comes from the kept copy"));
+    EXPECT_THAT(scanResult_.restored, testing::StartsWith("/c/ckpt.pt comes from the kept copy"));
     startAttempt("ckpt.pt");
     EXPECT_EQ(train(), "");
   }
@@ -106,7 +106,7 @@ TEST_F(SavesOfAJob, ASaveThatWasDeletedBeforeTheNextWasWrittenIsPutBack) {
       ASSERT_EQ(train(), "step_10");
       storage_.remove("/c/step_10");
       if (hasBegunTheNext) write("step_20/rank0.pt", saveOfStep(20));
-      EXPECT_EQ(look(), "step_10");
+      EXPECT_EQ(scanResult(), "step_10");
       EXPECT_EQ(storage_.bytesOf("/c/step_10/rank1.pt"), saveOfStep(10));
     }
   }
@@ -118,14 +118,14 @@ TEST_F(SavesOfAJob, AFolderThatIsHalfOverwrittenIsPutBackThoughEachFileIsWhole) 
   ASSERT_EQ(train() + train() + train(), "last");
   write("last/model.pt", saveOfStep(20));
   EXPECT_EQ(train(), "");
-  EXPECT_EQ(look(), "last");
+  EXPECT_EQ(scanResult(), "last");
   EXPECT_EQ(storage_.bytesOf("/c/last/model.pt"), saveOfStep(10));
 }
 
 TEST_F(SavesOfAJob, AWholeSaveThatNobodySawIsNotReplacedByTheOlderCopy) {
   save("ckpt.pt", 10);
   write("ckpt.pt", saveOfStep(20));
-  EXPECT_EQ(look(), "ckpt.pt");
+  EXPECT_EQ(scanResult(), "ckpt.pt");
   EXPECT_EQ(storage_.bytesOf("/c/ckpt.pt"), saveOfStep(20));
 }
 
@@ -133,23 +133,23 @@ TEST_F(SavesOfAJob, WhatIsAddedToAWholeSaveLaterDoesNotHaveItReplaced) {
   writeShards("step_10", 10, 2);
   ASSERT_EQ(train(), "step_10");
   write("step_10/export/model.safetensors", safetensors(9000));
-  EXPECT_EQ(look(), "step_10");
-  EXPECT_EQ(look_.restored, "");
+  EXPECT_EQ(scanResult(), "step_10");
+  EXPECT_EQ(scanResult_.restored, "");
 }
 
 TEST_F(SavesOfAJob, SavesThatTheScriptHasRolledBackStayDeleted) {
   for (const int step : {10, 20}) save("step-" + std::to_string(step) + ".pt", step);
   storage_.remove("/c/step-20.pt");
-  EXPECT_EQ(look(), "step-10.pt");
+  EXPECT_EQ(scanResult(), "step-10.pt");
 }
 
 TEST_F(SavesOfAJob, AnotherJobsSaveIsNoSignOfARollback) {
   write("step-900.pt", saveOfStep(900));
-  status_.saves.existingUntil = storage_.now;
+  status_.records.saves.existingUntil = storage_.now;
   startAttempt();
   save("step-10.pt", 10);
   storage_.remove("/c/step-10.pt");
-  EXPECT_EQ(look(), "step-10.pt");
+  EXPECT_EQ(scanResult(), "step-10.pt");
 }
 
 TEST_F(SavesOfAJob, AnotherJobsLargerSavesDoNotMakeThisOnesExports) {
@@ -157,14 +157,14 @@ TEST_F(SavesOfAJob, AnotherJobsLargerSavesDoNotMakeThisOnesExports) {
   spec_.existing = ExistingSaves::Resume;
   startAttempt("full-900.pt");
   save("net-910.pt", 910);
-  EXPECT_EQ(look(), "net-910.pt");
+  EXPECT_EQ(scanResult(), "net-910.pt");
 }
 
 TEST_F(SavesOfAJob, AModelThatIsWrittenAgainAndAgainIsASaveWhateverItsName) {
   write("model.pt", saveOfStep(10));
   train();
   write("model.pt", saveOfStep(20).substr(0, 99));
-  EXPECT_EQ(look(), "model.pt");
+  EXPECT_EQ(scanResult(), "model.pt");
   EXPECT_EQ(storage_.bytesOf("/c/model.pt"), saveOfStep(10));
 }
 
@@ -175,14 +175,14 @@ TEST_F(SavesOfAJob, ACopyThatTheScriptOvertakesIsNeverOffered) {
   const auto whole = watcher_->scan([this] { return now_ += 1s; }, {}, checkpoints::Watcher::Writer::Training);
   EXPECT_FALSE(keep(whole.value()));
   write("ckpt.pt", "PK");
-  look();
+  scanResult();
   EXPECT_EQ(storage_.bytesOf("/c/ckpt.pt"), saveOfStep(10));
 }
 
 TEST_F(SavesOfAJob, ALinkThatTheScriptWritesThroughIsNeverOfferedAndTheNextIsACopy) {
   save("epoch-1.pt", 10);
   write("epoch-1.pt", saveOfStep(20).substr(0, 99));
-  EXPECT_EQ(look(), "nothing");
+  EXPECT_EQ(scanResult(), "nothing");
   save("epoch-1.pt", 20);
   EXPECT_EQ(way_, KeepBy::Copy);
 }
@@ -235,11 +235,11 @@ TEST_F(SavesOfAJob, AnotherJobsCopyCountsOnlyUnderResume) {
   save("ckpt.pt", 10);
   storage_.remove("/c/ckpt.pt");
   uid_ = "applied again";
-  status_.saves.unused = true;
-  EXPECT_EQ(look(), "nothing");
-  EXPECT_EQ(refusalOfExistingSaves(look_), "");
+  status_.records.saves.unused = true;
+  EXPECT_EQ(scanResult(), "nothing");
+  EXPECT_EQ(refusalOfExistingSaves(scanResult_), "");
   spec_.existing = ExistingSaves::Resume;
-  EXPECT_EQ(look(), "ckpt.pt");
+  EXPECT_EQ(scanResult(), "ckpt.pt");
 }
 
 TEST_F(SavesOfAJob, ARecordThatLeadsOutOfTheFolderIsIgnored) {
@@ -247,7 +247,7 @@ TEST_F(SavesOfAJob, ARecordThatLeadsOutOfTheFolderIsIgnored) {
   storage_.put(
       "/c/.trainingjob-saves/copy-1/record.json",
       R"({"jobUid": "job", "path": "../ckpt.pt", "files": [{"name": "ckpt.pt", "role": "State", "bytes": 1031}]})");
-  EXPECT_EQ(look(), "nothing");
+  EXPECT_EQ(scanResult(), "nothing");
 }
 
 TEST_F(SavesOfAJob, TheSavesOfALaterAttemptAreNewerWhateverItsClockSays) {
@@ -256,9 +256,9 @@ TEST_F(SavesOfAJob, TheSavesOfALaterAttemptAreNewerWhateverItsClockSays) {
   storage_.now -= 20min;
   startAttempt("step-10.pt");
   for (const int step : {20, 50}) write("step-" + std::to_string(step) + ".pt", saveOfStep(step));
-  EXPECT_EQ(look(), "step-50.pt");
+  EXPECT_EQ(scanResult(), "step-50.pt");
   startAttempt("step-50.pt");
-  EXPECT_EQ(look(), "step-50.pt");
+  EXPECT_EQ(scanResult(), "step-50.pt");
 }
 
 TEST_F(SavesOfAJob, ASaveThatLacksANodesShardsIsPassedOverButNotOneOfASmallerGroup) {
@@ -267,12 +267,12 @@ TEST_F(SavesOfAJob, ASaveThatLacksANodesShardsIsPassedOverButNotOneOfASmallerGro
   startAttempt("step_10");
   writeShards("step_20", 20, 2);
   EXPECT_EQ(train(), "");
-  EXPECT_EQ(look(), "step_10");
+  EXPECT_EQ(scanResult(), "step_10");
   replicas_ = 2;
   startAttempt("step_10");
   writeShards("step_20", 20, 2);
   EXPECT_EQ(train(), "step_20");
-  EXPECT_EQ(look(), "step_20");
+  EXPECT_EQ(scanResult(), "step_20");
 }
 
 TEST_F(SavesOfAJob, ALastingChangeOfShapeIsSoonAccepted) {
@@ -283,7 +283,7 @@ TEST_F(SavesOfAJob, ALastingChangeOfShapeIsSoonAccepted) {
     offers += " " + train();
   }
   EXPECT_THAT(offers, testing::EndsWith("step_40"));
-  EXPECT_EQ(look(), "step_40");
+  EXPECT_EQ(scanResult(), "step_40");
 }
 
 TEST_F(SavesOfAJob, OnceASaveWasSeenWholeNoKillLeavesTheJobWithNothingOrAnOlderOne) {
@@ -304,7 +304,7 @@ TEST_F(SavesOfAJob, OnceASaveWasSeenWholeNoKillLeavesTheJobWithNothingOrAnOlderO
         continue;
       }
       if (random() % 4 != 0) write(nameOf(step + 1), saveOfStep(step + 1).substr(0, random() % 1000));
-      ASSERT_EQ(look(), nameOf(step)) << seed;
+      ASSERT_EQ(scanResult(), nameOf(step)) << seed;
       ASSERT_EQ(storage_.bytesOf("/c/" + nameOf(step)), saveOfStep(step)) << seed;
       storage_.now += std::chrono::minutes(static_cast<int>(random() % 40) - 20) + 1s * (events + 1);
       startAttempt(nameOf(step));
@@ -312,12 +312,12 @@ TEST_F(SavesOfAJob, OnceASaveWasSeenWholeNoKillLeavesTheJobWithNothingOrAnOlderO
   }
 }
 
-TEST_F(SavesOfAJob, ALookAndAQuietScanCostCallsByWhatIsNewAndNotByWhatIsThere) {
+TEST_F(SavesOfAJob, AFirstAndAQuietScanCostCallsByWhatIsNewAndNotByWhatIsThere) {
   storage_.listsTypes = false;
   storage_.timePerCall = 30ms;
   for (int step = 1; step <= 1000; ++step) writeShards("step_" + std::to_string(step), step, 2);
   storage_.calls = 0;
-  EXPECT_EQ(look(), "step_1000");
+  EXPECT_EQ(scanResult(), "step_1000");
   EXPECT_LT(storage_.calls, 200);
   startAttempt("step_1000");
   train();

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "api/last_words.h"
+#include "api/exit_report.h"
 #include "logs/line_collapser.h"
 #include "support/temporary_folder.h"
 
@@ -78,12 +78,12 @@ TEST(KeptLogs, DropTheirStartAtTheirBoundAndSaySo) {
 TEST(LastLines, TakeOnlyTheRoomThatIsLeftInATerminationMessage) {
   std::string output;
   for (int number = 0; number < 500; ++number) output += "\rbar\r\x1b[31m\"line\" } " + std::to_string(number) + "\n";
-  const LastWords words{.diagnosis = Diagnosis{Cause::Permanent, "the error"}, .lastLines = lastLinesOf(output)};
+  const ExitReport words{.diagnosis = Diagnosis{Cause::Permanent, "the error"}, .lastLines = lastLinesOf(output)};
   EXPECT_LE(words.lastLines.size(), kMaxMessageBytes);
   for (const std::size_t room : {400, 1000, 4096}) {
     std::string message = formatTerminationMessage("", words, room);
     EXPECT_LE(message.size(), room);
-    const LastWords read = *takeLastWords(message);
+    const ExitReport read = *takeExitReport(message);
     EXPECT_EQ(read.diagnosis->message, "the error");
     EXPECT_THAT(read.lastLines, testing::EndsWith("\n\"line\" } 499\n"));
     EXPECT_EQ(read.lastLines == words.lastLines, room == 4096);

@@ -222,7 +222,7 @@ struct Electing : Kube {
 
   bool deposed = false;
   LeaderElection election{
-      loop, server, {.seat = "me", .nonce = "2", .onElected = [] {}, .onDeposed = [this] { deposed = true; }}};
+      loop, server, {.identity = "me", .nonce = "2", .onElected = [] {}, .onDeposed = [this] { deposed = true; }}};
 };
 
 TEST_F(Electing, TakesALeaseOnlyOnceItHasStoodStillForItsWholeTime) {

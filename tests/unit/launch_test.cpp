@@ -3,9 +3,9 @@
 #include <random>
 
 #include "base/json.h"
-#include "launch/residence.h"
-#include "lifecycle/restarts/shared_memory.h"
-#include "progress/directive.h"
+#include "lifecycle/policy/shared_memory.h"
+#include "protocol/directive.h"
+#include "protocol/pod_settings.h"
 #include "render/render.h"
 #include "support/jobs.h"
 
@@ -32,7 +32,7 @@ std::string expandAsKubelet(std::string_view text, const std::map<std::string, s
 // A pod's command as its supervisor gets it, without the supervisor's own flags.
 struct Started {
   Command command;
-  std::optional<Residence> residence;
+  std::optional<PodSettings> settings;
 };
 
 Started startPod(const Job& job, Replica replica) {
@@ -47,15 +47,16 @@ Started startPod(const Job& job, Replica replica) {
     for (const Json& word : asArray(child(container, key))) words.push_back(expandAsKubelet(asText(word), environment));
   }
   const auto dashes = std::ranges::find(words, "--");
-  const std::string_view flag = "--in-place=";
-  if (std::prev(dashes)->starts_with(flag)) started.residence = parseResidence(std::prev(dashes)->substr(flag.size()));
+  if (dashes == words.end()) return started;
+  const std::string_view flag = "--directed=";
+  if (std::prev(dashes)->starts_with(flag)) started.settings = parsePodSettings(std::prev(dashes)->substr(flag.size()));
   words.erase(words.begin(), std::next(dashes));
   return started;
 }
 
 Job jobRunning(const Json& container, const std::string& framework = "PyTorch") {
   Json spec = Json::parse(R"({"roles": {"chief": {}, "worker": {"replicas": 2, "gpus": 2}, "ps": {}},
-                              "recovery": {"restartMode": "InPlace"}, "checkpoint": {"dir": "/c"}})");
+                              "checkpoint": {"dir": "/c"}})");
   spec["framework"] = framework;
   spec["template"]["spec"]["containers"] = Json::array({container});
   Job job = jobWith(dumpJson(spec));
@@ -64,24 +65,26 @@ Job jobRunning(const Json& container, const std::string& framework = "PyTorch") 
   return job;
 }
 
-// Whatever attempt a resident supervisor runs, the kubelet would have given a new pod the same.
+// Whatever attempt a supervisor runs, the kubelet would have given a new pod the same.
 void expectSameAsInANewPod(Job job) {
   const Replica replica{Role::Worker, 1};
-  const Started resident = startPod(job, replica);
-  ASSERT_TRUE(resident.residence);
+  const Started supervised = startPod(job, replica);
+  ASSERT_TRUE(supervised.settings);
   const auto expectSame = [&](const std::optional<RunValues>& run) {
     Job plain = job;
-    plain.spec.recovery.restartMode = RestartMode::NewPods;
+    plain.spec.supervise = false;
     const Command expected = startPod(plain, replica).command;
-    const Command actual = commandFor(*resident.residence, resident.command, run);
-    EXPECT_EQ(actual.words, expected.words);
+    const Command actual = commandFor(*supervised.settings, supervised.command, run);
+    const int wrapperWords = job.spec.framework == Framework::MPI ? 2 : 0;
+    EXPECT_THAT(std::vector(actual.words.begin() + wrapperWords, actual.words.end()),
+                testing::ElementsAreArray(expected.words));
     EXPECT_EQ(actual.environment, expected.environment);
   };
   expectSame(std::nullopt);
   const RunValues later{3, "/c/$(A) $$ %{trainingjob:RANK}", {{replica, {1}}, {{Role::Worker, 0}, {2, 1}}}};
   job.status.attempt = later.attempt;
-  job.status.attemptState.run.resumeFrom = later.resumeFrom;
-  job.status.attemptState.pods.kept = later.keptPods;
+  job.status.records.attempt.run.resumeFrom = later.resumeFrom;
+  job.status.records.attempt.pods.kept = later.keptPods;
   expectSame(later);
 }
 
@@ -115,36 +118,36 @@ TEST(Launch, ReferencesAreExpandedAsAKubeletWouldInEachAttempt) {
 
 TEST(Launch, AKeptPodIsFoundUnderItsOldNameAndOnlyNewNamesAreAwaited) {
   const Job job = jobRunning({{"name", "main"}, {"command", {"train"}}});
-  const Seat seat = seatOf(job, {1, {Role::Worker, 0}}, "http://operator");
+  const PodIdentity identity = identityOf(job, {1, {Role::Worker, 0}}, "http://operator");
   const RunValues chiefKept{2, "", {{{Role::Chief, 0}, {1}}}};
-  EXPECT_THAT(runVariables(seat, chiefKept),
-              testing::Contains(testing::Pair("MASTER_ADDR", "chief-0-a1." + seat.service)));
-  EXPECT_THAT(awaitedHosts(seat, chiefKept), testing::IsEmpty());
-  EXPECT_THAT(awaitedHosts(seat, {.attempt = 2}), testing::ElementsAre("chief-0-a2." + seat.service));
+  EXPECT_THAT(runVariables(identity, chiefKept),
+              testing::Contains(testing::Pair("MASTER_ADDR", "chief-0-a1." + identity.service)));
+  EXPECT_THAT(awaitedHosts(identity, chiefKept), testing::IsEmpty());
+  EXPECT_THAT(awaitedHosts(identity, {.attempt = 2}), testing::ElementsAre("chief-0-a2." + identity.service));
 }
 
 TEST(Launch, SharedMemoryIsClearedOnlyWhereNoOtherContainerHasIt) {
   const Json main{{"name", "main"}, {"command", {"train"}}};
   Job job = jobRunning(main);
-  EXPECT_TRUE(startPod(job, {Role::Worker, 0}).residence->clearsSharedMemory);
+  EXPECT_TRUE(startPod(job, {Role::Worker, 0}).settings->clearsSharedMemory);
   const Json sidecar{{"name", "cache"}, {"volumeMounts", Json::array({{{"name", kSharedMemoryVolume}}})}};
   job.spec.roles.at(Role::Worker).podTemplate = dumpJson({{"spec", {{"containers", {main, sidecar}}}}});
-  EXPECT_FALSE(startPod(job, {Role::Worker, 0}).residence->clearsSharedMemory);
+  EXPECT_FALSE(startPod(job, {Role::Worker, 0}).settings->clearsSharedMemory);
   job.status.sharedMemory.clear();
-  EXPECT_FALSE(startPod(job, {Role::Chief, 0}).residence->clearsSharedMemory);
+  EXPECT_FALSE(startPod(job, {Role::Chief, 0}).settings->clearsSharedMemory);
 }
 
 TEST(Launch, ADirectiveCanNameOnlyACheckpointOfTheJob) {
-  const Residence residence{.checkpointDir = "/c", .firstCheckpoint = "s3://base"};
-  for (const char* path : {"", "/c/10", "s3://base"}) EXPECT_TRUE(isPlausible(residence, {2, path})) << path;
+  const PodSettings settings{.checkpointDir = "/c", .firstCheckpoint = "s3://base"};
+  for (const char* path : {"", "/c/10", "s3://base"}) EXPECT_TRUE(isPlausible(settings, {2, path})) << path;
   for (const char* path : {"/etc/passwd", "/c/../etc", "/c/1\n0"})
-    EXPECT_FALSE(isPlausible(residence, {2, path})) << path;
+    EXPECT_FALSE(isPlausible(settings, {2, path})) << path;
 }
 
-TEST(Launch, ADirectiveSurvivesItsFormatAndAnUnknownOrderChangesNothing) {
+TEST(Launch, ADirectiveSurvivesItsFormatAndAnUnknownOrderIsNone) {
   const Directive run{Directive::Order::Run, 4, RunValues{4, "/c/1", {{{Role::Ps, 2}, {3, 1}}}}};
   EXPECT_EQ(directiveFromJson(directiveToJson(run)), run);
-  EXPECT_EQ(directiveFromJson({{"order", "Dance"}, {"attempt", 4}}), (Directive{Directive::Order::Hold, 4}));
+  EXPECT_EQ(directiveFromJson({{"order", "Dance"}, {"attempt", 4}}), std::nullopt);
   EXPECT_EQ(directiveFromJson(Json::object()), std::nullopt);
 }
 

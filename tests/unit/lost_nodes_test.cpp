@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/json.h"
-#include "lifecycle/directives.h"
+#include "lifecycle/policy/directives.h"
 #include "support/world.h"
 
 namespace trainingjob {
@@ -11,7 +11,7 @@ const std::string kFolder = R"("checkpoint": {"dir": "/c", "existing": "Ignore"}
 const std::string kUri = R"("checkpoint": {"dir": "s3://c"})";
 const std::string kSynchronous = R"("framework": "PyTorch")";
 
-// Two supervised workers that are heard from every five seconds, until one's node goes dark.
+// Two supervised workers that are heard from every five seconds, until one's node stops answering.
 struct Pair : World {
   explicit Pair(const std::string& fields)
       : World(R"({"roles": {"worker": {"replicas": 2}}, "template": {"spec": {"containers": [{"command": ["t"]}]}}, )" +
@@ -37,9 +37,9 @@ struct Pair : World {
     pod(replica).unreachableSince = now;
     settle();
   }
-  void look(bool afterFence, const std::string& error = "") {
-    progress.recordStorage({.look = Look{.attempt = status().attempt, .afterFence = afterFence, .fenceError = error}},
-                           now);
+  void scanResult(bool afterFence, const std::string& error = "") {
+    progress.recordStorage(
+        {.scanResult = ScanResult{.attempt = status().attempt, .afterFence = afterFence, .fenceError = error}}, now);
     settle();
   }
 
@@ -59,7 +59,7 @@ TEST(LostNodes, AJobMovesOnAtOnceOnlyWhereTheLostPodCanDoNoHarm) {
     world.cutOff("worker-1");
     world.run(10s);
     EXPECT_EQ(world.status().attempt, movesOn ? 2 : 1) << fields;
-    EXPECT_EQ(world.status().recovery.fenceDue, fields == kFolder) << fields;
+    EXPECT_EQ(world.status().records.recovery.fenceDueSince.has_value(), fields == kFolder) << fields;
   }
 }
 
@@ -75,7 +75,7 @@ TEST(LostNodes, APodWhoseKubeletAloneIsDownIsGivenUpAfterItsGrace) {
     if (world.status().attempt == 1) world.markExited(world.pod("worker-0"), 143);
   }
   EXPECT_EQ(world.status().attempt, 2);
-  EXPECT_TRUE(world.status().recovery.fenceDue);
+  EXPECT_TRUE(world.status().records.recovery.fenceDueSince);
 }
 
 TEST(LostNodes, WithoutAFenceAnotherRankMustHaveStopped) {
@@ -88,16 +88,16 @@ TEST(LostNodes, WithoutAFenceAnotherRankMustHaveStopped) {
   EXPECT_EQ(world.status().attempt, 2);
 }
 
-TEST(LostNodes, NoRankStartsBeforeALookThatFollowsTheFence) {
+TEST(LostNodes, NoRankStartsBeforeAScanThatFollowsTheFence) {
   Pair world(kFolder);
   world.cutOff("worker-0");
   world.run(10s);
   world.startAll();
   EXPECT_EQ(directiveFor(world.job, world.pod("worker-0").id),
-            (Directive{.order = Directive::Order::Look, .attempt = 2, .fence = true}));
-  world.look(/*afterFence=*/false);
+            (Directive{.order = Directive::Order::Scan, .attempt = 2, .fence = true}));
+  world.scanResult(/*afterFence=*/false);
   EXPECT_EQ(directiveFor(world.job, world.pod("worker-1").id).order, Directive::Order::Hold);
-  world.look(/*afterFence=*/true, "Read-only file system");
+  world.scanResult(/*afterFence=*/true, "Read-only file system");
   EXPECT_EQ(directiveFor(world.job, world.pod("worker-0").id), (Directive{Directive::Order::Run, 2}));
   EXPECT_EQ(world.condition("CheckpointWarning").reason, "NotFenced");
 }
@@ -164,8 +164,8 @@ TEST(LostNodes, AKubeletsRefusalSpendsNoLimitAndAnotherNodeIsPreferred) {
     pod.rejection = {reason, "Pod was rejected: no healthy devices present"};
     world.settle();
     EXPECT_EQ(world.status().attempt, 2) << reason;
-    EXPECT_TRUE(world.status().recovery.suspectNodes.contains("n1"));
-    EXPECT_TRUE(world.status().recovery.avoidedNodes.empty());
+    EXPECT_TRUE(world.status().records.recovery.suspectNodes.contains("n1"));
+    EXPECT_TRUE(world.status().records.recovery.avoidedNodes.empty());
   }
 }
 

@@ -11,10 +11,10 @@ namespace {
 
 TEST(Mpi, ListsASlotForEachGpuAndFollowsASpare) {
   const Job job = jobWith(R"({"framework": "MPI", "roles": {"chief": {}, "worker": {"replicas": 2, "gpus": 8}}})");
-  Seat seat = seatOf(job, {1, {Role::Chief, 0}}, "");
-  seat.service = "s";
+  PodIdentity identity = identityOf(job, {1, {Role::Chief, 0}}, "");
+  identity.service = "s";
   const RunValues run{3, "", {{{Role::Chief, 0}, {1}}, {{Role::Worker, 1}, {.attempt = 2, .slot = 7}}}};
-  const Variables list = runVariables(seat, run);
+  const Variables list = runVariables(identity, run);
   const std::map<std::string, std::string> variables(list.begin(), list.end());
   EXPECT_EQ(variables.at("TRAINING_MPI_HOSTS"), "chief-0-a1.s:1,worker-0-a3.s:8,worker-7-a2.s:8");
   EXPECT_EQ(variables.at("TRAINING_NUM_PROCESSES"), "17");
@@ -45,7 +45,7 @@ TEST(Mpi, NamesTheRankThatTheLauncherDoesOrElseTheFirstToEnd) {
       {"MPI_ABORT was invoked on rank 5 in communicator", "", false},
       {"[mpiexec@a] main: process manager error", "b", false}};
   for (const auto& [output, host, waitsForItsWord] : cases) {
-    LastWords words{.diagnosis = Diagnosis{}};
+    ExitReport words{.diagnosis = Diagnosis{}};
     nameCulprit(output, log, Time(100s), words);
     EXPECT_EQ(words.culpritHost, host) << output;
     EXPECT_EQ(words.diagnosis->lostPeer, waitsForItsWord) << output;

@@ -23,7 +23,7 @@ TEST(Notices, GoOutOneAtATimeAndHoldOnlyTheTimeToLiveUp) {
   world.startAll();
   world.exit("worker-0", 0);
   ASSERT_EQ(world.status().phase, Phase::Succeeded);
-  EXPECT_THAT(world.status().notices.waiting,
+  EXPECT_THAT(world.status().records.notices.waiting,
               ElementsAre(HasSubstr("restarts (restart 1). worker-0 failed"), HasSubstr("succeeded after")));
   endNotifier(world, 1);
   EXPECT_THAT(world.eventReasons, Contains("NotifyFailed"));
@@ -44,15 +44,15 @@ TEST(Notices, AreNotPostedAgainWhenTheirPodIsLostOrNeverEnds) {
   ASSERT_EQ(world.noticePods.size(), 1);
   world.pass(5min);
   EXPECT_TRUE(world.noticePods.empty());
-  EXPECT_EQ(world.status().notices, (Notices{.done = 2}));
+  EXPECT_EQ(world.status().records.notices, (Notices{.done = 2}));
 }
 
 TEST(Notices, AreOnlyThoseThatWereAskedFor) {
   World world(R"({"notify": {"secretName": "chat", "events": ["Failed"]}})");
   world.crash();
-  EXPECT_EQ(world.status().notices, Notices{});
+  EXPECT_EQ(world.status().records.notices, Notices{});
   world.crash("worker-0", "NameError: name 'x' is not defined");
-  EXPECT_THAT(world.status().notices.waiting, ElementsAre(HasSubstr("NameError")));
+  EXPECT_THAT(world.status().records.notices.waiting, ElementsAre(HasSubstr("NameError")));
 }
 
 TEST(Notices, MentionNobodyAndLinkNowhere) {

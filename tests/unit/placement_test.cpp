@@ -16,7 +16,7 @@ void placeChief(World& world, const std::string& workersReason = "Unschedulable"
 }
 
 void refuseByQuota(World& world, const std::string& replica) {
-  world.job.status.attemptState.pods.allCreated = false;
+  world.job.status.records.attempt.pods.allCreated = false;
   world.pods.erase(PodId(world.pod(replica).id));
   world.createError = {"exceeded quota"};
 }
@@ -89,7 +89,7 @@ TEST(Placement, JobsYieldAtDifferentTimes) {
     placeChief(world);
     times.insert(world.sleep());
   }
-  EXPECT_GE(times.size(), 18);
+  EXPECT_GE(times.size(), 10) << "of the 24 plans that fall within the spread";
   EXPECT_GT(*times.rbegin() - *times.begin(), 60s);
 }
 

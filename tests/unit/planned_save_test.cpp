@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "support/resident.h"
+#include "support/trained_world.h"
 
 namespace trainingjob {
 namespace {
@@ -8,8 +8,8 @@ namespace {
 using Order = Directive::Order;
 
 // Three workers, whose supervisors have said whether the script handles the save signal.
-struct Draining : Resident {
-  explicit Draining(const std::vector<std::optional<bool>>& handles = {true, false, false}) {
+struct Draining : TrainedWorld {
+  explicit Draining(const std::vector<bool>& handles = {true, false, false}) {
     for (int index = 0; index < 3; ++index)
       progress.record({Role::Worker, index}, {.vitals = Vitals{.handlesSaveSignal = handles.at(index)}}, now);
   }
@@ -28,16 +28,19 @@ struct Draining : Resident {
 };
 
 TEST(PlannedSave, NeedsAHandlerAndASupervisorForItInEveryRank) {
-  const std::vector<std::pair<std::vector<std::optional<bool>>, Order>> cases{
+  const std::vector<std::pair<std::vector<bool>, Order>> cases{
       {{false, false, true}, Order::Prepare},
       {{false, false, false}, Order::Stop},
-      {{true, true, std::nullopt}, Order::Stop},
   };
   for (const auto& [handles, order] : cases) {
     Draining world(handles);
     world.evict();
     EXPECT_EQ(world.order(), order);
   }
+  Draining partlyBare;
+  partlyBare.pod("worker-2").supervised = false;
+  partlyBare.evict();
+  EXPECT_EQ(partlyBare.order(), Order::Stop);
 }
 
 TEST(PlannedSave, DoesNotFollowACrash) {
@@ -66,7 +69,7 @@ TEST(PlannedSave, EndsWithTheSaveOrTheProcessesOrTheLeavingPodsGrace) {
         world.finishDeletions();
         world.pod("worker-1").graceEnd = world.now;
         world.pass(20s);
-        EXPECT_TRUE(world.status().attemptState.awaitsSave());
+        EXPECT_TRUE(world.status().records.attempt.isIn<stage::Saving>());
         world.pass(10s);
       },
   };
@@ -77,14 +80,14 @@ TEST(PlannedSave, EndsWithTheSaveOrTheProcessesOrTheLeavingPodsGrace) {
     world.reach({SaveStep::Signalled, SaveStep::Ended, SaveStep::Ended});
     EXPECT_EQ(world.order(), Order::Save);
     end(world);
-    EXPECT_FALSE(world.status().attemptState.awaitsSave());
-    EXPECT_EQ(world.status().recovery.plannedStops, 1);
+    EXPECT_FALSE(world.status().records.attempt.isIn<stage::Saving>());
+    EXPECT_EQ(world.status().records.recovery.plannedStops, 1);
   }
 }
 
 TEST(PlannedSave, ASuspensionKeepsThePodsForTheSavesGraceAtMost) {
   Draining world;
-  world.edit(Resident::patched(R"({"suspend": true})"));
+  world.edit(TrainedWorld::patched(R"({"suspend": true})"));
   world.reach(SaveStep::Ready);
   world.pass(119s);
   EXPECT_EQ(world.wanted(), "worker-0 worker-1 worker-2");
@@ -107,20 +110,39 @@ TEST(LeavingNodes, AnUrgentNoticeActsAtOnceAndAnotherAfterTheNextSave) {
   for (const bool urgent : {true, false}) {
     Draining world;
     world.pass(1s);
-    world.pod("worker-2").notice = {"going", urgent, world.now};
+    world.pod("worker-2").notice = {.taint = "going", .urgent = urgent, .since = world.now};
     world.pass(1s);
     EXPECT_EQ(world.order(), urgent ? Order::Prepare : Order::Run);
     world.train();
     EXPECT_EQ(world.status().failures.at(0).replica.name(), "worker-2");
-    EXPECT_TRUE(world.status().recovery.suspectNodes.contains(world.pod("worker-2").node));
+    EXPECT_TRUE(world.status().records.recovery.suspectNodes.contains(world.pod("worker-2").node));
   }
 }
 
 TEST(LeavingNodes, APodThatWasPlacedInSpiteOfTheTaintStays) {
   Draining world;
-  world.pod("worker-2").notice = {"going", true, world.pod("worker-2").createdAt - 1s};
+  world.pod("worker-2").notice = {.taint = "going", .urgent = true, .since = world.pod("worker-2").createdAt - 1s};
   world.pass(1min);
   EXPECT_EQ(world.order(), Order::Run);
+}
+
+// A new leader finds the taint on the node, and cannot tell when it came.
+TEST(LeavingNodes, ATaintWithNoDateStopsOnlyAPodThatItWouldHaveRepelled) {
+  struct Case {
+    bool repels;
+    std::vector<std::string> tolerated;
+    Order order;
+  };
+  for (const auto& [repels, tolerated, order] : std::vector<Case>{{true, {"other"}, Order::Prepare},
+                                                                  {true, {"going"}, Order::Run},
+                                                                  {true, {""}, Order::Run},
+                                                                  {false, {}, Order::Run}}) {
+    Draining world;
+    world.pod("worker-2").toleratedTaints = tolerated;
+    world.pod("worker-2").notice = {.taint = "going", .urgent = true, .repels = repels};
+    world.pass(1s);
+    EXPECT_EQ(world.order(), order);
+  }
 }
 
 }  // namespace

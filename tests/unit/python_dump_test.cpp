@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "progress/stacks.h"
+#include "protocol/stacks.h"
 #include "supervisor/observer/save_timer.h"
 
 namespace trainingjob {

@@ -37,12 +37,12 @@ TEST(Requests, AreCountedAsASchedulerCountsThem) {
 TEST(Gangs, AReplacementJoinsOnlyAGroupThatCanTakeIt) {
   Job job = jobWith(kReplaceable);
   const auto joins = [&](Gang gang) {
-    job.status.attemptState.pods.podGroup = gang;
+    job.status.records.attempt.pods.podGroup = gang;
     return contains(renderPod(job, {1, {Role::Ps, 0}, 1}, {}), podGroupName(job));
   };
   EXPECT_FALSE(joins(Gang::Coscheduling));
   EXPECT_TRUE(joins(Gang::Volcano));
-  job.status.attemptState.pods.replacements["evaluator-0"].abandoned = true;
+  job.status.records.attempt.pods.replacements["evaluator-0"].abandoned = true;
   EXPECT_FALSE(joins(Gang::Volcano));
 }
 
@@ -53,7 +53,7 @@ TEST(Gangs, TheNextAttemptWaitsUntilThePodGroupIsDeleted) {
   world.podGroupDeleted = true;
   world.settle();
   EXPECT_EQ(world.status().attempt, 2);
-  EXPECT_EQ(world.status().attemptState.pods.podGroup, Gang::Volcano);
+  EXPECT_EQ(world.status().records.attempt.pods.podGroup, Gang::Volcano);
 }
 
 void stopUnderKueue(World& world, const std::string& replica, int exitCode) {
@@ -107,7 +107,7 @@ TEST(Kueue, AnEvaluatorQueuesByItselfOnceTheGroupIsAdmitted) {
   EXPECT_FALSE(metadata(Role::Evaluator)["labels"].contains(kueue::kGroupLabel));
 
   for (const Gang gang : {Gang::Volcano, Gang::Coscheduling}) {
-    world.job.status.attemptState.pods.podGroup = gang;
+    world.job.status.records.attempt.pods.podGroup = gang;
     EXPECT_EQ(parseJson(renderPodGroup(world.job, gang))["spec"]["minMember"], 2);
     EXPECT_FALSE(contains(dumpJson(metadata(Role::Evaluator)), podGroupName(world.job)));
   }
@@ -146,7 +146,7 @@ TEST(Kueue, AQueueThatIsRefusedCanBeCorrected) {
   world.crash();
   world.job.kueueQueue = "ml";
   world.settle();
-  EXPECT_EQ(world.status().attemptState.pods.kueueQueue, "ml");
+  EXPECT_EQ(world.status().records.attempt.pods.kueueQueue, "ml");
 }
 
 TEST(Queues, AJobKeepsItsPlaceWhenANodesAvoidanceExpires) {
@@ -158,13 +158,13 @@ TEST(Queues, AJobKeepsItsPlaceWhenANodesAvoidanceExpires) {
     world->podGroupDeleted = true;
     world->settle();
     ASSERT_EQ(world->status().attempt, 2);
-    ASSERT_EQ(world->status().recovery.avoidedNodes.size(), 1);
+    ASSERT_EQ(world->status().records.recovery.avoidedNodes.size(), 1);
     const std::string group = podGroupName(world->job);
     for (int minutes = 0; minutes < 60; ++minutes) world->pass(1min);
     EXPECT_EQ(podGroupName(world->job), group);
     EXPECT_EQ(world->wanted(), "worker-0");
   }
-  EXPECT_EQ(underVolcano.status().recovery.avoidedNodes.size(), 0);
+  EXPECT_EQ(underVolcano.status().records.recovery.avoidedNodes.size(), 0);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <random>
 
+#include "api/checkpoint.h"
 #include "supervisor/records/record_finder.h"
 
 namespace trainingjob::records {
@@ -69,6 +70,13 @@ TEST_F(Records, ARowMayEndInAnEmptyCell) {
   EXPECT_EQ(read().step, 7);
 }
 
+TEST_F(Records, ACellMayBeQuotedAndHoldCommasAndQuotes) {
+  write("log.csv", "\"step\",\"note, free\",loss\n7,\"a, \"\"b\"\"\",0.5\n8,\"d,");
+  EXPECT_EQ(std::pair(read().step, read().metrics.at("loss")), std::pair(Step(7), 0.5));
+  write("log.csv", "e\",0.25\n");
+  EXPECT_EQ(std::pair(read().step, read().metrics.at("loss")), std::pair(Step(8), 0.25));
+}
+
 TEST(RecordedProgress, AGaugeOfTheMachineIsNoMove) {
   RecordProgress records;
   output::Reading entry;
@@ -93,6 +101,20 @@ TEST_F(Records, AnEventFileReadsTheSameHoweverItGrows) {
     EXPECT_EQ(read().step, 30) << kind;
     EXPECT_THAT(read().metrics, ElementsAre(Pair("Loss/test", 2), Pair("loss", 0.25), Pair("lr", 0.5))) << kind;
   }
+}
+
+TEST_F(Records, EachScalarOfAnEventKeepsItsLongName) {
+  const auto field = [](char key, const std::string& bytes) {
+    return std::string{key, static_cast<char>(bytes.size())} + bytes;
+  };
+  const auto one = [&](const std::string& tag) {
+    return field('\x0a', field('\x0a', tag) + std::string("\x15\0\0\x80\x3f", 5));
+  };
+  const std::string event =
+      "\x10\x07" + field('\x2a', one("reward/mean_of_the_batch") + one("reward/spread_of_the_batch"));
+  write("events.out.tfevents.1",
+        static_cast<char>(event.size()) + std::string(11, '\0') + event + std::string(4, '\0'));
+  EXPECT_THAT(read().metrics, ElementsAre(Pair("reward/mean_of_the_batch", 1), Pair("reward/spread_of_the_batch", 1)));
 }
 
 TEST_F(Records, DamagedEventsDoNoHarm) {

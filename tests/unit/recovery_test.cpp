@@ -98,7 +98,7 @@ TEST(Recovery, SharedMemoryDoublesUpToItsMaximum) {
   for (const auto& [spec, expected, advice] : cases) {
     World world(spec);
     std::string sizes;
-    for (; !world.status().finished(); world.sleep()) {
+    for (; !world.status().finished(); world.backOff()) {
       sizes += formatBytes(world.status().sharedMemory.at(Role::Worker)) + " ";
       world.crash("worker-0", kFullShm);
     }
@@ -110,9 +110,9 @@ TEST(Recovery, SharedMemoryDoublesUpToItsMaximum) {
 TEST(Recovery, ABadNodeIsAvoidedAndTriedAgainIfThereIsNoOther) {
   World world;
   world.crash("worker-0", kBadGpu);
-  EXPECT_TRUE(world.status().recovery.avoidedNodes.contains("node-0"));
+  EXPECT_TRUE(world.status().records.recovery.avoidedNodes.contains("node-0"));
   EXPECT_EQ(world.sleep(), 30min);
-  EXPECT_TRUE(world.status().recovery.avoidedNodes.empty());
+  EXPECT_TRUE(world.status().records.recovery.avoidedNodes.empty());
   EXPECT_EQ(world.status().attempt, 3);
   EXPECT_EQ(world.status().restarts, 1);
 }

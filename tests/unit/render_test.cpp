@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/json.h"
-#include "lifecycle/restarts/shared_memory.h"
+#include "lifecycle/policy/shared_memory.h"
 #include "support/jobs.h"
 
 namespace trainingjob {
@@ -134,7 +134,7 @@ TEST(Render, SharedMemoryIsSizedByTheLimitOrTheGpus) {
 TEST(Render, AnAvoidedNodeIsRuledOutOfEveryAffinityTerm) {
   Job job = jobWith(R"({"template": {"spec": {"terminationGracePeriodSeconds": 0, "affinity": {"nodeAffinity":
     {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [{"matchExpressions": []}, {}]}}}}}})");
-  job.status.recovery.avoidedNodes["n7"] = {};
+  job.status.records.recovery.avoidedNodes["n7"] = {};
   const Json spec = Json::parse(renderPod(job, {1, {Role::Worker, 0}}, {}))["spec"];
   const Json& terms =
       spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"];

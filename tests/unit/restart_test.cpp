@@ -17,7 +17,7 @@ const std::string kPair = R"({"roles": {"chief": {}}})";
 TEST(Restarts, BackOffAndEndWithoutProgress) {
   World world;
   std::vector<Duration> delays;
-  for (world.crash(); !world.status().finished(); world.crash()) delays.push_back(world.sleep());
+  for (world.crash(); !world.status().finished(); world.crash()) delays.push_back(world.backOff());
   EXPECT_THAT(delays, ElementsAre(0s, 5s, 10s));
   EXPECT_EQ(world.condition("Failed").reason, "NoProgress");
   EXPECT_EQ(world.status().restarts, 3);
@@ -35,7 +35,7 @@ TEST(Restarts, AJobThatIsAppliedAgainWaitsForTheOldPodsUnlessTheirNodeIsLost) {
     EXPECT_EQ(world.condition("Running").reason, "AwaitingPredecessor");
     EXPECT_EQ(world.wanted(), "");
     if (lost) {
-      world.sleep();
+      world.backOff();
       EXPECT_EQ(world.now, *old.pod("worker-0").graceEnd + 300s);
     } else {
       for (auto& [id, pod] : old.pods) old.markExited(pod, 143);
@@ -51,7 +51,7 @@ TEST(Restarts, GoOnAtOnceForAsLongAsCheckpointsAdvance) {
   for (int step = 1; step <= 30; ++step) {
     world.report("worker-0", checkpointAt(step));
     world.crash();
-    EXPECT_EQ(world.status().attemptState.run.resumeFrom, fmt::format("/c/{}", step));
+    EXPECT_EQ(world.status().records.attempt.run.resumeFrom, fmt::format("/c/{}", step));
   }
   EXPECT_EQ(world.status().failures.size(), 10);
   // With checkpoints, steps that are not saved are no progress.
@@ -86,7 +86,7 @@ TEST(Restarts, PreemptionsSpendNoLimitButBackOff) {
   for (int i = 0; i < 12; ++i) {
     world.pods.clear();
     world.settle();
-    delay = world.sleep();
+    delay = world.backOff();
   }
   EXPECT_EQ(world.status().attempt, 13);
   EXPECT_EQ(delay, 5min);
@@ -100,7 +100,7 @@ TEST(Restarts, ASaveWhileStoppingRescuesAJobAtItsLimit) {
   EXPECT_EQ(world.status().phase, Phase::Running);
   world.report("chief-0", checkpointAt(7));
   world.finishDeletions();
-  EXPECT_EQ(world.status().attemptState.run.resumeFrom, "/c/7");
+  EXPECT_EQ(world.status().records.attempt.run.resumeFrom, "/c/7");
 }
 
 TEST(Restarts, WaitForCreatesInFlightAndForALostNodeUntilItsTimeout) {
@@ -120,7 +120,7 @@ TEST(Restarts, AReplicaAloneHasItsOwnCountAndBackOff) {
   World world(R"({"roles": {"chief": {}, "worker": {"onFailure": "RestartReplica"}}})");
   world.report("chief-0", R"({"metrics": {"loss": 1}})");
   std::vector<Duration> delays;
-  for (world.crash(); !world.status().finished(); world.crash()) delays.push_back(world.sleep());
+  for (world.crash(); !world.status().finished(); world.crash()) delays.push_back(world.backOff());
   EXPECT_THAT(delays, ElementsAre(0s, 5s, 10s));
   EXPECT_EQ(world.status().attempt, 1);
   EXPECT_EQ(world.status().restarts, 0);
@@ -131,7 +131,7 @@ TEST(Restarts, AnEvaluatorNeverFailsTheJob) {
     World world(fmt::format(R"({{"roles": {{"evaluator": {{"onFailure": "{}"}}}}}})", policy));
     for (int i = 0; i < 4; ++i) {
       world.crash("evaluator-0");
-      world.sleep();
+      world.backOff();
     }
     EXPECT_EQ(world.status().phase, Phase::Running) << policy;
     EXPECT_EQ(world.wanted(), "worker-0") << policy;
@@ -165,7 +165,7 @@ TEST(Restarts, AnEvaluatorWhoseEvictionAlwaysShowsLateIsAbandonedInTheEnd) {
     world.pod("evaluator-0").exit->unprompted = false;
     world.pod("evaluator-0").rejection = {"Evicted", R"(Usage of EmptyDir volume "scratch" exceeds the limit "1Gi".)"};
     world.finishDeletions();
-    world.sleep();
+    world.backOff();
   }
   EXPECT_EQ(world.status().attempt, 4);
   EXPECT_EQ(world.wanted(), "chief-0 worker-0");
@@ -208,7 +208,7 @@ TEST(Restarts, ACheckpointOutsideAnEditedDirectoryIsNotResumedFrom) {
   World world(R"({"checkpoint": {"dir": "/c"}})");
   world.report("worker-0", checkpointAt(1));
   world.edit(R"({"checkpoint": {"dir": "/new", "resumeFrom": "/start"}})");
-  EXPECT_EQ(world.status().attemptState.run.resumeFrom, "/start");
+  EXPECT_EQ(world.status().records.attempt.run.resumeFrom, "/start");
 }
 
 TEST(Restarts, AGivenUpPodThatAFinalizerKeepsDoesNotHoldTheJob) {
@@ -252,7 +252,7 @@ TEST(WritePolicy, OnlyDecisionsAndCheckpointsAreUrgent) {
     change();
     return urgencyOf(before, world.status());
   };
-  world.job.status.attemptState.pods.allCreated = false;
+  world.job.status.records.attempt.pods.allCreated = false;
   EXPECT_EQ(urgencyOfNext([&] { world.settle(); }), Urgency::Soon);
   EXPECT_EQ(urgencyOfNext([&] { world.startAll(); }), Urgency::Now);
   world.report("worker-0", R"({"metrics": {"loss": 1}})");

@@ -15,7 +15,7 @@ TEST(RunManifest, NeedsOnlyAnImageAndACommand) {
       manifestToRun({}, {.image = "i", .command = {"torchrun", "--x=a.py", "src/My_Train.py", "$$", "$(RANK)"}}, "s");
   EXPECT_EQ(manifest,
             R"json({"apiVersion": "trainingjob.dev/v1", "kind": "TrainingJob", "metadata": {"name": "my-train-s"},
-    "spec": {"framework": "PyTorch", "roles": {"worker": {"replicas": 1}}, "recovery": {"restartMode": "InPlace", "stalls": "Quick"},
+    "spec": {"framework": "PyTorch", "roles": {"worker": {"replicas": 1}},
              "template": {"spec": {"containers": [{"name": "train", "image": "i",
                  "command": ["torchrun", "--x=a.py", "src/My_Train.py", "$$$$", "$(RANK)"]}]}}}})json"_json);
   EXPECT_THAT([] { manifestToRun({}, {.command = {"x"}}, "s"); },

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/json.h"
-#include "lifecycle/directives.h"
+#include "lifecycle/policy/directives.h"
 #include "support/world.h"
 
 namespace trainingjob {
@@ -15,6 +15,7 @@ struct Saving : World {
 
   static std::string patched(const std::string& specPatch) {
     Json spec = Json::parse(R"({"roles": {"worker": {"replicas": 2}}, "checkpoint": {"dir": "/c"},
+                                "recovery": {"restartMode": "NewPods"},
                                 "template": {"spec": {"containers": [{"name": "main", "command": ["train"]}]}}})");
     spec.merge_patch(Json::parse(specPatch));
     return dumpJson(spec);
@@ -30,9 +31,9 @@ struct Saving : World {
     progress.record({Role::Worker, 0}, heard, now);
     settle();
   }
-  void look(std::vector<SeenSave> saves) {
+  void scanResult(std::vector<SeenSave> saves) {
     const auto lastWrite = saves.empty() ? std::nullopt : std::optional(saves.front().stamp.modified);
-    hear({.vitals = Vitals{}, .look = Look{status().attempt, std::move(saves), lastWrite}});
+    hear({.vitals = Vitals{}, .scanResult = ScanResult{status().attempt, std::move(saves), lastWrite}});
   }
   void offer(const SeenSave& save) {
     hear({.checkpoint = ReportedCheckpoint{save.path, save.step, save.stamp}, .vitals = Vitals{}});
@@ -46,81 +47,81 @@ struct Saving : World {
     supervise();
   }
   Order orderOf(const std::string& replica) { return directiveFor(job, pod(replica).id).order; }
-  std::string resumeFrom() const { return status().attemptState.run.resumeFrom; }
+  std::string resumeFrom() const { return status().records.attempt.run.resumeFrom; }
 };
 
-TEST(Looks, NoRankOfARestartRunsUntilTheChiefHasLooked) {
+TEST(Scans, NoRankOfARestartRunsUntilTheChiefHasScanned) {
   Saving world;
-  world.look({});
+  world.scanResult({});
   EXPECT_EQ(world.status().phase, Phase::Running);
   world.offer(world.saveOf(10));
   world.restart();
-  EXPECT_EQ(world.orderOf("worker-0"), Order::Look);
+  EXPECT_EQ(world.orderOf("worker-0"), Order::Scan);
   EXPECT_EQ(world.orderOf("worker-1"), Order::Hold);
-  world.look({world.saveOf(20)});
+  world.scanResult({world.saveOf(20)});
   EXPECT_EQ(world.orderOf("worker-1"), Order::Run);
   EXPECT_EQ(world.resumeFrom(), "/c/step-20");
   EXPECT_EQ(world.condition("CheckpointWarning").status, "");
 }
 
-TEST(Looks, ExistingSavesAreIgnoredResumedFromOrFailTheJob) {
+TEST(Scans, ExistingSavesAreIgnoredResumedFromOrFailTheJob) {
   const std::tuple<std::string, std::string, std::string> cases[] = {
       {"Ignore", "", "CheckpointWarning"}, {"Resume", "/c/step-5", "Running"}, {"Fail", "", "Failed"}};
   for (const auto& [existing, resumeFrom, condition] : cases) {
     Saving world(dumpJson({{"checkpoint", {{"existing", existing}}}}));
     EXPECT_EQ(world.orderOf("worker-1"), existing == "Ignore" ? Order::Run : Order::Hold);
-    world.look({world.saveOf(5)});
+    world.scanResult({world.saveOf(5)});
     EXPECT_EQ(world.resumeFrom(), resumeFrom);
     EXPECT_EQ(world.condition(condition).status, "True") << existing;
   }
 }
 
-TEST(Looks, ByDefaultExistingSavesFailTheJobBeforeItRunsUnlessItStartsFromOneOfThem) {
+TEST(Scans, ByDefaultExistingSavesFailTheJobBeforeItRunsUnlessItStartsFromOneOfThem) {
   Saving world;
   EXPECT_EQ(world.orderOf("worker-1"), Order::Hold);
-  world.look({world.saveOf(5)});
+  world.scanResult({world.saveOf(5)});
   EXPECT_EQ(world.condition("Failed").reason, "ExistingSaves");
   for (const char* way : {"/c/step-5", "subPath", "Resume", "Ignore"})
     EXPECT_THAT(world.condition("Failed").message, testing::HasSubstr(way));
 
   Saving consenting(R"({"checkpoint": {"resumeFrom": "/c/step-2"}})");
-  consenting.look({consenting.saveOf(5)});
+  consenting.scanResult({consenting.saveOf(5)});
   EXPECT_EQ(consenting.status().phase, Phase::Running);
   EXPECT_EQ(consenting.resumeFrom(), "/c/step-2");
 }
 
-TEST(Looks, ALookThatAdvancesIsWaitedForHoweverLongItTakes) {
+TEST(Scans, AScanThatAdvancesIsWaitedForHoweverLongItTakes) {
   Saving world;
   for (int seconds = 0; seconds < 600; seconds += 5) {
-    world.hear({.vitals = Vitals{}, .lookAdvances = true});
+    world.hear({.vitals = Vitals{}, .scanAdvances = true});
     world.pass(5s);
   }
-  EXPECT_EQ(world.orderOf("worker-0"), Order::Look);
+  EXPECT_EQ(world.orderOf("worker-0"), Order::Scan);
   EXPECT_EQ(world.status().attempt, 1);
 }
 
-TEST(Looks, AJobWhoseSavesAreAllTornFailsAndNamesThem) {
+TEST(Scans, AJobWhoseSavesAreAllTornFailsAndNamesThem) {
   Saving world;
-  world.look({});
+  world.scanResult({});
   SeenSave save = world.saveOf(10);
   world.offer(save);
   world.restart();
   save.integrity = Integrity::Torn;
   save.flaw = "model.pt is cut short";
-  world.look({save});
+  world.scanResult({save});
   EXPECT_EQ(world.condition("Failed").reason, "SavesTorn");
   EXPECT_THAT(world.condition("Failed").message, testing::HasSubstr("/c/step-10: model.pt is cut short"));
 }
 
-TEST(Looks, ADoubtfulFirstSaveThatWillNotLoadCostsTriesButNotTheJob) {
+TEST(Scans, ADoubtfulFirstSaveThatWillNotLoadCostsTriesButNotTheJob) {
   Saving world;
-  world.look({});
+  world.scanResult({});
   SeenSave save = world.saveOf(10);
   save.integrity = Integrity::Unknown;
   world.restart();
   std::string given;
   for (int tries = 0; tries < 3; ++tries) {
-    world.look({save});
+    world.scanResult({save});
     given += "[" + world.resumeFrom() + "]";
     if (!world.resumeFrom().empty()) world.restart("KeyError: 'optimizer'");
   }
@@ -130,27 +131,27 @@ TEST(Looks, ADoubtfulFirstSaveThatWillNotLoadCostsTriesButNotTheJob) {
 
 TEST(Saves, ALaterAttemptsSaveIsTheCheckpointThoughItsClockIsBehind) {
   Saving world;
-  world.look({});
+  world.scanResult({});
   const SeenSave first = world.saveOf(10);
   world.offer(first);
   world.restart();
-  world.look({first});
+  world.scanResult({first});
   SeenSave later = world.saveOf(50);
   later.stamp.modified -= 10min;
   world.offer(later);
   EXPECT_EQ(world.status().checkpoint->path, "/c/step-50");
 }
 
-TEST(Looks, AJobThatNeedsOneAndHasNoSupervisorFailsBeforeItRuns) {
+TEST(Scans, AJobThatNeedsOneAndHasNoSupervisorFailsBeforeItRuns) {
   const World world(R"({"checkpoint": {"dir": "/c", "existing": "Resume"}})");
   EXPECT_EQ(world.condition("Failed").reason, "NoSupervisor");
   EXPECT_EQ(world.wanted(), "");
 }
 
-TEST(Looks, PodsWithNoSupervisorAreMadeAnewForWhatTheChiefFound) {
+TEST(Scans, PodsWithNoSupervisorAreMadeAnewForWhatTheChiefFound) {
   Saving world(R"({"checkpoint": {"existing": "Resume"},
                    "roles": {"ps": {"template": {"spec": {"containers": [{"name": "main"}]}}}}})");
-  world.look({world.saveOf(5)});
+  world.scanResult({world.saveOf(5)});
   world.pass(2s);
   world.finishDeletions();
   EXPECT_EQ(world.status().attempt, 2);
@@ -159,7 +160,7 @@ TEST(Looks, PodsWithNoSupervisorAreMadeAnewForWhatTheChiefFound) {
   EXPECT_EQ(world.orderOf("worker-1"), Order::Run);
 }
 
-TEST(Looks, StorageThatHangsIsNamedAndThenWaitedForWithoutPods) {
+TEST(Scans, StorageThatHangsIsNamedAndThenWaitedForWithoutPods) {
   Saving world(R"({"checkpoint": {"existing": "Resume"}})");
   world.hear({.vitals = Vitals{}, .storageTrouble = "/c does not answer"});
   EXPECT_EQ(world.condition("StorageUnresponsive").status, "True");
@@ -169,14 +170,14 @@ TEST(Looks, StorageThatHangsIsNamedAndThenWaitedForWithoutPods) {
   EXPECT_EQ(world.status().failures.at(0).cause, Cause::Transient);
   world.finishDeletions();
   world.supervise();
-  world.look({world.saveOf(5)});
+  world.scanResult({world.saveOf(5)});
   EXPECT_EQ(world.resumeFrom(), "/c/step-5");
   EXPECT_EQ(world.condition("StorageUnresponsive").status, "False");
 }
 
 TEST(Saves, AScriptThatCountsFromZeroMakesProgressButNotForEver) {
   Saving world;
-  world.look({});
+  world.scanResult({});
   SeenSave last;
   while (!world.status().finished() && world.status().attempt < 100) {
     for (const int step : {1, 2}) world.hear({.step = step, .vitals = Vitals{}});
@@ -184,7 +185,7 @@ TEST(Saves, AScriptThatCountsFromZeroMakesProgressButNotForEver) {
     world.offer(world.saveOf(10));
     world.offer(last = world.saveOf(50));
     world.restart();
-    world.look({last});
+    world.scanResult({last});
   }
   EXPECT_EQ(world.status().attempt, 25);
 }
@@ -193,24 +194,24 @@ TEST(Saves, ASaveThatIsLostEachTimeIsNoProgress) {
   Saving world(R"({"checkpoint": {"existing": "Resume"}})");
   const SeenSave sound = world.saveOf(10);
   while (!world.status().finished() && world.status().attempt < 100) {
-    world.look({sound});
+    world.scanResult({sound});
     world.offer(world.saveOf(20));
     world.restart("KeyError: 'label'");
   }
   EXPECT_EQ(world.status().attempt, 2);
 }
 
-TEST(Looks, ExistingCanStillBeSetOnAJobWhosePodsNeverStarted) {
+TEST(Scans, ExistingCanStillBeSetOnAJobWhosePodsNeverStarted) {
   World world(Saving::patched("{}"));
   world.edit(Saving::patched(R"({"suspend": true})"));
   world.edit(Saving::patched(R"({"checkpoint": {"existing": "Resume"}})"));
-  EXPECT_TRUE(world.status().attemptState.run.awaitsLook());
+  EXPECT_TRUE(world.status().records.attempt.run.awaitsScan());
 }
 
 TEST(Saves, APodThatIsSavingIsNotDeletedUntilItIsDoneOrItsTimeIsUp) {
   for (const bool finishes : {true, false}) {
     Saving world;
-    world.look({});
+    world.scanResult({});
     world.exit("worker-1", 1);
     for (int seconds = 0; seconds < 120; seconds += 5) {
       ASSERT_EQ(world.wanted(), "worker-0");
@@ -225,13 +226,14 @@ TEST(Saves, APodThatIsSavingIsNotDeletedUntilItIsDoneOrItsTimeIsUp) {
 
 TEST(Saves, ASaveThatCouldNotBeReportedComesWithTheChiefsExit) {
   Saving world;
-  world.look({});
+  world.scanResult({});
   const SeenSave save = world.saveOf(50);
   const UnreportedSaves unreported{.checkpoint = Checkpoint{save.path, save.step, 1, Time(), save.stamp}};
   std::string message = formatTerminationMessage("", {.unreported = std::make_shared<UnreportedSaves>(unreported)});
   world.markExited(world.pod("worker-0"), 0);
-  world.pod("worker-0").exit->lastWords = takeLastWords(message);
-  world.settle();
+  world.pod("worker-0").exit->exitReport = takeExitReport(message);
+  world.pass(2s);
+  world.obey();
   EXPECT_EQ(world.status().phase, Phase::Succeeded);
   EXPECT_EQ(world.status().checkpoint->path, "/c/step-50");
 }

@@ -38,7 +38,7 @@ std::string draw(const Job& job, Display display = {}) {
 
 TEST(Screen, ShowsARunningJob) {
   Job job = runningJob();
-  job.status.tensorboard.emplace().url = "http://resnet-tensorboard.team.svc:6006";
+  job.status.tensorboard.url = "http://resnet-tensorboard.team.svc:6006";
   EXPECT_EQ("\n" + draw(job), R"(
 Job          team/resnet
 Phase        Running, attempt 2, 1 restart, started 5m00s ago
@@ -90,7 +90,7 @@ TEST(Screen, KeepsTheClustersControlCharactersOffTheTerminal) {
   Status& status = job.status;
   const std::string noisy = "a\x1b[2J\x1b]0;title\a\rb";
   status.failures[0].message = status.failures[0].node = status.checkpoint->path = status.progressSummary = noisy;
-  status.progress.metrics[noisy] = job.status.tensorboard.emplace().url = noisy;
+  status.progress.metrics[noisy] = job.status.tensorboard.url = noisy;
   status.conditions = {{"Running", "False", noisy, noisy}, {"Stalled", "True", noisy, noisy}};
   EXPECT_EQ((draw(job) + drawLine(job)).find_first_of("\x1b\a\r"), std::string::npos);
   EXPECT_TRUE(contains(draw(job), "Warning      Stalled: a b\n"));

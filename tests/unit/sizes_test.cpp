@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "support/world.h"
+#include "support/trained_world.h"
 
 namespace trainingjob {
 namespace {
@@ -10,15 +10,18 @@ std::string elasticWith(int replicas) {
   return fmt::format(R"({{"roles": {{"worker": {{"replicas": {}, "sizes": [1, 2, 4]}}}}}})", replicas);
 }
 
-// Places the workers below that index, and tells the others that there is no room.
+// Places that many workers and scouts, and tells the others that there is no room.
 void offerRoom(World& world, int workers) {
   world.finishDeletions();
+  int place = -1;
   for (auto& [id, pod] : world.pods) {
-    if (!pod.node.empty() || pod.deleted()) continue;
+    if (pod.deleted() || !pod.holdsCompute()) continue;
+    ++place;
+    if (!pod.node.empty()) continue;
     pod.obstacle = {"Unschedulable", "no room"};
-    if (id.replica.index >= workers) continue;
+    if (place >= workers) continue;
     pod.obstacle.reset();
-    pod.node = "node-" + std::to_string(id.replica.index);
+    pod.node = "node-" + std::to_string(place);
     pod.running = true;
   }
   world.settle();
@@ -37,7 +40,7 @@ void loseSecondNode(World& world) {
   world.pod("worker-1").unreachableSince = world.now;
   for (int turn = 0; turn < 100 && workersOf(world) == 2; ++turn) shrinkTo(world, 1);
   ASSERT_EQ(workersOf(world), 1);
-  ASSERT_TRUE(world.status().recovery.suspectNodes.contains("node-1"));
+  ASSERT_TRUE(world.status().records.recovery.suspectNodes.contains("node-1"));
 }
 
 // Its worker cannot start there, in as many attempts as it takes for the job to shrink.
@@ -87,7 +90,7 @@ TEST(Sizes, ItGrowsJustAfterASave) {
   world.report("worker-0", checkpointAt(2));
   offerRoom(world, 4);
   EXPECT_EQ(workersOf(world), 4);
-  EXPECT_EQ(world.status().attemptState.run.resumeFrom, "/c/2");
+  EXPECT_EQ(world.status().records.attempt.run.resumeFrom, "/c/2");
   EXPECT_EQ(world.condition("BelowSize").status, "False");
 }
 
@@ -116,9 +119,9 @@ TEST(Sizes, ScoutsHoldNodesOnlyForASaveThatIsNear) {
 TEST(Sizes, OnlyACreateThatLacksQuotaShrinksAJob) {
   for (const auto& [refusal, shrinks] : {std::pair{"exceeded quota: gpus", true}, {"the connection was cut", false}}) {
     World world(elasticWith(4));
-    world.job.status.attemptState.pods.allCreated = false;
+    world.job.status.records.attempt.pods.allCreated = false;
     world.pods.erase(PodId(world.pod("worker-3").id));
-    world.createError = {refusal};
+    world.createError = {.message = refusal, .isOverQuota = shrinks};
     shrinkTo(world, 3);
     EXPECT_EQ(workersOf(world), shrinks ? 2 : 4) << refusal;
   }
@@ -130,7 +133,7 @@ TEST(Sizes, APodWithNoSchedulersVerdictDoesNotShrinkAJob) {
   world.pod("worker-3").obstacle.reset();
   world.pass(2min);
   EXPECT_EQ(world.status().attempt, 1);
-  EXPECT_FALSE(world.status().size->next);
+  EXPECT_FALSE(world.status().records.sizing.next);
 }
 
 TEST(Sizes, TheMinuteDoesNotBeginBeforeAPodIsFoundToLackRoom) {
@@ -149,7 +152,7 @@ TEST(Sizes, ANodeOnWhichAWorkerCannotStartIsNoRoom) {
   stickOnSecondNode(world);
   offerRoom(world, 1);
   offerRoomAndSave(world, 1);
-  EXPECT_EQ(world.status().attemptState.stage, Stage::Running);
+  EXPECT_TRUE(world.status().records.attempt.isIn<stage::Running>());
   EXPECT_EQ(workersOf(world), 1);
 }
 
@@ -170,7 +173,7 @@ TEST(Sizes, ALostNodeThatComesBackAndCannotStartAWorkerIsNoRoom) {
   offerRoom(world, 1);
   world.pass(6min);
   offerRoomAndSave(world, 3);
-  EXPECT_EQ(world.status().attemptState.stage, Stage::Running);
+  EXPECT_TRUE(world.status().records.attempt.isIn<stage::Running>());
   EXPECT_EQ(workersOf(world), 1);
 }
 
@@ -183,7 +186,7 @@ TEST(Sizes, ScoutsGiveBackNodesThatAreTooFew) {
   EXPECT_EQ(world.wanted(), "worker-0 worker-1");
   world.finishDeletions();
   world.pass(21s);
-  EXPECT_EQ(world.wanted(), "worker-0 worker-1 worker-2 worker-3");
+  EXPECT_EQ(world.wanted(), "worker-0 worker-1 worker-4 worker-5");
   EXPECT_EQ(world.status().attempt, 2);
 }
 
@@ -201,7 +204,21 @@ TEST(Sizes, RoomThatComesAndGoesIsTriedEverLessOften) {
       shrinkTo(world, 2);
     }
   }
-  EXPECT_EQ(world.status().size->relapses, 6);
+  EXPECT_EQ(world.status().records.sizing.relapses, 6);
+}
+
+TEST(Sizes, AJobThatIsScaledDownToTheSizeThatItHasGetsItsSpares) {
+  const auto withSpare = [](int replicas) {
+    return TrainedWorld::patched(
+        fmt::format(R"({{"roles": {{"worker": {{"replicas": {}, "sizes": [2, 4], "spares": 1}}}}}})", replicas));
+  };
+  World world(withSpare(4));
+  shrinkTo(world, 2);
+  EXPECT_EQ(world.condition("SparesReady").reason, "ShortOfNodes");
+  world.edit(withSpare(2));
+  EXPECT_EQ(world.status().attempt, 2);
+  EXPECT_EQ(world.status().records.standbys.pods.size(), 1);
+  EXPECT_NE(world.condition("SparesReady").reason, "ShortOfNodes");
 }
 
 TEST(Sizes, ScalingWaitsForASaveButNotForEver) {
@@ -216,9 +233,11 @@ TEST(Sizes, ScalingWaitsForASaveButNotForEver) {
   world.pass(1min);
   world.edit(elasticWith(1));
   world.pass(119s);
-  EXPECT_EQ(world.status().attemptState.stage, Stage::Running);
+  EXPECT_TRUE(world.status().records.attempt.isIn<stage::Running>());
   world.pass(2s);
+  EXPECT_EQ(world.status().phase, Phase::Restarting);
   world.finishDeletions();
+  EXPECT_EQ(world.status().phase, Phase::Restarting);
   EXPECT_EQ(world.wanted(), "worker-0");
   EXPECT_EQ(world.status().restarts, 0);
 }

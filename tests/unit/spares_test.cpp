@@ -1,17 +1,17 @@
 #include <gmock/gmock.h>
 
 #include "launch/launch.h"
+#include "progress/command_state.h"
 #include "progress/goodput.h"
-#include "progress/resident.h"
-#include "support/resident.h"
+#include "support/trained_world.h"
 
 namespace trainingjob {
 namespace {
 
 // Its spare is ready, and is called worker-3 whatever rank it takes.
-struct WithSpare : Resident {
+struct WithSpare : TrainedWorld {
   explicit WithSpare(const std::string& patch = R"({"framework": "PyTorch", "roles": {"worker": {"spares": 1}}})")
-      : Resident(patch) {
+      : TrainedWorld(patch) {
     startAll();
     obey();
   }
@@ -26,10 +26,10 @@ struct WithSpare : Resident {
     finishDeletions();
     obey();
   }
-  std::map<std::string, std::string> variablesOf(Seat seat) const {
+  std::map<std::string, std::string> variablesOf(PodIdentity identity) const {
     const RunValues run = runValuesOf(status());
-    seat.replica = replicaIn(seat, run).value();
-    const Variables variables = runVariables(seat, run);
+    identity.replica = replicaIn(identity, run).value();
+    const Variables variables = runVariables(identity, run);
     return {variables.begin(), variables.end()};
   }
 };
@@ -52,14 +52,14 @@ TEST(Spares, ScalingInTheMiddleOfARestartTakesNoKeptWorkerForOne) {
   world.obey();
   world.finishDeletions();
   ASSERT_EQ(world.status().attempt, 2);
-  EXPECT_EQ(world.status().spares.firstIndex, 3);
+  EXPECT_EQ(world.directiveOf("worker-2"), (Directive{Directive::Order::Run, 2}));
   EXPECT_EQ(world.status().failures.size(), 1);
 }
 
 TEST(Spares, OneTakesTheRankOfALostWorkerAndAnotherIsMade) {
   WithSpare world;
-  const Seat spare = seatOf(world.job, world.pod("worker-3").id, "");
-  const Seat peer = seatOf(world.job, world.pod("worker-1").id, "");
+  const PodIdentity spare = identityOf(world.job, world.pod("worker-3").id, "");
+  const PodIdentity peer = identityOf(world.job, world.pod("worker-1").id, "");
   EXPECT_EQ(world.directiveOf("worker-3").order, Directive::Order::Hold);
   EXPECT_FALSE(replicaIn(spare, runValuesOf(world.status())));
   world.lose("worker-0");
@@ -88,7 +88,7 @@ TEST(Spares, ALoneWorkerHasOneToo) {
 }
 
 TEST(Spares, TheJobNeverWaitsForOne) {
-  Resident unplaced(R"({"roles": {"worker": {"spares": 1}}})");
+  TrainedWorld unplaced(R"({"roles": {"worker": {"spares": 1}}})");
   EXPECT_EQ(unplaced.status().phase, Phase::Running);
   unplaced.restartAfter("worker-1");
   EXPECT_EQ(unplaced.status().attempt, 2);
@@ -104,11 +104,10 @@ TEST(Spares, OneThatKeepsDyingIsMadeEverMoreSlowlyAndFailsNothing) {
   WithSpare world;
   world.frozen = {"worker-0", "worker-1", "worker-2"};
   for (int second = 0; second < 600; ++second) {
-    if (!world.status().spares.pods.empty())
-      world.markExited(world.pods.at(podOfSpare(world.status().spares.pods[0])), 1);
+    for (const Standby& spare : world.status().records.standbys.pods) world.markExited(world.pods.at(podOf(spare)), 1);
     world.pass(1s);
   }
-  EXPECT_THAT(world.status().spares.made, testing::AllOf(testing::Gt(5), testing::Lt(12)));
+  EXPECT_THAT(world.status().records.standbys.losses, testing::AllOf(testing::Gt(5), testing::Lt(12)));
   EXPECT_TRUE(world.status().failures.empty());
   EXPECT_LE(world.pods.size(), 4);
 }
@@ -119,13 +118,13 @@ TEST(Spares, TheyGoWithTheJobAndCountAgainstItsGoodput) {
   world.obey();
   world.train();
   EXPECT_NEAR(goodputRatio(world.status(), world.now, world.now).value(), 0.75, 0.01);
-  world.edit(Resident::patched(R"({"framework": "PyTorch", "roles": {"worker": {"spares": 1}}, "suspend": true})"));
+  world.edit(TrainedWorld::patched(R"({"framework": "PyTorch", "roles": {"worker": {"spares": 1}}, "suspend": true})"));
   EXPECT_EQ(world.wanted(), "");
-  EXPECT_EQ(world.status().goodput.spare, 100s);
+  EXPECT_EQ(world.status().records.goodput.spareSeconds, 100s);
 }
 
 TEST(Spares, AJobInAQueueOfKueueGetsNoneAndIsToldSo) {
-  const Resident world(R"({"roles": {"worker": {"spares": 1}}})", "team");
+  const TrainedWorld world(R"({"roles": {"worker": {"spares": 1}}})", "team");
   EXPECT_EQ(world.wanted(), "worker-0 worker-1 worker-2");
   EXPECT_EQ(world.condition("SparesReady").reason, "Queued");
 }

@@ -20,6 +20,7 @@ struct Supervised : World {
 
   explicit Supervised(const std::string& recovery = "{}")
       : World(R"({"roles": {"worker": {"replicas": 2}}, "recovery": )" + recovery + "}") {
+    job.spec.recovery.restartMode = RestartMode::NewPods;
     for (auto& [id, each] : pods) each.supervised = true;
     startAll();
   }
@@ -38,6 +39,10 @@ struct Supervised : World {
       progress.record({Role::Worker, 1}, {.vitals = second}, now);
       // Planning after every beat of a long day would make the test slow.
       if (passed <= 5min || passed % 5min == 0s) settle();
+      if (const auto askedAt = status().records.stacksAskedAt) {
+        for (const int index : {0, 1}) progress.record({Role::Worker, index}, {.stacks = {{*askedAt, {}}}}, now);
+        settle();
+      }
       if (!status().failures.empty()) return passed;
     }
     return time;
@@ -189,7 +194,7 @@ TEST(Goodput, WorkIsSavedUntilTheSaveWasWrittenIfItsDateCanBeRight) {
       {seen - 1500ms, seen - 2s}, {firstStep - 1h, seen}, {seen + 1h, seen}};
   for (const auto& [written, kept] : writtenAndKept) {
     Status status;
-    status.attemptState.run.firstStepTime = firstStep;
+    status.records.attempt.run.firstStepTime = firstStep;
     status.checkpoint = Checkpoint{.attempt = status.attempt, .time = seen, .stamp = SaveStamp{.modified = written}};
     EXPECT_EQ(savedUntil(status), kept);
   }
@@ -197,7 +202,6 @@ TEST(Goodput, WorkIsSavedUntilTheSaveWasWrittenIfItsDateCanBeRight) {
 
 // Both workers train and then fall silent; `heard` go on sending heartbeats. Returns how long the attempt lasted.
 Duration lifeOnceSilent(Supervised& world, const std::vector<int>& heard, Duration longest) {
-  for (auto& [id, pod] : world.pods) pod.logsWhenCutOff = true;
   world.train();
   const Time start = world.now;
   while (world.status().failures.empty() && world.now - start < longest) {

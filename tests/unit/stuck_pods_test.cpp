@@ -43,8 +43,8 @@ TEST(StuckPods, TheNodesAreGivenBackAndTheNodeIsSuspectedUnlessASecretIsMissing)
     EXPECT_THAT(world.condition("Running").message, HasSubstr(words));
     EXPECT_EQ(world.sleep(), 590s);
     EXPECT_EQ(world.wanted(), "");
-    EXPECT_EQ(world.status().recovery.suspectNodes.contains("n2"), words.starts_with("rpc"));
-    EXPECT_LT(world.eventLooks, 20);
+    EXPECT_EQ(world.status().records.recovery.suspectNodes.contains("n2"), words.starts_with("rpc"));
+    EXPECT_LT(world.eventReads, 20);
   }
 }
 
@@ -52,7 +52,7 @@ TEST(StuckPods, ALargeJobReadsFewEvents) {
   World world(R"({"roles": {"worker": {"replicas": 500}}})");
   for (auto& [id, pod] : world.pods) pod.node = "n";
   for (int second = 0; second < 100; ++second) world.pass(1s);
-  EXPECT_THAT(world.eventLooks, testing::AllOf(testing::Gt(40), testing::Le(80)));
+  EXPECT_THAT(world.eventReads, testing::AllOf(testing::Gt(40), testing::Le(80)));
 }
 
 TEST(LatePeers, ARankThatGivesUpOnAPeerWithNoNodeSpendsNoLimit) {
@@ -120,8 +120,8 @@ TEST(StuckPods, AReplacementThatCannotStartIsMadeAgainWhileTheOthersTrain) {
   world.pod("worker-0").node = "n2";
   world.pod("worker-0").obstacle = {"ErrImagePull", "no space left"};
   world.pass(11min);
-  EXPECT_EQ(world.status().attemptState.timesReplaced({Role::Worker, 0}), 2);
-  EXPECT_TRUE(world.status().attempt == 1 && world.status().recovery.suspectNodes.contains("n2"));
+  EXPECT_EQ(world.status().records.attempt.timesReplaced({Role::Worker, 0}), 2);
+  EXPECT_TRUE(world.status().attempt == 1 && world.status().records.recovery.suspectNodes.contains("n2"));
 }
 
 TEST(FaultyNodes, BindOneNamespaceForHalfAnHour) {

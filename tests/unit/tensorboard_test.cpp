@@ -53,13 +53,13 @@ TEST(TensorBoard, HasAUrlOnlyWhileItAnswersAndOutlivesTheJob) {
   Pod& board = world.boardPods.at(tensorBoardPod(1));
   board.readySince = world.now;
   world.crash();
-  EXPECT_EQ(world.status().tensorboard->url, "");
+  EXPECT_EQ(world.status().tensorboard.url, "");
   world.sleep();
-  EXPECT_EQ(world.status().tensorboard->url, "http://job-tensorboard.team.svc:6006");
+  EXPECT_EQ(world.status().tensorboard.url, "http://job-tensorboard.team.svc:6006");
 
   world.boardPods.clear();
   world.settle();
-  EXPECT_EQ(world.status().tensorboard->url, "");
+  EXPECT_EQ(world.status().tensorboard.url, "");
   world.sleep();
   EXPECT_TRUE(world.boardPods.contains(tensorBoardPod(2)));
   EXPECT_EQ(world.status().attempt, 2);

@@ -1,4 +1,4 @@
-#include "access/url.h"
+#include "net/url.h"
 
 #include <gtest/gtest.h>
 
@@ -6,11 +6,11 @@ namespace trainingjob::kube {
 namespace {
 
 TEST(Url, IsTakenApart) {
-  const Url url = *parseUrl("HTTPS://me:p%40s@[2001:db8::1]/a/b?c=d#e");
+  const net::Url url = *net::parseUrl("HTTPS://me:p%40s@[2001:db8::1]/a/b?c=d#e");
   EXPECT_EQ(url.authority(), "[2001:db8::1]");
   EXPECT_EQ(url.port + url.path + url.user + url.password, "443/a/b?c=dmep@s");
   for (const char* wrong : {"", "host", "ftp://host", "http://", "http://a b", "http://h/a\r\nX: y", "http://h:port"})
-    EXPECT_FALSE(parseUrl(wrong)) << wrong;
+    EXPECT_FALSE(net::parseUrl(wrong)) << wrong;
 }
 
 TEST(Url, TakesTheProxyThatKubectlWould) {
@@ -35,9 +35,10 @@ TEST(Url, TakesTheProxyThatKubectlWould) {
       {"https://[2001:db8::1]", "[2001:db8:0::1]:443", ""},
   };
   for (const auto& [server, exceptions, proxy] : cases) {
-    const ProxyVariables variables{"plain:3128", "socks5://secure", exceptions};
-    EXPECT_EQ(proxyFor(*parseUrl(server), "", variables).value_or(Url{}).host, proxy) << server << " " << exceptions;
-    EXPECT_EQ(proxyFor(*parseUrl(server), "http://own", variables)->host, "own");
+    const net::ProxyVariables variables{"plain:3128", "socks5://secure", exceptions};
+    EXPECT_EQ(net::proxyFor(*net::parseUrl(server), "", variables).value_or(net::Url{}).host, proxy)
+        << server << " " << exceptions;
+    EXPECT_EQ(net::proxyFor(*net::parseUrl(server), "http://own", variables)->host, "own");
   }
 }
 

@@ -22,7 +22,7 @@ const std::string kOutage = raised("requests.exceptions.HTTPError: 503 Server Er
 
 // Fails the attempts with these logs in turn, and then with the last, until the job ends. Returns how many ran.
 int attemptsUntilFailed(World& world, const std::vector<std::string>& logs) {
-  for (std::size_t turn = 0; !world.status().finished() && turn < 1000; ++turn, world.sleep())
+  for (std::size_t turn = 0; !world.status().finished() && turn < 1000; ++turn, world.backOff())
     world.crash("worker-0", logs[std::min(turn, logs.size() - 1)]);
   return world.status().attempt;
 }
@@ -57,7 +57,7 @@ TEST(Verdicts, AnErrorThatComesAgainAfterFurtherStepsIsNoProofOfABug) {
     ASSERT_FALSE(world.status().finished());
     world.report("worker-0", dumpJson({{"step", step}}));
     world.crash("worker-0", kNoShard);
-    world.sleep();
+    world.backOff();
   }
   EXPECT_EQ(world.status().phase, Phase::Failed);
 }
@@ -67,7 +67,7 @@ TEST(Patience, AnOutageIsBorneForAnHourWithTriesUnderAMinuteApartAndNoPodsBetwee
   const Time start = world.now;
   for (world.crash("worker-0", kOutage); !world.status().finished(); world.crash("worker-0", kOutage)) {
     EXPECT_TRUE(world.status().restarts == 1 || world.wanted().empty());
-    ASSERT_LE(world.sleep(), 35s);
+    ASSERT_LE(world.backOff(), 35s);
   }
   EXPECT_GE(world.now - start, 1h);
   EXPECT_LT(world.now - start, 61min);
@@ -86,7 +86,7 @@ TEST(Patience, StartsAnewOnceTheJobHasTrainedForAWhile) {
   world.report("worker-0", checkpointAt(10));
   world.report("worker-0", R"({"step": 900})");
   for (int outages = 0; outages < 2; ++outages) {
-    for (int tries = 0; tries < 6; ++tries, world.sleep()) world.crash("worker-0", kOutage);
+    for (int tries = 0; tries < 6; ++tries, world.backOff()) world.crash("worker-0", kOutage);
     world.startAll();
     world.report("worker-0", R"({"step": 11})");
     world.pass(70min);
@@ -102,7 +102,7 @@ TEST(Patience, TwoBlipsHoursApartAreNoOutage) {
     world.startAll();
     world.pass(2h);
     world.crash("worker-0", kOutage);
-    world.sleep();
+    world.backOff();
   }
   EXPECT_FALSE(world.status().finished());
 }
@@ -110,9 +110,9 @@ TEST(Patience, TwoBlipsHoursApartAreNoOutage) {
 TEST(Verdicts, TheSameUnknownErrorTwiceFromOneNodeMakesThePodsPreferAnother) {
   World world;
   world.crash("worker-0", "it broke at 1");
-  EXPECT_TRUE(world.status().recovery.suspectNodes.empty());
+  EXPECT_TRUE(world.status().records.recovery.suspectNodes.empty());
   world.crash("worker-0", "it broke at 2");
-  world.sleep();
+  world.backOff();
   const Json affinity = child(parseJson(renderPod(world.job, world.pod("worker-0").id, {})), "spec", "affinity");
   EXPECT_THAT(dumpJson(affinity), HasSubstr(R"("operator":"NotIn","values":["node-0"])"));
   EXPECT_THAT(dumpJson(affinity), testing::Not(HasSubstr("required")));
@@ -124,8 +124,8 @@ std::vector<std::string> resumesOf(World& world, const std::function<void(const 
   world.report("worker-0", checkpointAt(20));
   world.crash("worker-0", "the first crash");
   std::vector<std::string> resumes;
-  for (; !world.status().finished() && resumes.size() < 10; world.sleep()) {
-    resumes.push_back(world.status().attemptState.run.resumeFrom);
+  for (; !world.status().finished() && resumes.size() < 10; world.backOff()) {
+    resumes.push_back(world.status().records.attempt.run.resumeFrom);
     attempt(resumes.back());
   }
   return resumes;

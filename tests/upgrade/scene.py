@@ -1,4 +1,4 @@
-"""Jobs in every state in which a change of version can find them, and how each must go on."""
+"""Jobs in every state in which an upgrade can find them, and how each must go on."""
 
 import re
 from datetime import UTC, datetime
@@ -19,7 +19,7 @@ TRAINER = """
       sleep 0.5
     done
 """
-# The sixth failure in a row is followed by 80 s, which is time enough to change the version on a busy machine.
+# The sixth failure in a row is followed by 80 s, which is time enough to upgrade on a busy machine.
 FAILURES_BEFORE_A_LONG_BACKOFF = 6
 
 
@@ -44,7 +44,7 @@ def assert_trains(job):
     after = job.wait_status(
         lambda s: all(s[key]["step"] > before[key]["step"] for key in ("progress", "checkpoint")), "more training"
     )
-    assert (after["attempt"], job.condition("Supervised")) == (before["attempt"], None)
+    assert after["attempt"] == before["attempt"]
 
 
 def starting_step(pod):
@@ -71,8 +71,8 @@ def assert_survives_a_crash(job):
 
 
 class Scene:
-    def __init__(self, namespace, prefix=""):
-        self.namespace, self.prefix, self.jobs = namespace, prefix, []
+    def __init__(self, namespace):
+        self.namespace, self.jobs = namespace, []
         self.backing_off = self._start("backing-off", recovery={"maxRestartsWithoutProgress": 10})
         self.running = self._start("running", workers=2)
         self.restarting = self._start("restarting", workers=2)
@@ -82,7 +82,7 @@ class Scene:
         self._outage = namespace.volume("saves") / self.backing_off.name / ".outage"
 
     def _start(self, name, **options):
-        self.jobs.append(start_trainer(self.namespace, self.prefix + name, **options))
+        self.jobs.append(start_trainer(self.namespace, name, **options))
         return self.jobs[-1]
 
     def arrange(self):
@@ -119,7 +119,7 @@ class Scene:
         assert datetime.now(UTC) < self.backoff_end, "this machine took longer than the back-off, so nothing was shown"
 
     def assert_goes_on(self, before):
-        """`before` holds each job's status, by name, from before the change of version."""
+        """`before` holds each job's status, by name, from before the upgrade."""
         assert_trains(self.running)
         assert_survives_a_crash(self.running)
 

@@ -45,9 +45,9 @@ x-kubernetes-validations:
       self.roles.?worker.onFailure.orValue('') != 'RestartReplica'
     fieldPath: .roles.worker.onFailure
     message: a PyTorch, JAX, XGBoost or MPI worker cannot rejoin its group alone; use RestartJob
-  - rule: self.roles.?worker.spares.orValue(0) == 0 || self.?recovery.restartMode.orValue('') == 'InPlace'
+  - rule: self.roles.?worker.spares.orValue(0) == 0 || self.?recovery.restartMode.orValue('InPlace') == 'InPlace'
     fieldPath: .roles.worker.spares
-    message: a spare takes its rank in an in-place restart; set recovery.restartMode to InPlace
+    message: a spare takes its rank in an in-place restart; leave recovery.restartMode at InPlace
   - rule: self.roles.?worker.spares.orValue(0) == 0 || self.?scheduling.gang.orValue('None') == 'None'
     fieldPath: .roles.worker.spares
     message: a gang scheduler would count a spare as one of the replicas that must start together; use one or the other
@@ -218,7 +218,7 @@ properties:
     type: object
     properties:
       restartMode:
-        description: NewPods replaces every pod at a restart. InPlace starts the commands again in the pods that are still sound. By default NewPods.
+        description: Which pods a restart keeps. InPlace starts the commands again in those that are still sound, and NewPods replaces them all. By default InPlace.
         type: string
         maxLength: 16
         enum: [NewPods, InPlace]

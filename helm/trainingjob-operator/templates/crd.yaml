@@ -48,5 +48,5 @@ spec:
             spec:
               {{- include "schema.spec" . | nindent 14 }}
             status:
-              {{- include "schema.status" . | nindent 14 }}
+              {{- .Files.Get "status-schema.json" | fromJson | toYaml | nindent 14 }}
 {{- end }}

@@ -13,7 +13,6 @@ spec:
     dir: /checkpoints
     claimName: pytorch-ddp
   recovery:
-    restartMode: InPlace
     stalls: Quick
   template:
     spec:

@@ -15,9 +15,6 @@ void checkDocument(const Field& document) {
   for (const char* key : {"apiVersion", "kind"}) {
     if (document[key].text().empty()) document[key].fail("is missing, so this is not a Kubernetes object");
   }
-  document.walk([](const Field& field) {
-    if (!isUtf8(field.key()) || !isUtf8(asText(field.json()))) field.fail("is not UTF-8; save the file as UTF-8");
-  });
 }
 
 // Other documents are searched too, since a Service may select the job's pods.

@@ -2,19 +2,16 @@
 
 #include <utility>
 
+#include "api/timing.h"
+
 namespace trainingjob::cli {
-namespace {
-
-constexpr Seconds kOverlap{1};
-
-}  // namespace
 
 std::optional<Time> LogCursor::rewind() {
   partial_.clear();
   expectedAgain_.clear();
   for (const auto& [second, stamps] : recent_) expectedAgain_.insert(stamps.begin(), stamps.end());
   if (recent_.empty()) return std::nullopt;
-  return recent_.rbegin()->first - kOverlap;
+  return recent_.rbegin()->first - kClockSkew;
 }
 
 std::vector<LogCursor::Line> LogCursor::read(std::string_view data) {
@@ -38,7 +35,7 @@ void LogCursor::take(std::string_view line, std::vector<Line>& lines) {
     return;
   }
   recent_[wholeSeconds(*time)].insert(stamp);
-  recent_.erase(recent_.begin(), recent_.lower_bound(recent_.rbegin()->first - kOverlap));
+  recent_.erase(recent_.begin(), recent_.lower_bound(recent_.rbegin()->first - kClockSkew));
   lines.push_back({*time, std::string(line.substr(space + 1))});
 }
 

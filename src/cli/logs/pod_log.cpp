@@ -4,7 +4,8 @@
 
 #include <thread>
 
-#include "api/last_words.h"
+#include "api/exit_report.h"
+#include "api/timing.h"
 #include "base/text.h"
 #include "cli/screen.h"
 
@@ -13,7 +14,6 @@ namespace {
 
 // Short while pods come and go, since the log of a deleted pod goes with it.
 constexpr Duration kPollTime = 250ms;
-constexpr Duration kIdlePollTime = 1s;
 constexpr int kQuickPolls = 60;
 // A pod on a lost node never answers, and must not hold up the next one.
 constexpr int kMaxFailedReadings = 5;
@@ -26,13 +26,22 @@ const Pod* newestWithLog(const Pods& pods) {
   return newest;
 }
 
+// A supervisor can run later attempts than the one that made its pod.
+bool mayOutlastItsAttempt(const Pod& pod) { return pod.supervised || pod.hasOtherProtocol; }
+
 // A kubelet drops the start of a long log, and the marks with it.
 int attemptAtStartOf(const std::vector<LogCursor::Line>& lines, const Pod& pod, const Status& status) {
-  if (!pod.resident) return pod.id.attempt;
+  if (!mayOutlastItsAttempt(pod)) return pod.id.attempt;
   for (const auto& line : lines) {
-    if (const auto marked = attemptMarkedBy(line.text)) return *marked - 1;
+    const auto marked = attemptMarkedBy(line.text);
+    if (!marked) continue;
+    // An attempt can be stopped before it has started in this pod, so the one before the mark need not be the last.
+    const auto writer = std::ranges::find_if(status.history, [&](const AttemptRecord& each) {
+      return each.attempt >= pod.id.attempt && each.endTime + kClockSkew >= lines.front().time;
+    });
+    return std::min(*marked - 1, writer != status.history.end() ? writer->attempt : *marked);
   }
-  const bool runsNow = status.attemptState.run.runningTime && isInUse(status, pod.id);
+  const bool runsNow = status.records.attempt.run.runningTime && isInUse(status, pod.id);
   return runsNow ? status.attempt : pod.id.attempt;
 }
 
@@ -47,7 +56,7 @@ std::optional<LogLines> PodLog::readSoFar(JobClient& client, bool follows) {
   const Pods pods = client.podsOf(replica_);
   std::optional<LogLines> all;
   for (const auto& [id, pod] : pods) {
-    const bool mayHaveIt = pod.resident ? id.attempt <= wantedAttempt_ : id.attempt == wantedAttempt_;
+    const bool mayHaveIt = mayOutlastItsAttempt(pod) ? id.attempt <= wantedAttempt_ : id.attempt == wantedAttempt_;
     if (!hasLog(pod) || !(wantedAttempt_ ? mayHaveIt : &pod == newestWithLog(pods))) continue;
     if (follows || (!wantedAttempt_ && id.attempt < currentPodOf(status, replica_).attempt)) announce(pod);
     begin(pod);
@@ -74,10 +83,10 @@ void PodLog::follow(JobClient& client) {
       client.refresh();
       if (!advance(client) || isPastWantedAttempt()) return;
       const bool idle = ++pollsOfPod_ > kQuickPolls || failedReadings_ > 0;
-      std::this_thread::sleep_for(idle ? kIdlePollTime : kPollTime);
+      std::this_thread::sleep_for(idle ? kCheckInterval : kPollTime);
     } catch (const Unavailable& error) {
       note("trying again: " + printable(error.what(), 300));
-      std::this_thread::sleep_for(kIdlePollTime);
+      std::this_thread::sleep_for(kCheckInterval);
     } catch (const JobDeleted& error) {
       print(cursor_.finish());
       return note(error.what());
@@ -162,8 +171,9 @@ void PodLog::end() {
 }
 
 void PodLog::announce(const Pod& pod) {
-  // The log of a resident supervisor marks each later attempt itself.
-  note(fmt::format("{}, {}attempt {}: pod {}", replica_.name(), pod.resident ? "from " : "", pod.id.attempt, pod.name));
+  // The log of a supervisor marks each later attempt itself.
+  note(fmt::format("{}, {}attempt {}: pod {}", replica_.name(), mayOutlastItsAttempt(pod) ? "from " : "",
+                   pod.id.attempt, pod.name));
 }
 
 void PodLog::note(const std::string& text) {

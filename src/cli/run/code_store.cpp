@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "access/encoding.h"
 #include "api/names.h"
 #include "cli/run/folder.h"
+#include "net/encoding.h"
 
 namespace trainingjob::cli {
 namespace {
@@ -19,7 +19,7 @@ constexpr const char* kBytesAnnotation = "trainingjob.dev/bytes";
 
 CodeSpec codeSpecOf(const std::string& packed) {
   CodeSpec code{.parts = static_cast<int>((packed.size() + kPartBytes - 1) / kPartBytes)};
-  for (const unsigned char byte : kube::sha256(packed).substr(0, 16)) code.digest += fmt::format("{:02x}", byte);
+  for (const unsigned char byte : net::sha256(packed).substr(0, 16)) code.digest += fmt::format("{:02x}", byte);
   return code;
 }
 
@@ -54,7 +54,7 @@ void storeCodePart(Session& session, const Job& job, const std::string& packed, 
     object["metadata"].update({{"name", name},
                                {"labels", {{kCodeLabel, job.spec.code.digest}}},
                                {"annotations", {{kBytesAnnotation, std::to_string(bytes.size())}}}});
-    object.update({{"immutable", true}, {"binaryData", {{kCodeKey, kube::encodeBase64(bytes)}}}});
+    object.update({{"immutable", true}, {"binaryData", {{kCodeKey, net::encodeBase64(bytes)}}}});
     response = session.http().send(
         {"POST", session.corePath("configmaps"), dumpJson(object), {{"Accept", kube::kOnlyMetadata}}});
     // Another job of the same sweep was quicker.

@@ -136,11 +136,11 @@ std::string goOnInSameFolder(const Job& old, Json& spec) {
   const auto& saved = old.status.checkpoint;
   Json& checkpoint = spec["checkpoint"];
   if (!old.spec.checkpoint.claimName.empty()) checkpoint["subPath"] = checkpointSubPath(old);
-  const bool canLook = old.spec.supervise && old.spec.roles.at(old.spec.chief().role).hasCommand;
+  const bool canScan = old.spec.supervise && old.spec.roles.at(old.spec.chief().role).hasCommand;
   const bool choseItsStart = !old.spec.checkpoint.refusesExisting() && !old.spec.checkpoint.resumesExisting();
-  if (!saved && (choseItsStart || !old.spec.checkpoint.isFolder() || !canLook))
+  if (!saved && (choseItsStart || !old.spec.checkpoint.isFolder() || !canScan))
     return fmt::format("{} has no checkpoint, so this starts as that did.", old.name);
-  // The look at the folder then chooses among its saves. A URI cannot be looked at.
+  // The scan of the folder then chooses among its saves. A URI cannot be looked at.
   if (old.spec.checkpoint.isFolder()) {
     if (saved) checkpoint.erase("resumeFrom");
     checkpoint["existing"] = nameOf(ExistingSaves::Resume);
@@ -222,8 +222,6 @@ Json manifestToRun(const Json& base, const JobChanges& changes, const std::strin
   Json& spec = manifest["spec"];
   applyChanges(changes, spec);
   fillIn(spec["framework"], nameOf(frameworkOf(changes.command)));
-  fillIn(spec["recovery"]["restartMode"], nameOf(RestartMode::InPlace));
-  fillIn(spec["recovery"]["stalls"], nameOf(StallPolicy::Quick));
   for (const Json* container : trainingContainersOf(spec)) {
     if (child(*container, "image").is_null()) throw std::runtime_error("name an image with --image");
     if (child(*container, "command").is_null())

@@ -22,20 +22,20 @@ Conventions conventionsOf(Framework framework) {
 std::string Topology::host(Replica replica) const {
   const auto kept = run_.keptPods.find(replica);
   const PodId pod = podAt(replica, kept != run_.keptPods.end() ? kept->second : PodOrigin{run_.attempt});
-  return hostName(pod.replica, pod.attempt) + "." + seat.service;
+  return hostName(pod.replica, pod.attempt) + "." + identity.service;
 }
 
 int Topology::worldSize() const {
   int size = 0;
-  for (const auto& [role, count] : seat.replicas) size += traitsOf(role).hasRank ? count : 0;
+  for (const auto& [role, count] : identity.replicas) size += traitsOf(role).hasRank ? count : 0;
   return size;
 }
 
 std::optional<int> Topology::rank() const {
-  if (!traitsOf(seat.replica.role).hasRank) return std::nullopt;
-  int rank = seat.replica.index;
-  for (const auto& [role, count] : seat.replicas)
-    rank += traitsOf(role).hasRank && role < seat.replica.role ? count : 0;
+  if (!traitsOf(identity.replica.role).hasRank) return std::nullopt;
+  int rank = identity.replica.index;
+  for (const auto& [role, count] : identity.replicas)
+    rank += traitsOf(role).hasRank && role < identity.replica.role ? count : 0;
   return rank;
 }
 

@@ -7,16 +7,16 @@ namespace trainingjob {
 // Who is where in one attempt, as seen from one seat.
 class Topology {
  public:
-  Topology(const Seat& ownSeat, const RunValues& run) : seat(ownSeat), run_(run) {}
+  Topology(const PodIdentity& ownIdentity, const RunValues& run) : identity(ownIdentity), run_(run) {}
 
   std::string host(Replica replica) const;
-  std::string address(Replica replica) const { return host(replica) + ":" + std::to_string(seat.port); }
+  std::string address(Replica replica) const { return host(replica) + ":" + std::to_string(identity.port); }
 
   // Of the roles that have a rank, which form the collective.
   int worldSize() const;
   std::optional<int> rank() const;
 
-  const Seat& seat;
+  const PodIdentity& identity;
 
  private:
   const RunValues& run_;

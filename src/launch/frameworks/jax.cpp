@@ -17,18 +17,18 @@ Variables jaxVariables(const Topology& topology) {
   const auto rank = topology.rank();
   if (!rank) return {};
   const std::string size = std::to_string(topology.worldSize()), id = std::to_string(*rank);
-  Variables variables{{"JAX_COORDINATOR_ADDRESS", topology.address(topology.seat.chief())},
+  Variables variables{{"JAX_COORDINATOR_ADDRESS", topology.address(topology.identity.chief())},
                       {"JAX_NUM_PROCESSES", size},
                       {"JAX_PROCESS_ID", id},
                       // A bare initialize() reads the size and the rank only as a batch system would give them.
                       {"SLURM_NTASKS", size},
                       {"SLURM_PROCID", id},
                       {"SLURM_LOCALID", "0"},
-                      {"SLURM_STEP_NODELIST", topology.host(topology.seat.chief())},
-                      {"JAX_LOCAL_DEVICE_IDS", allDevices(topology.seat.gpus)}};
+                      {"SLURM_STEP_NODELIST", topology.host(topology.identity.chief())},
+                      {"JAX_LOCAL_DEVICE_IDS", allDevices(topology.identity.gpus)}};
   // This completes that set. Under it, a JAX before 0.4.32 would ignore the list of devices and use only the first.
   // Jobs on other accelerators may rely on it.
-  if (topology.seat.gpus <= 1 || topology.seat.gpuCount == GpuCount::Inferred)
+  if (topology.identity.gpus <= 1 || topology.identity.gpuCount == GpuCount::Inferred)
     variables.emplace_back("SLURM_JOB_ID", "0");
   return variables;
 }

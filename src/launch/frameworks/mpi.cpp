@@ -38,22 +38,22 @@ const Variables kLauncherSettings{
 }  // namespace
 
 Variables mpiVariables(const Topology& topology) {
-  const Seat& seat = topology.seat;
+  const PodIdentity& identity = topology.identity;
   if (!topology.rank()) return {};
   int processes = 0;
-  for (const auto& [role, slots] : seat.slots) processes += seat.replicasOf(role) * slots;
-  Variables variables{{kMpiOwnHostVariable, topology.host(seat.replica)},
-                      {kMpiPortVariable, std::to_string(seat.port)},
+  for (const auto& [role, slots] : identity.slots) processes += identity.replicasOf(role) * slots;
+  Variables variables{{kMpiOwnHostVariable, topology.host(identity.replica)},
+                      {kMpiPortVariable, std::to_string(identity.port)},
                       {"TRAINING_NUM_PROCESSES", std::to_string(processes)}};
-  if (!seat.mayBeChief()) return variables;
+  if (!identity.mayBeChief()) return variables;
   std::string hosts;
-  for (const auto& [role, slots] : seat.slots) {
-    for (int index = 0; slots > 0 && index < seat.replicasOf(role); ++index)
+  for (const auto& [role, slots] : identity.slots) {
+    for (int index = 0; slots > 0 && index < identity.replicasOf(role); ++index)
       hosts += (hosts.empty() ? "" : ",") + topology.host({role, index}) + ":" + std::to_string(slots);
   }
   variables.emplace_back(kMpiHostsVariable, hosts);
   // Intel MPI passes over the counts in a hostfile, and would start a rank for each core.
-  const int mostSlots = std::ranges::max(seat.slots | std::views::values);
+  const int mostSlots = std::ranges::max(identity.slots | std::views::values);
   variables.emplace_back("I_MPI_PERHOST", std::to_string(mostSlots));
   variables.insert(variables.end(), kLauncherSettings.begin(), kLauncherSettings.end());
   return variables;

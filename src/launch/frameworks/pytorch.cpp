@@ -5,13 +5,13 @@ namespace trainingjob {
 Variables pyTorchVariables(const Topology& topology) {
   const auto rank = topology.rank();
   if (!rank) return {};
-  const std::string host = topology.host(topology.seat.chief());
-  const std::string port = std::to_string(topology.seat.port);
+  const std::string host = topology.host(topology.identity.chief());
+  const std::string port = std::to_string(topology.identity.port);
   const std::string nodes = std::to_string(topology.worldSize());
-  const int gpus = topology.seat.gpus;
+  const int gpus = topology.identity.gpus;
   // Only in the pod can it be seen how many devices a claim has brought.
   const std::string processes =
-      topology.seat.gpuCount == GpuCount::Unknown ? "auto" : std::to_string(std::max(gpus, 1));
+      topology.identity.gpuCount == GpuCount::Unknown ? "auto" : std::to_string(std::max(gpus, 1));
   // Without the PET_ set, torchrun would train a separate one-rank job in each pod.
   Variables variables{{"MASTER_ADDR", host},
                       {"MASTER_PORT", port},

@@ -46,17 +46,6 @@ void copySteps(const Progress& progress, ProgressStatus& shown) {
   }
 }
 
-// A script may announce the step that it resumes from before it has loaded it.
-bool trained(const Progress& progress, const Status& status) {
-  const auto& checkpoint = status.checkpoint;
-  const Run& run = status.attemptState.run;
-  // It may also save again what it has loaded.
-  const bool savedAnother = checkpoint && checkpoint->attempt == status.attempt &&
-                            (checkpoint->path != run.resumeFrom || checkpoint->step != run.resumeStep);
-  if (progress.advanced() || savedAnother) return true;
-  return progress.step() > 0 && (!checkpoint || progress.step() > checkpoint->step);
-}
-
 }  // namespace
 
 void copyProgress(const Progress& progress, Status& status) {
@@ -69,17 +58,6 @@ void copyProgress(const Progress& progress, Status& status) {
     return metrics.size() > kMaxMetrics && !progress.metrics().contains(entry.first);
   });
   status.progressSummary = summaryOf(status.progress);
-
-  // The verdict on the attempt has been given, and may have chosen another checkpoint on purpose.
-  if (status.attemptState.stage == Stage::Waiting && status.recovery.fallingBack) return;
-  AttemptState& attempt = status.attemptState;
-  attempt.run.moved |= progress.lastMove().has_value();
-  if (!attempt.run.firstStepTime && progress.firstStepTime())
-    attempt.run.firstStepTime = wholeSeconds(*progress.firstStepTime());
-  if (trained(progress, status)) {
-    attempt.run.trained = true;
-    status.recovery.fallingBack = false;
-  }
 }
 
 }  // namespace trainingjob

@@ -32,14 +32,14 @@ std::optional<SlowRank> busiestRank(const Planning& p, const Group& group) {
 }
 
 void forgetSlowRank(Planning& p, const std::string& reason, const std::string& message) {
-  p.status.slowRank.reset();
+  p.next.slowRank.reset();
   p.clearCondition("SlowRank", reason, message);
 }
 
 }  // namespace
 
 void noteSlowRank(Planning& p, const Group& group) {
-  if (p.attempt.stage != Stage::Running || p.status.finished())
+  if (!p.attempt.isIn<stage::Running>() || p.status.finished())
     return forgetSlowRank(p, "NotRunning", "The attempt has ended");
   // In a pause, such as rank 0's evaluation, one rank works and the rest wait by design.
   if (p.seen.progress.steadyFor(p.now) < kPaceWindow + kHeartbeatInterval) return;
@@ -57,7 +57,7 @@ void noteSlowRank(Planning& p, const Group& group) {
       *busiest->rank, busiest->node, busiest->busyPercent, busiest->usualBusyPercent);
   p.setCondition("SlowRank", true, "OthersWait", message);
   if (isNamed == 0) p.warn("SlowRank", message);
-  p.status.slowRank = busiest;
+  p.next.slowRank = busiest;
 }
 
 }  // namespace trainingjob

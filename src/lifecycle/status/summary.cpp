@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "lifecycle/restarts/restart_policy.h"
-#include "lifecycle/starting/queueing.h"
+#include "lifecycle/policy/queueing.h"
+#include "lifecycle/policy/restart_policy.h"
 #include "lifecycle/status/supervision.h"
 #include "lifecycle/status/waste.h"
 
@@ -19,7 +19,7 @@ void countReplicas(Planning& p, const Group& group) {
     RoleCounts& counts = roles[member.role()];
     ++counts.desired;
     const bool runs = member.pod != nullptr && member.pod->running && !member.pod->gone && member.exit == nullptr &&
-                      !member.pod->hasStopped(p.status.attempt);
+                      !hasStopped(p, *member.pod);
     // Pods that the operator stopped have not failed.
     const bool failed =
         member.state == ReplicaState::Abandoned || (member.state == ReplicaState::Failed && member.exitedUnprompted());
@@ -34,8 +34,8 @@ void countReplicas(Planning& p, const Group& group) {
       roles[role].failed = std::max(roles[role].failed, before.failed);
     }
   }
-  p.status.roles = std::move(roles);
-  p.status.replicas = fmt::format("{}/{}", running, group.size());
+  p.next.roles = std::move(roles);
+  p.next.replicas = fmt::format("{}/{}", running, group.size());
 }
 
 std::optional<Explanation> findObstacle(const Planning& p, const Group& group) {
@@ -46,7 +46,7 @@ std::optional<Explanation> findObstacle(const Planning& p, const Group& group) {
     const auto& [reason, message] = *member.pod->whyNotStarted();
     std::string text = fmt::format("{} cannot start: {}", member.name(), message);
     if (!member.pod->node.empty()) text += fmt::format(" (pod {} on {})", member.pod->name, member.pod->node);
-    for (const auto& [node, until] : p.status.recovery.avoidedNodes) {
+    for (const auto& [node, until] : p.records.recovery.avoidedNodes) {
       if (member.pod->node.empty()) text += fmt::format(" The job keeps off {} until {}.", node, formatTime(until));
     }
     return Explanation{steadyReason(reason), text};
@@ -58,8 +58,8 @@ void summarizeActive(Planning& p, const Group& group) {
   explainSupervision(p, group);
   warnOfWaste(p, group);
   const auto obstacle = findObstacle(p, group);
-  const bool running = p.attempt.stage == Stage::Running;
-  if (running) p.status.phase = Phase::Running;
+  const bool running = p.attempt.isIn<stage::Running>();
+  if (running) p.next.phase = Phase::Running;
   if (const auto queued = whyQueued(p, group); queued && !p.seen.createError) {
     if (p.setCondition("Running", running, queued->reason, queued->message)) p.tell(queued->reason, queued->message);
   } else if (obstacle) {
@@ -81,16 +81,16 @@ void summarizeActive(Planning& p, const Group& group) {
 
 Explanation whyNotRunning(const Planning& p) {
   if (p.status.finished()) return {nameOf(p.status.phase), "The job has finished"};
-  if (p.attempt.stage == Stage::Completing) return {"Completing", "The chief finished; the others have their grace"};
-  if (p.attempt.awaitsSave())
+  if (p.attempt.isIn<stage::Completing>()) return {"Completing", "The chief finished; the others have their grace"};
+  if (p.attempt.isIn<stage::Saving>())
     return {"Saving", fmt::format("Waiting for a save before attempt {} stops", p.status.attempt)};
   if (p.spec.suspend) return {"Suspended", "spec.suspend is true"};
   if (p.status.attempt == 0)
     return {"AwaitingPredecessor", "Waiting for the pods of a deleted job of this name to stop"};
-  if (p.attempt.stop && p.attempt.stop->reason == StopReason::Resized) return {"Resizing", p.attempt.stop->message};
+  if (p.attempt.isStoppedFor(StopReason::Resized)) return {"Resizing", p.attempt.stop()->message};
   const bool failed = p.attempt.failed() && !p.status.failures.empty();
   const std::string cause = failed ? ". " + describe(p.status.failures.back()) : "";
-  if (const auto& stop = p.attempt.stop; stop && stop->nextStartTime) {
+  if (const Stop* stop = p.attempt.stop(); stop != nullptr && stop->nextStartTime) {
     const std::string time = formatTime(wholeSeconds(*stop->nextStartTime));
     if (stop->reason == StopReason::NodesGivenBack)
       return {"NodesGivenBack", "It tries again at " + time + ". " + stop->message};
@@ -101,12 +101,12 @@ Explanation whyNotRunning(const Planning& p) {
 
 Phase phaseUntilRunning(const Planning& p) {
   if (p.status.finished()) return p.status.phase;
-  if (p.attempt.stage == Stage::Completing) return Phase::Completing;
+  if (p.attempt.isIn<stage::Completing>()) return Phase::Completing;
   if (p.spec.suspend) return Phase::Suspended;
-  // A job that is being stopped for good never shows as Restarting.
-  const bool stoppingForGood = p.attempt.stage == Stage::Stopping && p.attempt.failed() && p.attempt.run.runningTime;
-  if (p.status.phase == Phase::Restarting) return Phase::Restarting;
-  return stoppingForGood ? Phase::Running : Phase::Pending;
+  if (p.status.phase == Phase::Pending || p.status.phase == Phase::Suspended) return Phase::Pending;
+  if (p.status.phase != Phase::Running) return Phase::Restarting;
+  // After a failure, only the verdict on it makes the job Restarting, since it may be stopped for good.
+  return p.attempt.failed() ? Phase::Running : Phase::Restarting;
 }
 
 }  // namespace
@@ -118,14 +118,13 @@ std::string steadyReason(const std::string& reason) {
 
 void summarize(Planning& p, const Group& group) {
   countReplicas(p, group);
-  p.status.phase = phaseUntilRunning(p);
-  if (p.attempt.active() && !p.status.finished() && p.attempt.stage != Stage::Completing)
+  p.next.phase = phaseUntilRunning(p);
+  if (p.attempt.active() && !p.status.finished() && !p.attempt.isIn<stage::Completing>())
     return summarizeActive(p, group);
   const Explanation why = whyNotRunning(p);
   p.setCondition("Running", false, why.reason, why.message);
-  p.clearCondition("NodeLeaving", why.reason, why.message);
   if (!p.status.finished()) return;
-  p.status.progress.remaining.reset();
+  p.next.progress.remaining.reset();
   p.clearCondition("Stalled", why.reason, why.message);
 }
 

@@ -7,23 +7,31 @@
 namespace trainingjob {
 namespace {
 
-constexpr Duration kLongestSilence = 2min;
+const std::string kOnlyWhatIsReported = ". Progress and checkpoints are known only if the script reports them";
+
+Explanation whyBare(const Planning& p, const Member& bare) {
+  if (bare.pod->hasOtherProtocol) {
+    return {
+        "OtherRelease",
+        "The pods have the supervisor of another release, which takes no directives. The next restart replaces them"};
+  }
+  const std::string loss = kOnlyWhatIsReported + ", and a hang is restarted only by stallTimeoutSeconds";
+  if (!p.spec.supervise) return {"Disabled", "spec.supervise is false" + loss};
+  if (p.spec.roles.at(bare.role()).hasCommand) return {"NoImage", "The controller has no --supervisor-image" + loss};
+  return {"NoCommand",
+          fmt::format("The {} role's container has no command for the supervisor to run{}", nameOf(bare.role()), loss)};
+}
 
 std::optional<Explanation> whatIsMissing(const Planning& p, const Group& group) {
   const auto bare = std::ranges::find_if(group, [](const Member& m) { return m.pod != nullptr && !m.pod->supervised; });
-  if (bare != group.end()) {
-    if (!p.spec.supervise) return Explanation{"Disabled", "spec.supervise is false"};
-    if (p.spec.roles.at(bare->role()).hasCommand)
-      return Explanation{"NoImage", "The controller has no --supervisor-image"};
-    return Explanation{"NoCommand", fmt::format("The {} role's container has no command for the supervisor to run",
-                                                nameOf(bare->role()))};
-  }
+  if (bare != group.end()) return whyBare(p, *bare);
   if (p.attempt.run.runningTime &&
       p.reached(std::max({*p.attempt.run.runningTime, p.seen.listeningSince, p.seen.progress.heardAt()}) +
-                kLongestSilence)) {
+                2 * kLongestOutage)) {
     return Explanation{
         "NoReports",
-        "No supervisor is heard from, so no hang is restarted; check that pods can reach $TRAINING_REPORT_URL"};
+        "No supervisor is heard from, so no hang is restarted; check that pods can reach $TRAINING_REPORT_URL" +
+            kOnlyWhatIsReported};
   }
   return std::nullopt;
 }
@@ -32,11 +40,9 @@ std::optional<Explanation> whatIsMissing(const Planning& p, const Group& group) 
 
 void explainSupervision(Planning& p, const Group& group) {
   if (const auto missing = whatIsMissing(p, group)) {
-    const char* hangs = missing->reason == "NoReports" ? "" : ", and a hang is restarted only by stallTimeoutSeconds";
-    p.setCondition("Supervised", false, missing->reason,
-                   missing->message + ". Progress and checkpoints are known only if the script reports them" + hangs);
+    p.setCondition("Supervised", false, missing->reason, missing->message);
   } else if (p.seen.progress.heardSince()) {
-    std::erase_if(p.status.conditions, [](const Condition& condition) { return condition.type == "Supervised"; });
+    p.removeCondition("Supervised");
   }
 }
 

@@ -7,9 +7,6 @@
 namespace trainingjob {
 namespace {
 
-constexpr Duration kLongestWithoutProgress = 10min;
-constexpr Duration kLongestRendezvous = 2min;
-
 struct Rank {
   const Member* member;
   const Progress::Heartbeat* heard;
@@ -81,7 +78,7 @@ std::string idleGpus(const Planning& p, const std::vector<Rank>& ranks) {
 }
 
 std::string waitingForPeers(const Planning& p, const std::vector<Rank>& ranks) {
-  const auto waits = [](const Rank& rank) { return rank.heard->vitals.idle >= kLongestRendezvous; };
+  const auto waits = [](const Rank& rank) { return rank.heard->vitals.idle >= 2 * kLongestOutage; };
   const auto isAtPort = [](const Rank& rank) { return rank.signs().atMeetingPort; };
   const auto hasMet = [](const Rank& rank) { return rank.signs().link == Link::Beyond; };
   if (p.seen.progress.advanced() || !std::ranges::all_of(ranks, waits) || std::ranges::none_of(ranks, isAtPort) ||
@@ -96,8 +93,7 @@ std::string waitingForPeers(const Planning& p, const std::vector<Rank>& ranks) {
 
 std::string progressUnseen(const Planning& p) {
   const ProgressStatus& progress = p.status.progress;
-  if (progress.step || progress.metrics.contains("loss") ||
-      !p.reached(*p.attempt.run.runningTime + kLongestWithoutProgress))
+  if (progress.step || progress.metrics.contains("loss") || !p.reached(*p.attempt.run.runningTime + kLongestStart))
     return "";
   return "No step has been seen in ten minutes; print lines such as \"step 10 loss 0.3\", write TensorBoard events "
          "or a CSV log into $TRAINING_LOG_DIR, or set spec.progress.pattern";
@@ -111,7 +107,7 @@ void setWarning(Planning& p, const std::string& type, const std::string& message
 }  // namespace
 
 void warnOfWaste(Planning& p, const Group& group) {
-  if (p.attempt.stage != Stage::Running) return;
+  if (!p.attempt.isIn<stage::Running>()) return;
   setWarning(p, "ProgressUnseen", progressUnseen(p));
   const std::vector<Rank> ranks = ranksOf(p, group);
   if (ranks.empty()) return;

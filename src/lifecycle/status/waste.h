@@ -1,6 +1,7 @@
 #pragma once
 
-#include "lifecycle/group.h"
+#include "lifecycle/observe/group.h"
+#include "lifecycle/planning.h"
 
 namespace trainingjob {
 

@@ -9,29 +9,30 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   rest.progress = stored.progress;
   rest.progressSummary = stored.progressSummary;
   rest.advice = stored.advice;
-  rest.attemptState.run.trained = stored.attemptState.run.trained;
-  rest.attemptState.run.moved = stored.attemptState.run.moved;
-  rest.attemptState.run.firstStepTime = stored.attemptState.run.firstStepTime;
+  rest.records.attempt.run.trained = stored.records.attempt.run.trained;
+  rest.records.attempt.run.moved = stored.records.attempt.run.moved;
+  rest.records.attempt.run.firstStepTime = stored.records.attempt.run.firstStepTime;
   if (rest == stored) return Urgency::Progress;
 
   rest.roles = stored.roles;
-  rest.attemptState.pods.placedTime = stored.attemptState.pods.placedTime;
+  rest.records.attempt.pods.placedTime = stored.records.attempt.pods.placedTime;
   rest.replicas = stored.replicas;
   rest.spares.ready = stored.spares.ready;
-  // A look that nothing waits for, and that changes nothing.
-  if (!stored.attemptState.run.awaitsLook()) rest.attemptState.run.looking = stored.attemptState.run.looking;
-  rest.saves.unused = stored.saves.unused;
-  rest.saves.existingUntil = stored.saves.existingUntil;
-  rest.saves.writerFinished = stored.saves.writerFinished;
-  rest.saves.chiefHeard = stored.saves.chiefHeard;
-  rest.attemptState.run.succeeded = stored.attemptState.run.succeeded;
+  // A scan that nothing waits for, and that changes nothing.
+  if (!stored.records.attempt.run.awaitsScan())
+    rest.records.attempt.run.scanState = stored.records.attempt.run.scanState;
+  rest.records.saves.unused = stored.records.saves.unused;
+  rest.records.saves.existingUntil = stored.records.saves.existingUntil;
+  rest.records.saves.writerFinished = stored.records.saves.writerFinished;
+  rest.records.saves.chiefHeard = stored.records.saves.chiefHeard;
+  rest.records.attempt.run.succeeded = stored.records.attempt.run.succeeded;
   for (std::size_t i = 0; i < rest.conditions.size() && i < stored.conditions.size(); ++i) {
     rest.conditions[i].message = stored.conditions[i].message;
   }
   if (rest == stored) return Urgency::Counts;
 
-  rest.attemptState.pods.allCreated = stored.attemptState.pods.allCreated;
-  rest.attemptState.pods.specAccepted = stored.attemptState.pods.specAccepted;
+  rest.records.attempt.pods.allCreated = stored.records.attempt.pods.allCreated;
+  rest.records.attempt.pods.specAccepted = stored.records.attempt.pods.specAccepted;
   return rest == stored ? Urgency::Soon : Urgency::Now;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/status.h"
+#include "api/timing.h"
 
 namespace trainingjob {
 
@@ -13,12 +14,10 @@ enum class Urgency {
   Now,
 };
 
-inline constexpr Duration kProgressWriteInterval = 10s;
+inline constexpr Duration kProgressWriteInterval = 2 * kHeartbeatInterval;
 // Between the progress writes of different jobs, so that what a fleet costs the API server is even, and has a limit.
 inline constexpr Duration kProgressWriteSpacing = 40ms;
 inline constexpr Duration kCountsWriteInterval = 1s;
-// How much longer such a write waits while its namespace's other requests queue.
-inline constexpr Duration kLongestGivingWay = 1min;
 
 Urgency urgencyOf(const Status& stored, const Status& planned);
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "api/last_words.h"
+#include "api/exit_report.h"
 #include "base/text.h"
 #include "diagnosis/exit_diagnosis.h"
 #include "supervisor/dns.h"
@@ -54,35 +54,35 @@ Command givenCommand(const SupervisorOptions& options) {
   dup2(output[1].writeEnd.get(), STDERR_FILENO);
   awaitNames(plan.awaitedHosts);
   // The observer must see which checkpoints are old before the command can write a new one.
-  while (!awaitReadable(observerReady, kLongestObserverStart) && shared.scanAdvances) continue;
+  while (!awaitReadable(observerReady, kHeartbeatInterval) && shared.scanAdvances) continue;
   shared.commandStarted = true;
   execute(plan, starts);
 }
 
 CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValues>& run) {
-  const Residence& residence = *options.residence;
-  Command command = commandFor(residence, givenCommand(options), run);
+  const PodSettings& settings = *options.settings;
+  Command command = commandFor(settings, givenCommand(options), run);
   // torchrun would kill a rank 30 s after SIGTERM, though it is saving.
-  if (residence.stretchedGrace && residence.seat.framework == Framework::PyTorch)
-    command.environment.emplace("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", std::to_string(residence.stretchedGrace->count()));
+  if (settings.stretchedGrace && settings.identity.framework == Framework::PyTorch)
+    command.environment.emplace("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", std::to_string(settings.stretchedGrace->count()));
   return {.words = std::move(command.words),
           .environment = std::move(command.environment),
           .awaitedHosts = options.awaitedHosts,
-          .checkpointFolder = residence.checkpointDir.starts_with('/') ? residence.checkpointDir : "",
-          .resumeFromIsOurs = std::ranges::count(residence.ownValues, kResumeVariable) == 0};
+          .checkpointFolder = settings.checkpointDir.starts_with('/') ? settings.checkpointDir : "",
+          .resumeFromIsOurs = std::ranges::count(settings.ownValues, kResumeVariable) == 0};
 }
 
 }  // namespace
 
 CommandPlan planFirstCommand(const SupervisorOptions& options) {
-  if (!options.residence) return {.words = options.command, .awaitedHosts = options.awaitedHosts};
+  if (!options.settings) return {.words = options.command, .awaitedHosts = options.awaitedHosts};
   return planOf(options, std::nullopt);
 }
 
 CommandPlan planDirectedCommand(const SupervisorOptions& options, const RunValues& run) {
   CommandPlan plan = planOf(options, run);
-  if (run.attempt == options.residence->firstAttempt) return plan;
-  plan.awaitedHosts = awaitedHosts(options.residence->seat, run);
+  if (run.attempt == options.settings->firstAttempt) return plan;
+  plan.awaitedHosts = awaitedHosts(options.settings->identity, run);
   plan.announcement = attemptMark(run.attempt);
   return plan;
 }

@@ -1,76 +1,93 @@
 #include "supervisor/keeper/family.h"
 
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
-#include "supervisor/trainers.h"
+#include "supervisor/stacks/python_agent.h"
 
 namespace trainingjob {
 namespace {
-
-constexpr Duration kTimeForFiltersToDrain = 200ms;
-constexpr Duration kTimeForLaunchersToExit = 2s;
 
 void deliver(pid_t pid, int signal) {
   kill(pid, signal);
   if (signal == SIGTERM) kill(pid, SIGCONT);
 }
 
+std::vector<pid_t> idleLaunchersAmong(const std::vector<ProcessInfo>& processes) {
+  std::vector<pid_t> idle;
+  for (const ProcessInfo& process : processes) {
+    if (isTorchrun(process) && std::ranges::count(processes, process.pid, &ProcessInfo::parent) == 0)
+      idle.push_back(process.pid);
+  }
+  return idle;
+}
+
 }  // namespace
 
 std::vector<ProcessInfo> Family::members() const { return descendantsOf(getpid(), observers_); }
 
-void Family::noteReaped(pid_t pid, int waitStatus) {
-  if (pid != command_ || exitCode_) return;
-  exitCode_ = exitCodeOfStatus(waitStatus);
+bool Family::noteReaped(pid_t pid) {
+  if (pid != command_) return false;
+  command_ = 0;
+  return true;
+}
+
+void Family::senseProcesses(keeper::event::Tick& tick) const {
+  using enum keeper::Remains;
+  const auto left = members();
+  tick.hasIdleLauncher = !idleLaunchersAmong(left).empty();
+  tick.remains = std::ranges::all_of(left, isHelper) ? Helpers : Others;
+  if (std::ranges::all_of(left, isDataLoaderWorker)) tick.remains = left.empty() ? Nothing : DataLoaderWorkers;
+}
+
+void Family::senseHandlers(keeper::event::Tick& tick) {
+  std::erase_if(handlers_.pids, [](pid_t pid) {
+    const ProcessInfo process = readProcess(pid);
+    return process.pid == 0 || process.state == 'Z';
+  });
+  tick.handlersRun = !handlers_.pids.empty();
+  tick.handlersAreShells = handlers_.areShells;
 }
 
 void Family::forward(int signal) const {
   // All are listed before any is signalled, or a command that a handler starts would get the signal too.
   std::vector<pid_t> recipients;
   // By its id, in case there is no /proc.
-  if (!exitCode_) recipients.push_back(command_);
+  if (command_ != 0) recipients.push_back(command_);
   for (const ProcessInfo& process : members()) {
     // These two are messages, which would kill a process that does not expect them.
     const bool unexpected = (signal == SIGUSR1 || signal == SIGUSR2) && !process.catches(signal);
-    const bool isListed = !exitCode_ && process.pid == command_;
-    if (!isListed && !isHelper(process) && !unexpected) recipients.push_back(process.pid);
+    if (process.pid != command_ && !isHelper(process) && !unexpected) recipients.push_back(process.pid);
   }
   for (const pid_t pid : recipients) deliver(pid, signal);
 }
 
-void Family::stopLoneHelpers() {
-  if (!exitCode_) return;
-  const auto left = members();
-  if (!std::ranges::all_of(left, isHelper)) {
-    helpersAloneSince_.reset();
-  } else if (!helpersAloneSince_) {
-    helpersAloneSince_ = steadyNow();
-  } else if (since(*helpersAloneSince_) >= kTimeForFiltersToDrain) {
-    for (const ProcessInfo& process : left) deliver(process.pid, SIGTERM);
+void Family::sendSaveSignal(int signal) {
+  const auto processes = members();
+  handlers_ = findSaveHandlers(processes, signal);
+  if (signal == SIGTERM && handlers_.areShells) return forward(signal);
+  // The stop's own SIGTERM wakes them.
+  for (const pid_t pid : wrappersOf(handlers_.pids, processes)) kill(pid, SIGSTOP);
+  for (const pid_t pid : handlers_.pids) {
+    const auto agent = signal == SIGTERM ? PythonAgent::find(pid) : std::nullopt;
+    if (!agent || !agent->stopLightning()) kill(pid, signal);
   }
 }
 
-void Family::killIdleLaunchers() {
-  const auto left = members();
-  std::vector<pid_t> idle;
-  for (const ProcessInfo& process : left) {
-    if (isTorchrun(process) && std::ranges::count(left, process.pid, &ProcessInfo::parent) == 0)
-      idle.push_back(process.pid);
+void Family::terminateHelpers() const {
+  for (const ProcessInfo& process : members()) {
+    if (isHelper(process)) deliver(process.pid, SIGTERM);
   }
-  if (idle.empty()) {
-    launchersIdleSince_.reset();
-  } else if (!launchersIdleSince_) {
-    launchersIdleSince_ = steadyNow();
-  } else if (since(*launchersIdleSince_) >= kTimeForLaunchersToExit) {
-    for (const pid_t pid : idle) kill(pid, SIGKILL);
-  }
+}
+
+void Family::killIdleLaunchers() const {
+  for (const pid_t pid : idleLaunchersAmong(members())) kill(pid, SIGKILL);
 }
 
 void Family::killAll() const {
-  if (!exitCode_) kill(command_, SIGKILL);
+  if (command_ != 0) kill(command_, SIGKILL);
   for (const ProcessInfo& process : members()) kill(process.pid, SIGKILL);
 }
 

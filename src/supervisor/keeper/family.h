@@ -2,52 +2,44 @@
 
 #include <sys/wait.h>
 
-#include <csignal>
-#include <optional>
 #include <set>
 #include <vector>
 
+#include "supervisor/machine/messages.h"
 #include "supervisor/process_tree.h"
-#include "supervisor/system.h"
+#include "supervisor/trainers.h"
 
 namespace trainingjob {
 
-// As a shell reports it.
-constexpr int exitCodeOfSignal(int signal) { return 128 + signal; }
-
 inline int exitCodeOfStatus(int waitStatus) {
-  return WIFSIGNALED(waitStatus) ? exitCodeOfSignal(WTERMSIG(waitStatus)) : WEXITSTATUS(waitStatus);
+  return WIFSIGNALED(waitStatus) ? keeper::exitCodeOfSignal(WTERMSIG(waitStatus)) : WEXITSTATUS(waitStatus);
 }
 
 // A command and all that it has started. The keeper adopts orphans, so that is every descendant but the observers.
 class Family {
  public:
-  // The id 0 stands for no command, which counts as ended.
-  Family(pid_t command, const std::set<pid_t>& observers) : command_(command), observers_(observers) {
-    if (command == 0) exitCode_ = 0;
-  }
+  // The id 0 stands for no command.
+  Family(pid_t command, const std::set<pid_t>& observers) : command_(command), observers_(observers) {}
 
-  // Empty while the command runs.
-  std::optional<int> exitCode() const { return exitCode_; }
   std::vector<ProcessInfo> members() const;
-  bool isGone() const { return exitCode_ && members().empty(); }
+  // Returns whether that process was the command.
+  bool noteReaped(pid_t pid);
 
-  void noteReaped(pid_t pid, int waitStatus);
+  // Each fills in its part of the Tick.
+  void senseProcesses(keeper::event::Tick& tick) const;
+  void senseHandlers(keeper::event::Tick& tick);
 
-  // To the processes that are there now, but not to the script's helpers.
+  // Each carries out the action of its name.
   void forward(int signal) const;
-  // Sends the helpers their SIGTERM once nothing else is left. Call it repeatedly.
-  void stopLoneHelpers();
-  // Once its ranks have ended, torchrun waits for its peers in code that no SIGTERM interrupts. Call it repeatedly.
-  void killIdleLaunchers();
+  void sendSaveSignal(int signal);
+  void terminateHelpers() const;
+  void killIdleLaunchers() const;
   void killAll() const;
 
  private:
-  pid_t command_;
+  pid_t command_;  // 0 once it is reaped
   const std::set<pid_t>& observers_;
-  std::optional<int> exitCode_;
-  std::optional<SteadyTime> helpersAloneSince_;
-  std::optional<SteadyTime> launchersIdleSince_;
+  SaveHandlers handlers_;
 };
 
 }  // namespace trainingjob

@@ -3,28 +3,27 @@
 #include <csignal>
 #include <thread>
 
-#include "progress/report.h"
+#include "api/timing.h"
+#include "protocol/report.h"
 
 namespace trainingjob {
 namespace {
 
 // A heartbeat is overdue by then.
 constexpr Duration kControllerSilentAfter = kHeartbeatInterval + 1500ms;
-constexpr Duration kFenceReadInterval = 1s;
-constexpr Duration kHoldInterval = 100ms;
 
 }  // namespace
 
 Lease::Lease(Fence fence) {
   std::thread([state = state_, fence = std::move(fence)] {
-    // The first look is at once, since this very pod may have been given up before it started.
+    // The first scan is at once, since this very pod may have been given up before it started.
     for (;;) {
       const SteadyTime askedAt = steadyNow();
       if (const auto attempt = fence.read()) {
         state->fencedBy = std::max(state->fencedBy.load(), *attempt);
         state->readAt = askedAt;
       }
-      std::this_thread::sleep_for(kFenceReadInterval);
+      std::this_thread::sleep_for(kCheckInterval);
       while (since(state->acceptedAt) < kControllerSilentAfter)
         std::this_thread::sleep_until(state->acceptedAt.load() + kControllerSilentAfter);
     }
@@ -42,7 +41,7 @@ Duration Lease::enforce(const Family& family) {
     if (left <= 0s && process.state != 'T' && kill(process.pid, SIGSTOP) == 0) held_.insert(process.pid);
   }
   if (left > 0s) held_.clear();
-  return kHoldInterval;
+  return kQuickCheckInterval;
 }
 
 }  // namespace trainingjob

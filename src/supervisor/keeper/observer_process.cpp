@@ -6,16 +6,12 @@
 #include <algorithm>
 #include <csignal>
 
+#include "api/timing.h"
 #include "base/json.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr Duration kPulseInterval = 1s;
-constexpr Duration kFirstRespawnDelay = 10ms;
-constexpr Duration kLongestRespawnDelay = 5s;
-// An observer that lives this long has ended a row of deaths.
-constexpr Duration kHealthyLife = 60s;
 constexpr int kDeathsThatBlameTheOutput = 5;
 
 }  // namespace
@@ -59,7 +55,7 @@ void ObserverProcess::spawn() {
   directives_ = std::move(directives.readEnd);
   unfinishedLine_.clear();
   missedPulses_ = 0;
-  tendAt_ = spawnedAt_ + kPulseInterval;
+  tendAt_ = spawnedAt_ + kCheckInterval;
 }
 
 // It does not wait, since a process that hangs in the kernel may never end.
@@ -68,8 +64,9 @@ void ObserverProcess::dismiss() {
 }
 
 void ObserverProcess::planReplacement() {
-  if (since(spawnedAt_) > kHealthyLife) deathsInARow_ = 0;
-  tendAt_ = steadyNow() + exponentialDelay(kFirstRespawnDelay, deathsInARow_++, kLongestRespawnDelay);
+  // An observer that has lived this long has ended a row of deaths.
+  if (since(spawnedAt_) > kLongestOutage) deathsInARow_ = 0;
+  tendAt_ = steadyNow() + exponentialDelay(10ms, deathsInARow_++, kHeartbeatInterval);
 }
 
 void ObserverProcess::noteReaped(pid_t pid, int waitStatus) {
@@ -81,13 +78,13 @@ void ObserverProcess::noteReaped(pid_t pid, int waitStatus) {
 
 Duration ObserverProcess::tend() {
   if (steadyNow() >= tendAt_ && !finished_) {
-    tendAt_ = steadyNow() + kPulseInterval;
-    // Looks are counted, not seconds, so that an observer is not blamed when the whole container was frozen.
+    tendAt_ = steadyNow() + kCheckInterval;
+    // Checks are counted, not seconds, so that an observer is not blamed when the whole container was frozen.
     if (pid_ == 0) {
       spawn();
     } else if (shared_.pulse.exchange(false)) {
       missedPulses_ = 0;
-    } else if (++missedPulses_ >= kLongestWithoutPulse / kPulseInterval) {
+    } else if (++missedPulses_ >= keeper::kLongestWithoutPulse / kCheckInterval) {
       dismiss();
       planReplacement();
     }

@@ -9,9 +9,6 @@
 
 namespace trainingjob {
 
-// An observer that shows no pulse for this long is replaced.
-inline constexpr Seconds kLongestWithoutPulse = 5s;
-
 // Keeps an observer running for one attempt, and replaces it if it dies or hangs.
 class ObserverProcess {
  public:

@@ -8,6 +8,7 @@
 #include <memory>
 #include <utility>
 
+#include "api/timing.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
@@ -17,7 +18,6 @@ constexpr std::size_t kBlockBytes = std::size_t{256} * 1024;
 constexpr Duration kLingerTime = 100ms;
 // A pipe holds at most this many blocks, so nothing that was written before the end is lost.
 constexpr int kRoundsAfterEnd = 8;
-constexpr Duration kRateWindow = 100ms;
 constexpr std::size_t kTrickleBytesPerWindow = std::size_t{48} * 1024;
 
 // Linux hands out small pipes to a user who has many. A flood through one would look like a trickle, and be slowed.
@@ -28,7 +28,7 @@ bool holdsATrickle(const Descriptor& pipe) {
 class RateMeter {
  public:
   bool isTrickleWith(std::size_t bytes) {
-    if (since(windowStart_) > kRateWindow) {
+    if (since(windowStart_) > kQuickCheckInterval) {
       windowStart_ = steadyNow();
       lastWindow_ = std::exchange(thisWindow_, 0);
     }
@@ -57,6 +57,7 @@ void Relay::drain() {
 void Relay::run() {
   const auto block = std::make_unique_for_overwrite<char[]>(kBlockBytes);
   RateMeter rate;
+  const bool mayNap = std::ranges::all_of(pipes_, holdsATrickle);
   std::optional<SteadyTime> endedAt;
   int roundsAfterEnd = 0;
   while (!endedAt || pipes_[0].get() >= 0 || pipes_[1].get() >= 0) {
@@ -74,8 +75,7 @@ void Relay::run() {
     if (error.revents != 0) bytes += copyBlock(1, block.get());
     if (notice.revents != 0) writeCutOffNotice();
     if (drain.revents != 0) endedAt = steadyNow();
-    if (!endedAt && bytes > 0 && rate.isTrickleWith(bytes) && std::ranges::all_of(pipes_, holdsATrickle))
-      awaitReadable(draining_.descriptor(), kRelayNap);
+    if (!endedAt && bytes > 0 && rate.isTrickleWith(bytes) && mayNap) awaitReadable(draining_.descriptor(), kRelayNap);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "api/names.h"
+#include "api/timing.h"
 #include "base/text.h"
 #include "diagnosis/exit_diagnosis.h"
 #include "launch/mpi.h"
@@ -25,7 +26,6 @@ namespace {
 
 constexpr int kKeyBytes = 32;
 constexpr std::size_t kMostCallsAtOnce = 32;
-constexpr Duration kTimeForWorkerToAnswer = 10s;
 constexpr Duration kTimeBeforeSayingSo = 30s;
 
 // MPICH and Horovod call a pod by its bare host name. With this, glibc looks for that among the job's.
@@ -76,7 +76,7 @@ std::vector<std::string> writeHostfiles() {
 bool takesKey(const std::string& host, const std::string& key) {
   const Channel worker = Channel::dial(host);
   const auto answer =
-      worker.isOpen() && worker.send(Kind::Key, key) ? worker.receive(kTimeForWorkerToAnswer) : std::nullopt;
+      worker.isOpen() && worker.send(Kind::Key, key) ? worker.receive(kTimeToAnswerUnderLoad) : std::nullopt;
   return answer && answer->kind == Kind::Accepted;
 }
 

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "api/timing.h"
 #include "base/text.h"
 #include "launch/mpi.h"
 #include "supervisor/system.h"
@@ -14,7 +15,7 @@ namespace trainingjob::mpi {
 namespace {
 
 // A rank that ended longer before the command did is of an earlier launch.
-constexpr Duration kLongestLauncherExit = 10s;
+constexpr Duration kLongestLauncherExit = kTimeToAnswerUnderLoad;
 
 }  // namespace
 
@@ -32,7 +33,7 @@ void appendToRankLog(std::string_view news, const std::string& host) {
                            host.substr(0, host.find('.')) + "\n");
 }
 
-void nameCulprit(std::string_view output, std::string_view rankLog, Time endedAt, LastWords& words) {
+void nameCulprit(std::string_view output, std::string_view rankLog, Time endedAt, ExitReport& words) {
   // Open MPI on an exit, a signal and an abort; MPICH and Intel MPI on an abort.
   static const RE2 namesRank(R"(Process name: \[\S+,(\d+)\]|noticed that process rank (\d+) |)"
                              R"(MPI_ABORT was invoked on rank (\d+) |Abort\(\d+\) on node (\d+) )",

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "api/last_words.h"
+#include "api/exit_report.h"
 
 namespace trainingjob::mpi {
 
@@ -14,6 +14,6 @@ std::string readRankLog();
 void appendToRankLog(std::string_view news, const std::string& host);
 
 // Sets the culprit of a launcher that has failed: the rank that its output names, or else the first that ended. Pure.
-void nameCulprit(std::string_view output, std::string_view rankLog, Time endedAt, LastWords& words);
+void nameCulprit(std::string_view output, std::string_view rankLog, Time endedAt, ExitReport& words);
 
 }  // namespace trainingjob::mpi

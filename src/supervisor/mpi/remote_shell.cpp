@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "api/timing.h"
 #include "base/text.h"
 #include "launch/mpi.h"
 #include "supervisor/keeper/command.h"
@@ -17,7 +18,6 @@ namespace trainingjob::mpi {
 namespace {
 
 constexpr int kSshFailed = 255;
-constexpr Duration kTimeToBeAdmitted = 60s;
 
 [[noreturn]] void becomeRealSsh(std::vector<std::string> words) {
   const std::string folders = variable("PATH");
@@ -31,7 +31,7 @@ constexpr Duration kTimeToBeAdmitted = 60s;
 Channel callWorker(const RemoteCommand& remote) {
   Channel worker = Channel::dial(remote.host);
   worker.send(Kind::Key, readSmallFile(keyPath()));
-  const auto answer = worker.receive(kTimeToBeAdmitted);
+  const auto answer = worker.receive(kLongestOutage);
   if (!answer) exitSaying(kSshFailed, remote.host + ": Connection refused");
   if (answer->kind != Kind::Accepted) exitSaying(kSshFailed, remote.host + " " + printable(answer->bytes, 200));
   worker.send(Kind::Command, remote.command);

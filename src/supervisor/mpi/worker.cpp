@@ -7,6 +7,7 @@
 
 #include <csignal>
 
+#include "api/timing.h"
 #include "launch/mpi.h"
 #include "supervisor/keeper/command.h"
 #include "supervisor/keeper/container.h"
@@ -20,7 +21,6 @@ namespace {
 constexpr Duration kReapInterval = 200ms;
 // Callers are admitted one at a time, so a silent one holds the others up for this long.
 constexpr Duration kTimeToShowKey = 1s;
-constexpr Duration kTimeForChiefToAnswer = 5s;
 // A session that outlives an OOM kill by this long did not end of it.
 constexpr Duration kTimeToEndOfOomKill = 20s;
 
@@ -31,7 +31,7 @@ class Doorkeeper {
     const auto shown = caller.receive(kTimeToShowKey);
     if (!shown || shown->kind != Kind::Key) return false;
     if (digest_.empty()) {
-      const auto answer = Channel::dial(variable("TRAINING_CHIEF_HOST")).receive(kTimeForChiefToAnswer);
+      const auto answer = Channel::dial(variable("TRAINING_CHIEF_HOST")).receive(kHeartbeatInterval);
       if (answer && answer->kind == Kind::Digest) digest_ = answer->bytes;
     }
     const std::string digest = digestOf(shown->bytes);
@@ -96,7 +96,7 @@ class Doorkeeper {
 void serveLaunches() {
   const Descriptor listener = listenForPeers();
   // With a handler, it is not taken for a wrapper that a planned save must hold still.
-  std::signal(SIGTERM, [](int) { _exit(exitCodeOfSignal(SIGTERM)); });
+  std::signal(SIGTERM, [](int) { _exit(keeper::exitCodeOfSignal(SIGTERM)); });
   Doorkeeper doorkeeper;
   std::int64_t oomKills = countOomKills();
   std::optional<SteadyTime> lastOomKill;
@@ -114,7 +114,7 @@ void serveLaunches() {
       lastOomKill = steadyNow();
     // The launcher knows only that a rank was killed, so this pod must say why.
     if (sessionEnded && lastOomKill && since(*lastOomKill) < kTimeToEndOfOomKill)
-      exitSaying(exitCodeOfSignal(SIGKILL), "a rank ran out of memory");
+      exitSaying(keeper::exitCodeOfSignal(SIGKILL), "a rank ran out of memory");
   }
 }
 

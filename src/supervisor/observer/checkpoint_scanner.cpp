@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "api/timing.h"
 #include "base/paths.h"
 #include "checkpoints/names.h"
 #include "checkpoints/scan.h"
@@ -11,20 +12,17 @@
 namespace trainingjob {
 namespace {
 
-constexpr Duration kScanInterval = 1s;
-constexpr Duration kFollowInterval = 100ms;
 // A scan that finds no change rests this many times as long as it took, so slow storage gets few calls.
 constexpr int kRestPerWork = 14;
 constexpr Duration kLongestRest = 30s;
-constexpr Duration kLongestStorageCall = 10s;
 constexpr Duration kTimeToHoldStill = 500ms;
 constexpr Duration kLongestPassingError = 30s;
 
 checkpoints::Author authorOf(const SupervisorOptions& options, int attempt) {
-  if (!options.residence) return {.attempt = attempt};
-  const Seat& seat = options.residence->seat;
-  return {seat.jobUid, attempt,
-          (seat.replicasOf(Role::Chief) + seat.replicasOf(Role::Worker)) * std::max(1, seat.gpus)};
+  if (!options.settings) return {.attempt = attempt};
+  const PodIdentity& identity = options.settings->identity;
+  return {identity.jobUid, attempt,
+          (identity.replicasOf(Role::Chief) + identity.replicasOf(Role::Worker)) * std::max(1, identity.gpus)};
 }
 
 }  // namespace
@@ -32,7 +30,7 @@ checkpoints::Author authorOf(const SupervisorOptions& options, int attempt) {
 CheckpointScanner::CheckpointScanner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender)
     : directory_(plainPath(options.watchedDirectory)),
       author_(authorOf(options, shared.attempt)),
-      keepsCopy_(!options.residence || options.residence->keepsCopy),
+      keepsCopy_(!options.settings || options.settings->keepsCopy),
       shared_(shared),
       sender_(sender),
       copies_(disk_, directory_, author_.jobUid) {}
@@ -42,11 +40,11 @@ void CheckpointScanner::start(Descriptor ready, bool takesOver, std::string resu
   std::thread(&CheckpointScanner::run, this, std::move(ready), takesOver, std::move(resumedFrom)).detach();
 }
 
-void CheckpointScanner::requestLook(int attempt, SaveMemory memory, std::optional<Fence> fence) {
+void CheckpointScanner::requestScan(int attempt, SaveMemory memory, std::optional<Fence> fence) {
   const std::lock_guard lock(mutex_);
   if (std::pair(attempt, fence.has_value()) <= lastRequest_) return;
   lastRequest_ = {attempt, fence.has_value()};
-  lookRequest_ = {attempt, std::move(memory), std::move(fence)};
+  pendingScan_ = {attempt, std::move(memory), std::move(fence)};
   hasNews_ = true;
   changed_.notify_all();
 }
@@ -88,18 +86,18 @@ bool CheckpointScanner::seesSaveUnderWay() {
 
 bool CheckpointScanner::advances() {
   const std::lock_guard lock(mutex_);
-  const bool isAtWork = !directory_.empty() && (lookRequest_ || isStarting_);
-  return isAtWork && lookError_.empty() && disk_.silence() < kLongestObserverStart / 2;
+  const bool isAtWork = !directory_.empty() && (pendingScan_ || isStarting_);
+  return isAtWork && scanError_.empty() && disk_.silence() < kHeartbeatInterval / 2;
 }
 
 std::string CheckpointScanner::trouble() {
-  if (disk_.silence() > kLongestStorageCall) return directory_ + " does not answer: a call to its storage hangs";
+  if (disk_.silence() > kTimeToAnswerUnderLoad) return directory_ + " does not answer: a call to its storage hangs";
   const std::lock_guard lock(mutex_);
-  return lookError_;
+  return scanError_;
 }
 
-void CheckpointScanner::look(std::unique_lock<std::mutex>& lock) {
-  const LookRequest request = *lookRequest_;
+void CheckpointScanner::takePendingScan(std::unique_lock<std::mutex>& lock) {
+  const PendingScan request = *pendingScan_;
   lock.unlock();
   std::string fenceError;
   if (request.fence) {
@@ -115,7 +113,7 @@ void CheckpointScanner::look(std::unique_lock<std::mutex>& lock) {
     error = disk_.takeError();
     return error.empty() && !(precedesOwnCommand && shared_.commandStarted);
   };
-  Look seen = checkpoints::scanAndRestore(disk_, {directory_, author_.jobUid, request.memory}, mayWrite);
+  ScanResult seen = checkpoints::scanAndRestore(disk_, {directory_, author_.jobUid, request.memory}, mayWrite);
   seen.attempt = request.attempt;
   seen.afterFence = request.fence.has_value();
   seen.fenceError = fenceError;
@@ -127,10 +125,10 @@ void CheckpointScanner::look(std::unique_lock<std::mutex>& lock) {
     return save.integrity == Integrity::Whole && !known.empty() && isSamePath(save.path, known.front().path);
   };
   if (since(request.madeAt) > kLongestPassingError && std::ranges::any_of(seen.saves, isSoundCheckpoint)) error.clear();
-  if (error.empty()) sender_.noteLook(std::move(seen));
+  if (error.empty()) sender_.noteScan(std::move(seen));
   lock.lock();
-  lookError_ = precedesOwnCommand ? "" : error;
-  if ((error.empty() || precedesOwnCommand) && lookRequest_->madeAt == request.madeAt) lookRequest_.reset();
+  scanError_ = precedesOwnCommand ? "" : error;
+  if ((error.empty() || precedesOwnCommand) && pendingScan_->madeAt == request.madeAt) pendingScan_.reset();
 }
 
 void CheckpointScanner::startWatching(bool takesOver, std::unique_lock<std::mutex>& lock) {
@@ -172,14 +170,14 @@ Duration CheckpointScanner::scan(std::unique_lock<std::mutex>& lock) {
   servedScans_ = scans;
   servedFollows_ = follows;
   changed_.notify_all();
-  if (growsUntil_) return kFollowInterval;
-  return hasChanged || whole || follows > 0 ? kScanInterval
-                                            : std::clamp(kRestPerWork * work, kScanInterval, kLongestRest);
+  if (growsUntil_) return kQuickCheckInterval;
+  return hasChanged || whole || follows > 0 ? kCheckInterval
+                                            : std::clamp(kRestPerWork * work, kCheckInterval, kLongestRest);
 }
 
 void CheckpointScanner::run(Descriptor ready, bool takesOver, const std::string& resumedFrom) {
   std::unique_lock lock(mutex_);
-  if (lookRequest_ && !lookRequest_->fence) look(lock);
+  if (pendingScan_ && !pendingScan_->fence) takePendingScan(lock);
   if (shared_.hasCommand) startWatching(takesOver, lock);
   isStarting_ = false;
   ready.close();
@@ -189,12 +187,12 @@ void CheckpointScanner::run(Descriptor ready, bool takesOver, const std::string&
       copies_.keep(*resumed, /*isOwnSave=*/false);
     lock.lock();
   }
-  for (Duration rest = kScanInterval;;) {
+  for (Duration rest = kCheckInterval;;) {
     changed_.wait_for(lock, rest, [this] { return hasNews_; });
     hasNews_ = false;
     const bool watches = watcher_ && (requestedScans_ == 0 || requestedScans_ > servedScans_);
-    rest = watches ? scan(lock) : kScanInterval;
-    if (lookRequest_) look(lock);
+    rest = watches ? scan(lock) : kCheckInterval;
+    if (pendingScan_) takePendingScan(lock);
   }
 }
 

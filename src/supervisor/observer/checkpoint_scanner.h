@@ -20,13 +20,13 @@ class CheckpointScanner {
 
   CheckpointScanner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender);
 
-  // If the attempt has a command, watches for its saves. Closes `ready` once it has taken any look that was requested
+  // If the attempt has a command, watches for its saves. Closes `ready` once it has taken any scan that was requested
   // until now, and knows which saves were there before.
   void start(Descriptor ready, bool takesOver, std::string resumedFrom);
 
-  // Looks once for each attempt, and again only while the storage gives errors. With a fence it looks once more,
+  // Scans once for each attempt, and again only while the storage gives errors. With a fence it scans once more,
   // after it has raised that and every lease has run out.
-  void requestLook(int attempt, SaveMemory memory, std::optional<Fence> fence = std::nullopt);
+  void requestScan(int attempt, SaveMemory memory, std::optional<Fence> fence = std::nullopt);
 
   // Call it when the command has ended. From then on it scans only when asked, since later saves are another
   // attempt's. After a success it removes the kept copy.
@@ -41,13 +41,13 @@ class CheckpointScanner {
   // Whether a save that is not yet whole has changed lately, whichever pod writes it.
   bool seesSaveUnderWay();
 
-  // Whether a look or the start of the watch is under way, and the storage answers.
+  // Whether a scan or the start of the watch is under way, and the storage answers.
   bool advances();
   // The result is empty while the storage answers.
   std::string trouble();
 
  private:
-  struct LookRequest {
+  struct PendingScan {
     int attempt = 0;
     SaveMemory memory;
     std::optional<Fence> fence;
@@ -56,7 +56,7 @@ class CheckpointScanner {
 
   [[noreturn]] void run(Descriptor ready, bool takesOver, const std::string& resumedFrom);
   // These three let go of the lock while they use the storage.
-  void look(std::unique_lock<std::mutex>& lock);
+  void takePendingScan(std::unique_lock<std::mutex>& lock);
   void startWatching(bool takesOver, std::unique_lock<std::mutex>& lock);
   // Returns the time until the next scan is due.
   Duration scan(std::unique_lock<std::mutex>& lock);
@@ -78,9 +78,9 @@ class CheckpointScanner {
   int servedScans_ = 0;
   Writer writer_ = Writer::Training;
   bool hasSucceeded_ = false;
-  std::optional<LookRequest> lookRequest_;
+  std::optional<PendingScan> pendingScan_;
   std::pair<int, bool> lastRequest_;  // its attempt, and whether it had a fence
-  std::string lookError_;
+  std::string scanError_;
   int requestedFollows_ = 0;
   int servedFollows_ = 0;
   std::optional<SteadyTime> growsUntil_;

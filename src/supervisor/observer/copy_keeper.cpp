@@ -5,11 +5,12 @@
 
 #include <thread>
 
+#include "api/timing.h"
+
 namespace trainingjob {
 namespace {
 
 constexpr Duration kLongestQuickCopy = 500ms;
-constexpr Duration kRoomCheckInterval = 5s;
 constexpr int kLowestPriority = 19;
 
 }  // namespace
@@ -31,7 +32,7 @@ void CopyKeeper::noteTraining(const std::optional<checkpoints::LastStep>& lastSt
     unconfirmedSince_.reset();
     trainedOn_ = true;
   }
-  if (since(roomCheckedAt_) >= kRoomCheckInterval) {
+  if (since(roomCheckedAt_) >= kHeartbeatInterval) {
     roomCheckIsDue_ = true;
     roomCheckedAt_ = steadyNow();
   }

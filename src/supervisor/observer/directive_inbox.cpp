@@ -2,27 +2,28 @@
 
 #include <thread>
 
+#include "api/timing.h"
 #include "base/json.h"
-#include "progress/report.h"
+#include "protocol/report.h"
 
 namespace trainingjob {
 namespace {
 
 constexpr Duration kLongestPoll = kLongestDirectiveWait + 5s;
 // A controller that answers sooner, with nothing new, is not keeping the request open.
-constexpr Duration kShortestPoll = 1s;
+constexpr Duration kShortestPoll = kCheckInterval;
 
-std::optional<Directive> directiveIn(const HttpAnswer& answer) {
+std::optional<Directive> directiveIn(const net::Response& answer) {
   // A 409 says that this pod is no longer the job's, and a 200 with no directive that the controller gives none.
   constexpr Directive::Order kExit = Directive::Order::Exit;
-  if (answer.status == kHttpConflict) return Directive{kExit};
-  if (answer.status == kHttpOk) return parseAnswer(answer.body).directive.value_or(Directive{kExit});
+  if (answer.status == net::kConflict) return Directive{kExit};
+  if (answer.status == net::kOk) return parseAnswer(answer.body).directive.value_or(Directive{kExit});
   return std::nullopt;
 }
 
 }  // namespace
 
-bool DirectiveInbox::take(const HttpAnswer& answer) {
+bool DirectiveInbox::take(const net::Response& answer) {
   auto directive = directiveIn(answer);
   if (!directive) return false;
   // To name it as seen would tell the controller that we have its values.
@@ -46,13 +47,13 @@ void DirectiveInbox::pollForEver(ReportClient client) {
   for (int failures = 0;;) {
     const std::optional<Directive> named = lastSeen();
     const SteadyTime askedAt = steadyNow();
-    const HttpAnswer answer = client.post(named ? dumpJson(directiveToJson(*named)) : "{}", {.limit = kLongestPoll});
+    const net::Response answer = client.post(named ? dumpJson(directiveToJson(*named)) : "{}", kLongestPoll);
     const bool wasKeptOpen = since(askedAt) >= kShortestPoll;
     if (take(answer)) {
       failures = 0;
       if (!wasKeptOpen && lastSeen() == named) std::this_thread::sleep_for(randomBetween(1s, 2s));
     } else {
-      std::this_thread::sleep_for(answer.status == kHttpOk ? randomBetween(1s, 2s) : retryDelay(failures++));
+      std::this_thread::sleep_for(answer.status == net::kOk ? randomBetween(1s, 2s) : retryDelay(failures++));
     }
   }
 }

@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
-#include "progress/directive.h"
-#include "supervisor/http/report_client.h"
+#include "protocol/directive.h"
+#include "supervisor/observer/report_client.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
@@ -20,7 +20,7 @@ class DirectiveInbox {
   std::optional<Directive> lastSeen();
 
   // Returns whether the answer held a directive.
-  bool take(const HttpAnswer& answer);
+  bool take(const net::Response& answer);
   // Keeps a request open at the controller, which answers it when the directive changes.
   [[noreturn]] void pollForEver(ReportClient client);
 

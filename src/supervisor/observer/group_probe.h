@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "progress/report.h"
+#include "protocol/report.h"
 #include "supervisor/process_tree.h"
 
 namespace trainingjob {

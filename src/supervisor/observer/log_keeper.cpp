@@ -10,16 +10,16 @@ constexpr Duration kLogWriteInterval = 500ms;
 // A bar can take hours to end its line.
 constexpr Duration kOpenLineInterval = 1min;
 
-logs::LogFile::Identity logIdentityOf(const Seat& seat, const SharedState& shared) {
+logs::LogFile::Identity logIdentityOf(const PodIdentity& identity, const SharedState& shared) {
   int replicas = 0;
-  for (const auto& [role, count] : seat.replicas) replicas += count;
-  return {seat.jobUid, seat.replica, shared.attempt, shared.startedAt, std::max(replicas, 1)};
+  for (const auto& [role, count] : identity.replicas) replicas += count;
+  return {identity.jobUid, identity.replica, shared.attempt, shared.startedAt, std::max(replicas, 1)};
 }
 
 }  // namespace
 
 void LogKeeper::start() {
-  started_ = !options_.keptLogsFolder.empty() && options_.residence && shared_.hasCommand;
+  started_ = !options_.keptLogsFolder.empty() && options_.settings && shared_.hasCommand;
   if (started_) std::thread(&LogKeeper::run, this).detach();
 }
 
@@ -57,7 +57,7 @@ void LogKeeper::read(std::size_t stream) {
 }
 
 void LogKeeper::run() {
-  const logs::LogFile file(options_.keptLogsFolder, logIdentityOf(options_.residence->seat, shared_));
+  const logs::LogFile file(options_.keptLogsFolder, logIdentityOf(options_.settings->identity, shared_));
   for (SteadyTime openLinesAt = steadyNow();;) {
     awaitReadable(flushWanted_.descriptor(), kLogWriteInterval);
     flushWanted_.clear();

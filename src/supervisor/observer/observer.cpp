@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "api/names.h"
+#include "api/timing.h"
 #include "base/text.h"
 #include "supervisor/observer/checkpoint_scanner.h"
 #include "supervisor/observer/log_keeper.h"
@@ -23,7 +24,6 @@
 namespace trainingjob {
 namespace {
 
-constexpr Duration kReadInterval = 100ms;
 constexpr Duration kSaveInterval = 10ms;
 constexpr Duration kLongestLastScan = 1s;
 // No other scan follows a stop, so this one gets longer.
@@ -64,30 +64,30 @@ class Observer {
       : assignment_(assignment),
         options_(assignment.options),
         shared_(assignment.shared),
-        client_(clientFor(options_.residence ? options_.residence->seat.jobUrl : variable("TRAINING_REPORT_URL"))),
+        client_(clientFor(options_.settings ? options_.settings->identity.jobUrl : variable("TRAINING_REPORT_URL"))),
         inbox_(assignment.directives, assignment.news, shared_.attempt, assignment.startedBy),
-        sender_(options_.residence ? client_.below(reportRoute()) : client_, reportsProcess() ? &inbox_ : nullptr,
+        sender_(options_.settings ? client_.below(reportRoute()) : client_, options_.settings ? &inbox_ : nullptr,
                 shared_, VitalsMeter(meetingPlaceOf(assignment), options_.saveSignal())),
         records_(options_.recordDirectories, shared_.startedAt, sender_),
         output_(shared_, options_.pattern.empty() ? Pattern() : Pattern(options_.pattern)),
         scanner_(options_, shared_, sender_),
-        saveWait_(options_.residence ? options_.residence->checkpointDir : "",
-                  options_.residence ? options_.residence->saveGrace : 0s, scanner_),
+        saveWait_(options_.settings ? options_.settings->checkpointDir : "",
+                  options_.settings ? options_.settings->saveGrace : 0s, scanner_),
         log_(options_, shared_) {}
 
   [[noreturn]] void run() {
     if (assignment_.skipsEarlierOutput) output_.skipToEnd();
     if (shared_.hasCommand && !options_.recordDirectories.empty()) records_.start();
     log_.start();
-    requestFirstLook();
+    requestFirstScan();
     scanner_.start(Descriptor(assignment_.ready), assignment_.takesOver, assignment_.resumeFrom);
-    if (client_.usable() && options_.residence)
+    if (client_.usable() && options_.settings)
       std::thread(&DirectiveInbox::pollForEver, &inbox_, client_.below(kDirectiveRoute)).detach();
     // Before the first report, or an observer that takes over would call an ended command running.
     bool leaving = catchUp();
     if (client_.usable()) std::thread(&ReportSender::run, &sender_).detach();
     while (!leaving) {
-      if (awaitReadable(assignment_.news.descriptor(), waitsForSave_ ? kSaveInterval : kReadInterval))
+      if (awaitReadable(assignment_.news.descriptor(), waitsForSave_ ? kSaveInterval : kQuickCheckInterval))
         assignment_.news.clear();
       leaving = catchUp();
       if (client_.usable() && shared_.hasCommand && !sawEnd_ && sender_.takeCutOffNotice())
@@ -99,16 +99,13 @@ class Observer {
   }
 
  private:
-  bool reportsProcess() const { return options_.stays || !shared_.hasCommand; }
-
-  // A new pod looks without being told, since it may not reach the controller.
-  void requestFirstLook() {
-    if (!options_.residence || options_.residence->seat.spare) return;
-    const Residence& residence = *options_.residence;
-    const bool startsAtOnce =
-        !residence.standsBy && shared_.attempt == residence.firstAttempt && !assignment_.takesOver;
+  // A new pod scans without being told, since it may not reach the controller.
+  void requestFirstScan() {
+    if (!options_.settings || options_.settings->identity.spare) return;
+    const PodSettings& settings = *options_.settings;
+    const bool startsAtOnce = !settings.standsBy && shared_.attempt == settings.firstAttempt && !assignment_.takesOver;
     if (startsAtOnce || !shared_.hasCommand)
-      scanner_.requestLook(residence.firstAttempt, residence.saveMemory.value_or(SaveMemory()));
+      scanner_.requestScan(settings.firstAttempt, settings.saveMemory.value_or(SaveMemory()));
   }
 
   // Returns whether the supervisor is leaving.
@@ -125,12 +122,12 @@ class Observer {
     followDirective(outcome != nullptr);
     answerAboutSave();
     if (shared_.hasCommand) noteEnd(outcome, stopped, leaving);
-    if (!shared_.hasCommand && leaving) composeLastWords(*outcome);
+    if (!shared_.hasCommand && leaving) composeExitReport(*outcome);
     // After the last scan, so that the save is known by then.
     if (saveStep != SharedState::kNoPlannedSave) sender_.noteSaveStep(static_cast<SaveStep>(saveStep));
     shared_.scanAdvances = scanner_.advances();
     sender_.noteStorage(scanner_.trouble(), shared_.scanAdvances);
-    if (reportsProcess()) sender_.noteProcess(processReport(outcome, stopped), stoppedThrough);
+    if (options_.settings) sender_.noteProcess(processReport(outcome, stopped), stoppedThrough);
     return leaving;
   }
 
@@ -139,13 +136,13 @@ class Observer {
     if (!directive) return;
     const SaveMemory memory = directive->memory.value_or(SaveMemory());
     if (directive->fence) {
-      scanner_.requestLook(directive->attempt, memory,
-                           Fence(options_.watchedDirectory, options_.residence->seat.jobUid));
-    } else if (directive->order == Directive::Order::Look) {
-      scanner_.requestLook(directive->attempt, memory);
+      scanner_.requestScan(directive->attempt, memory,
+                           Fence(options_.watchedDirectory, options_.settings->identity.jobUid));
+    } else if (directive->order == Directive::Order::Scan) {
+      scanner_.requestScan(directive->attempt, memory);
     }
     // The controller deletes the pod once it hears that no save is under way.
-    const bool isToldToExit = directive->order == Directive::Order::Exit && options_.residence->saveGrace > 0s;
+    const bool isToldToExit = directive->order == Directive::Order::Exit && options_.settings->saveGrace > 0s;
     if (isToldToExit && !hasEnded && !std::exchange(wasToldToExit_, true)) saveWait_.begin();
   }
 
@@ -174,10 +171,10 @@ class Observer {
     if (hasJustEnded) records_.finish();
     shared_.pulse = true;
     scanner_.awaitLastScan(stopped || leaving ? kLongestScanAfterStop : kLongestLastScan);
-    if (hasJustEnded) composeLastWords(*outcome);
+    if (hasJustEnded) composeExitReport(*outcome);
     // Once it has said that the attempt is stopped, this process can be ended at any moment.
     log_.flush(hasJustStopped ? kLongestLogFlush : 0ms);
-    writeSmallFile(options_.terminationLog, stopped ? "" : lastWords());
+    writeSmallFile(options_.terminationLog, stopped ? "" : exitReport());
   }
 
   CheckpointScanner::Writer writerAfter(const Outcome& outcome) {
@@ -191,7 +188,7 @@ class Observer {
                                                           : CheckpointScanner::Writer::Finished;
   }
 
-  void composeLastWords(const Outcome& outcome) {
+  void composeExitReport(const Outcome& outcome) {
     const bool areWanted = !options_.terminationLog.empty() || outcome.awaitsRestart;
     if (!areWanted || shared_.terminationMessage.get() != nullptr) return;
     const std::string message = composeTerminationMessage(options_, shared_, output_.tail(), sender_.cpuCores(),
@@ -199,7 +196,7 @@ class Observer {
     shared_.terminationMessage.publish([&](auto& text) { text.at(message.copy(text.data(), text.size() - 1)) = '\0'; });
   }
 
-  const char* lastWords() const {
+  const char* exitReport() const {
     const auto* message = shared_.terminationMessage.get();
     return message != nullptr ? message->data() : "";
   }
@@ -209,7 +206,7 @@ class Observer {
     if (outcome != nullptr && outcome->awaitsRestart) {
       process.state = ProcessReport::State::Ended;
       process.exitCode = outcome->exitCode;
-      process.terminationMessage = lastWords();
+      process.terminationMessage = exitReport();
     }
     if (stopped) process.state = ProcessReport::State::Stopped;
     return process;
@@ -217,12 +214,13 @@ class Observer {
 
   void deliverLastNews() {
     const SteadyTime startedAt = steadyNow();
-    constexpr Duration kLongest = kLongestFarewell - kLongestLastScan;
+    constexpr Duration kLongest = keeper::kLongestFarewell - kLongestLastScan;
     // On slow storage, the last save or the removal of the kept copy may still be to come.
-    while (scanner_.trouble().empty() && !scanner_.awaitLastScan(kReadInterval) && since(startedAt) < kLongest / 2)
+    while (scanner_.trouble().empty() && !scanner_.awaitLastScan(kQuickCheckInterval) &&
+           since(startedAt) < kLongest / 2)
       shared_.pulse = true;
     const Duration limit = sender_.holdsCheckpoint() ? kLongest : since(startedAt) + kLongestLastProgress;
-    while (client_.usable() && !sender_.flush(kReadInterval) && since(startedAt) < limit) shared_.pulse = true;
+    while (client_.usable() && !sender_.flush(kQuickCheckInterval) && since(startedAt) < limit) shared_.pulse = true;
   }
 
   const Assignment& assignment_;

@@ -2,14 +2,11 @@
 
 #include <optional>
 
-#include "progress/directive.h"
+#include "protocol/directive.h"
 #include "supervisor/options.h"
 #include "supervisor/shared_state.h"
 
 namespace trainingjob {
-
-// The longest that the observer takes once the supervisor is leaving, which is when a checkpoint is unreported.
-inline constexpr Duration kLongestFarewell = 6s;
 
 // What the keeper hands an observer.
 struct Assignment {

@@ -84,7 +84,7 @@ void RankMeter::measure(const std::vector<ProcessInfo>& processes, const std::fu
   }
   const Duration elapsed = since(std::exchange(measuredAt_, steadyNow()));
   if (std::exchange(hasMoved_, false) || !isBlocked(processes, ranks, elapsed, traffic)) {
-    vitals.longestBlocked = std::max(vitals.longestBlocked, vitals.blocked.value_or(0s));
+    vitals.longestBlocked = std::max(vitals.longestBlocked, vitals.blocked);
     freeAt_ = measuredAt_;
   }
   vitals.blocked = std::chrono::floor<Duration>(measuredAt_ - freeAt_);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "progress/report.h"
+#include "protocol/report.h"
 #include "supervisor/stacks/ranks.h"
 #include "supervisor/system.h"
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Duration kRecordInterval = 2s;
 constexpr Duration kLongestSearchInterval = 60s;
-constexpr int kRestPerSearch = 60;
+constexpr int kRestPerSearch = 500;
 constexpr Duration kLongestLastReading = 200ms;
 // The kernel dates files by a clock that lags a little.
 constexpr Duration kDatingLag = 20ms;

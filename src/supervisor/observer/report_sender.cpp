@@ -3,18 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/timing.h"
 #include "supervisor/records/record_progress.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr Duration kNewsInterval = 1s;
 constexpr Duration kFlushRetryInterval = 250ms;
 // How late the controller may have heard of another replica's step.
 constexpr Duration kHearsayDelay = kHeartbeatInterval + 1s;
 // The controller takes up to 10 s to store a checkpoint.
 constexpr Duration kLongestReport = 14s;
-constexpr Duration kStuckAfter = 60s;
 constexpr Duration kCutOffAfter = 15s;
 constexpr Duration kCutOffNoticeInterval = 10s;
 constexpr Duration kLongestTrustInBusy = 2h;
@@ -31,9 +30,9 @@ Report stamped(Report report) {
 }
 
 // These say nothing of the report itself. A token can be renewed, and a new leader may not know the pod yet.
-bool isWorthRepeating(int status) {
-  return status == 0 || status == kHttpRedirect || status == kHttpUnauthorized || status == kHttpForbidden ||
-         status == kHttpTooManyRequests || status >= 500;
+bool isWorthRepeating(const net::Response& answer) {
+  return answer.transient() || answer.status == net::kRedirect || answer.status == net::kUnauthorized ||
+         answer.status == net::kForbidden;
 }
 
 }  // namespace
@@ -99,17 +98,17 @@ void ReportSender::sendAtOnce() {
   changed_.notify_all();
 }
 
-void ReportSender::noteLook(Look look) {
+void ReportSender::noteScan(ScanResult scanResult) {
   const std::lock_guard lock(mutex_);
-  look_ = std::move(look);
-  lookIsNews_ = true;
+  scanResult_ = std::move(scanResult);
+  scanIsNews_ = true;
   sendAtOnce();
 }
 
-void ReportSender::noteStorage(std::string trouble, bool lookAdvances) {
+void ReportSender::noteStorage(std::string trouble, bool scanAdvances) {
   const std::lock_guard lock(mutex_);
   storageTrouble_ = std::move(trouble);
-  lookAdvances_ = lookAdvances;
+  scanAdvances_ = scanAdvances;
 }
 
 void ReportSender::noteWriterFinished() {
@@ -159,15 +158,15 @@ bool ReportSender::holdsCheckpoint() {
 
 std::shared_ptr<const UnreportedSaves> ReportSender::unreportedSaves(int attempt) {
   const std::lock_guard lock(mutex_);
-  if (!checkpoint_ && !lookIsNews_ && !writerFinished_) return nullptr;
-  UnreportedSaves saves{.look = lookIsNews_ ? look_ : std::nullopt, .writerFinished = writerFinished_};
+  if (!checkpoint_ && !scanIsNews_ && !writerFinished_) return nullptr;
+  UnreportedSaves saves{.scanResult = scanIsNews_ ? scanResult_ : std::nullopt, .writerFinished = writerFinished_};
   if (checkpoint_) saves.checkpoint = {checkpoint_->path, checkpoint_->step, attempt, Time(), checkpoint_->stamp};
   return std::make_shared<const UnreportedSaves>(std::move(saves));
 }
 
 bool ReportSender::isStuck() {
   const std::lock_guard lock(mutex_);
-  return sendingSince_ && since(*sendingSince_) > kStuckAfter;
+  return sendingSince_ && since(*sendingSince_) > kLongestOutage;
 }
 
 bool ReportSender::takeCutOffNotice() {
@@ -193,19 +192,19 @@ SteadyTime ReportSender::dueAt() const {
   if (process != takenProcess_ && !flushing_) return resendProcessAt_;
   if (!hasNews()) return sentAt_ + kHeartbeatInterval;
   if (flushing_) return sentAt_ + (failing_ ? kFlushRetryInterval : 0s);
-  if (checkpoint_ || lookIsNews_) return sentAt_ + kNewsInterval;
-  return sentAt_ + (followed_ && !failing_ ? kNewsInterval : kHeartbeatInterval);
+  if (checkpoint_ || scanIsNews_) return sentAt_ + kCheckInterval;
+  return sentAt_ + (followed_ && !failing_ ? kCheckInterval : kHeartbeatInterval);
 }
 
 Report ReportSender::compose() {
   Report report{.checkpoint = checkpoint_,
                 .vitals = vitals_,
                 .process = processToReport(),
-                .lookAdvances = lookAdvances_,
+                .scanAdvances = scanAdvances_,
                 .storageTrouble = storageTrouble_};
-  // A controller that took the look may have been replaced before it stored its choice.
+  // A controller that took the scan may have been replaced before it stored its choice.
   const auto directive = inbox_ != nullptr ? inbox_->lastSeen() : std::nullopt;
-  if (lookIsNews_ || (directive && directive->order == Directive::Order::Look)) report.look = look_;
+  if (scanIsNews_ || (directive && directive->order == Directive::Order::Scan)) report.scanResult = scanResult_;
   if (report.process != process_) {
     report.vitals = {.sharedMemory = vitals_.sharedMemory};
     return report;
@@ -227,21 +226,22 @@ Report ReportSender::compose() {
   return report;
 }
 
-void ReportSender::readAnswer(const HttpAnswer& answer, const Report& sent, std::uint64_t version) {
+void ReportSender::readAnswer(const net::Response& answer, const Report& sent, std::uint64_t version) {
   sentAt_ = steadyNow();
   if (std::exchange(sentProcess_, sent.process) != sent.process) refusalsOfProcess_ = 0;
-  if (answer.status == kHttpOk || answer.status == kHttpConflict) {
+  if (answer.status == net::kOk || answer.status == net::kConflict) {
     takenAt_ = sentAt_;
     takenProcess_ = sent.process;
   } else if (sent.process != takenProcess_) {
     resendProcessAt_ = sentAt_ + retryDelay(refusalsOfProcess_++);
   }
-  failing_ = isWorthRepeating(answer.status);
+  failing_ = isWorthRepeating(answer);
   if (failing_) return;
   sentVersion_ = version;
   if (checkpoint_ == sent.checkpoint) checkpoint_.reset();
-  if (sent.look && sent.look->attempt == look_->attempt && sent.look->afterFence == look_->afterFence)
-    lookIsNews_ = false;
+  if (sent.scanResult && sent.scanResult->attempt == scanResult_->attempt &&
+      sent.scanResult->afterFence == scanResult_->afterFence)
+    scanIsNews_ = false;
   const ReportAnswer heard = parseAnswer(answer.body);
   followed_ = heard.followed;
   othersSave_ = heard.othersSave;
@@ -278,11 +278,10 @@ void ReportSender::run() {
     report.stacks = std::move(stacks);
     const std::uint64_t version = version_;
     lock.unlock();
-    const HttpAnswer answer =
-        client_.post(formatReport(stamped(report)), {.limit = kLongestReport, .hurry = hurry_.descriptor()});
+    const net::Response answer = client_.post(formatReport(stamped(report)), kLongestReport, hurry_.descriptor());
     if (inbox_ != nullptr) inbox_->take(answer);
     lock.lock();
-    if (answer.status == kHttpOk) shared_.acceptedAt = *sendingSince_;
+    if (answer.status == net::kOk) shared_.acceptedAt = *sendingSince_;
     readAnswer(answer, report, version);
     sendingSince_.reset();
     changed_.notify_all();

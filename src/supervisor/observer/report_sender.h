@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "checkpoints/watcher.h"
-#include "progress/report.h"
-#include "supervisor/http/report_client.h"
+#include "protocol/report.h"
 #include "supervisor/observer/directive_inbox.h"
+#include "supervisor/observer/report_client.h"
 #include "supervisor/observer/save_timer.h"
 #include "supervisor/observer/vitals_meter.h"
 #include "supervisor/output/output_parser.h"
@@ -27,8 +27,8 @@ class ReportSender {
   void noteRecords(const ParsedProgress& recorded);
   void noteMove();
   void noteCheckpoint(ReportedCheckpoint checkpoint);
-  void noteLook(Look look);
-  void noteStorage(std::string trouble, bool lookAdvances);
+  void noteScan(ScanResult scanResult);
+  void noteStorage(std::string trouble, bool scanAdvances);
   void noteWriterFinished();
   void noteSaving(bool saving);
   // Returns whether this pod or another is writing a save.
@@ -53,7 +53,7 @@ class ReportSender {
   bool flush(Duration limit);
 
  private:
-  bool hasNews() const { return checkpoint_ || lookIsNews_ || sentVersion_ != version_ || owesStop(); }
+  bool hasNews() const { return checkpoint_ || scanIsNews_ || sentVersion_ != version_ || owesStop(); }
   bool owesStop() const {
     return flushing_ && process_ && process_->state == ProcessReport::State::Stopped &&
            takenProcess_ != processToReport();
@@ -66,7 +66,7 @@ class ReportSender {
   // Lets go of the lock while it measures. Returns the stacks, if they were asked for.
   std::optional<StackReport> measure(std::unique_lock<std::mutex>& lock);
   Report compose();
-  void readAnswer(const HttpAnswer& answer, const Report& sent, std::uint64_t version);
+  void readAnswer(const net::Response& answer, const Report& sent, std::uint64_t version);
 
   ReportClient client_;
   DirectiveInbox* inbox_;
@@ -82,10 +82,10 @@ class ReportSender {
   std::uint64_t version_ = 0;  // of the steps and metrics in parsed_
   std::uint64_t sentVersion_ = 0;
   std::optional<ReportedCheckpoint> checkpoint_;
-  std::optional<Look> look_;
-  bool lookIsNews_ = false;
+  std::optional<ScanResult> scanResult_;
+  bool scanIsNews_ = false;
   std::string storageTrouble_;
-  bool lookAdvances_ = false;
+  bool scanAdvances_ = false;
   bool savesBeforeStop_ = false;
   bool othersSave_ = false;
   std::optional<bool> saving_;

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "api/timing.h"
 #include "supervisor/observer/open_saves.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr Duration kLongestStandstill = 10s;
 constexpr Duration kOpenFilesInterval = 200ms;
 constexpr Duration kLongestScanWait = 500ms;
 constexpr Duration kLongestPauseInTheBackground = 2s;
@@ -54,7 +54,7 @@ SaveWait::State SaveWait::evaluate(Time lastStep) {
 
   // The scanner also sees a save between two of its files, and one that other pods write.
   const std::optional<bool> grows = scanner_.followedSaveGrows();
-  const bool isWriting = !filesWereClosed_ && since(grewAt_) < kLongestStandstill;
+  const bool isWriting = !filesWereClosed_ && since(grewAt_) < kTimeToAnswerUnderLoad;
   if (isWriting || grows == true) return since(*firstAskedAt_) < grace_ ? State::Saving : State::CutShort;
   if (!filesWereClosed_) return State::CutShort;
   return grows || since(askedAt_) > kLongestScanWait ? State::Done : state_;

@@ -107,8 +107,6 @@ void VitalsMeter::measure(Vitals& vitals) {
     };
     ranks_.measure(processes, traffic, vitals);
   }
-  if (!vitals.blocked) vitals.blocked = 0s;
-  if (saveSignal_ != 0 && !vitals.handlesSaveSignal) vitals.handlesSaveSignal = false;
   vitals.idle = std::chrono::floor<Duration>(measuredAt_ - busyAt_);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "progress/report.h"
+#include "protocol/report.h"
 #include "supervisor/observer/group_probe.h"
 #include "supervisor/observer/rank_meter.h"
 #include "supervisor/system.h"

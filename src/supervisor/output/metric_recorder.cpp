@@ -1,6 +1,6 @@
 #include "supervisor/output/metric_recorder.h"
 
-#include "progress/report.h"
+#include "protocol/report.h"
 #include "supervisor/output/vocabulary.h"
 
 namespace trainingjob::output {

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/text.h"
-#include "progress/report.h"
+#include "protocol/report.h"
 #include "supervisor/output/column_table.h"
 #include "supervisor/output/custom_pattern.h"
 #include "supervisor/output/drawn_bar.h"

@@ -1,5 +1,7 @@
 #include "supervisor/records/csv_log.h"
 
+#include <csv.h>
+
 #include <algorithm>
 #include <fstream>
 
@@ -25,13 +27,18 @@ std::string headingOf(std::ifstream& file) {
   return start.substr(0, start.find('\n'));
 }
 
-std::vector<std::string_view> cellsIn(std::string_view line) {
-  auto cells = split(line, ',');
-  if (line.ends_with(',')) cells.emplace_back();
-  for (std::string_view& cell : cells) {
-    cell = trim(cell);
-    if (cell.size() > 1 && cell.front() == '"' && cell.back() == '"') cell = cell.substr(1, cell.size() - 2);
-  }
+using Cells = std::vector<std::string>;
+
+Cells cellsIn(std::string_view line) {
+  const auto addCell = [](void* text, std::size_t length, void* cells) {
+    static_cast<Cells*>(cells)->emplace_back(static_cast<const char*>(text), length);
+  };
+  Cells cells;
+  csv_parser parser{};
+  csv_init(&parser, 0);
+  csv_parse(&parser, line.data(), line.size(), addCell, nullptr, &cells);
+  csv_fini(&parser, addCell, nullptr, &cells);
+  csv_free(&parser);
   return cells;
 }
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <protozero/pbf_reader.hpp>
 
 #include "base/text.h"
 #include "supervisor/output/column_table.h"
@@ -20,42 +21,6 @@ constexpr std::uint64_t kHeaderBytes = 12, kFooterBytes = 4;
 constexpr std::uint64_t kLargestOfScalars = 4096;
 constexpr int kMostRecordsAtOnce = 20'000;
 
-struct Field {
-  std::uint64_t number = 0;
-  std::uint64_t integer = 0;
-  std::string_view bytes;
-};
-
-std::optional<std::uint64_t> takeVarint(std::string_view& bytes) {
-  std::uint64_t value = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  return std::nullopt;
-}
-
-std::vector<Field> fieldsOf(std::string_view message) {
-  enum WireType { Varint = 0, Fixed64 = 1, Bytes = 2, Fixed32 = 5 };
-  std::vector<Field> fields;
-  while (const auto key = takeVarint(message)) {
-    const std::uint64_t type = *key & 7;
-    const auto integer = type == Varint || type == Bytes ? takeVarint(message) : 0;
-    const std::uint64_t length = type == Bytes ? integer.value_or(0) : type == Fixed64 ? 8 : type == Fixed32 ? 4 : 0;
-    if (!integer || length > message.size()) break;
-    fields.push_back({*key >> 3, *integer, message.substr(0, length)});
-    message.remove_prefix(length);
-  }
-  return fields;
-}
-
-Field fieldOf(const std::vector<Field>& fields, std::uint64_t number) {
-  const auto found = std::ranges::find(fields, number, &Field::number);
-  return found != fields.end() ? *found : Field{};
-}
-
 template <class Number>
 std::optional<Number> numberOf(std::string_view bytes) {
   static_assert(std::endian::native == std::endian::little);
@@ -65,26 +30,70 @@ std::optional<Number> numberOf(std::string_view bytes) {
   return number;
 }
 
+using protozero::pbf_reader;
+
+// These pair a field's number with its wire type, so that a field of another type is skipped.
+constexpr std::uint32_t varintField(int number) {
+  return protozero::tag_and_type(number, protozero::pbf_wire_type::varint);
+}
+constexpr std::uint32_t floatField(int number) {
+  return protozero::tag_and_type(number, protozero::pbf_wire_type::fixed32);
+}
+constexpr std::uint32_t bytesField(int number) {
+  return protozero::tag_and_type(number, protozero::pbf_wire_type::length_delimited);
+}
+
+std::optional<float> scalarOfTensor(pbf_reader tensor) {
+  constexpr int kType = 1, kContent = 4, kFloats = 5, kFloatType = 1;
+  bool holdsFloats = false;
+  std::optional<float> scalar;
+  while (tensor.next()) {
+    switch (tensor.tag_and_type()) {
+      case varintField(kType): holdsFloats = tensor.get_enum() == kFloatType; break;
+      case bytesField(kContent):
+      case bytesField(kFloats): scalar = numberOf<float>(tensor.get_bytes()); break;
+      case floatField(kFloats): scalar = tensor.get_float(); break;
+      default: tensor.skip();
+    }
+  }
+  return holdsFloats ? scalar : std::nullopt;
+}
+
 // PyTorch writes a plain float, and TensorFlow a tensor of one.
-std::optional<double> scalarOf(const std::vector<Field>& value) {
-  constexpr int kSimpleValue = 2, kTensor = 8, kType = 1, kContent = 4, kFloats = 5, kFloatType = 1;
-  if (const auto simple = numberOf<float>(fieldOf(value, kSimpleValue).bytes)) return simple;
-  const auto tensor = fieldsOf(fieldOf(value, kTensor).bytes);
-  if (fieldOf(tensor, kType).integer != kFloatType) return std::nullopt;
-  const std::string_view content = fieldOf(tensor, kContent).bytes;
-  return numberOf<float>(content.empty() ? fieldOf(tensor, kFloats).bytes : content);
+void addScalar(pbf_reader value, output::Reading& entry) {
+  constexpr int kTag = 1, kSimpleValue = 2, kTensor = 8;
+  protozero::data_view tag;  // into the record, since the entry keeps only a view
+  std::optional<float> scalar;
+  while (value.next()) {
+    switch (value.tag_and_type()) {
+      case bytesField(kTag): tag = value.get_view(); break;
+      case floatField(kSimpleValue): scalar = value.get_float(); break;
+      case bytesField(kTensor): scalar = scalarOfTensor(value.get_message()); break;
+      default: value.skip();
+    }
+  }
+  if (scalar && !tag.empty()) output::addCell({tag.data(), tag.size()}, *scalar, entry);
 }
 
 output::Reading entryOf(std::string_view record) {
-  constexpr int kStep = 2, kSummary = 5, kTag = 1;
-  const auto event = fieldsOf(record);
+  constexpr int kStep = 2, kSummary = 5, kValue = 1;
   output::Reading entry;
-  for (const Field& each : fieldsOf(fieldOf(event, kSummary).bytes)) {
-    const auto value = fieldsOf(each.bytes);
-    const std::string_view tag = fieldOf(value, kTag).bytes;
-    if (const auto scalar = scalarOf(value); scalar && !tag.empty()) output::addCell(tag, *scalar, entry);
+  std::uint64_t step = 0;
+  try {
+    for (pbf_reader event(record.data(), record.size()); event.next();) {
+      if (event.tag_and_type() == varintField(kStep)) {
+        step = event.get_uint64();
+      } else if (event.tag_and_type() == bytesField(kSummary)) {
+        for (pbf_reader summary = event.get_message();
+             summary.next(kValue, protozero::pbf_wire_type::length_delimited);)
+          addScalar(summary.get_message(), entry);
+      } else {
+        event.skip();
+      }
+    }
+  } catch (const protozero::exception&) {
+    return {};
   }
-  const std::uint64_t step = fieldOf(event, kStep).integer;
   // Megatron and DeepSpeed plot these against another count than the step.
   static const RE2 kOtherAxis("(?i)samples|tokens");
   const bool isOfSteps = entry.metrics.empty() || !RE2::PartialMatch(entry.metrics.front().name, kOtherAxis);

@@ -1,6 +1,6 @@
 #include "supervisor/records/record_progress.h"
 
-#include "progress/report.h"
+#include "protocol/report.h"
 
 namespace trainingjob::records {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "progress/stacks.h"
+#include "protocol/stacks.h"
 
 namespace trainingjob {
 namespace {

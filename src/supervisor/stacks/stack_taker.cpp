@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <thread>
 
+#include "api/timing.h"
 #include "supervisor/stacks/python_dump.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr Duration kLongestWaitForGil = 2s;
 constexpr Duration kTimeToDumpWithoutGil = 300ms;
 
 using Dumps = std::map<pid_t, std::vector<PythonThread>>;
@@ -24,7 +24,7 @@ Dumps dumpAll(const std::vector<ProcessInfo>& processes) {
     if (agent && agent->askForDump()) pending.emplace(process.pid, *agent);
   }
   Dumps dumps;
-  for (const SteadyTime askedAt = steadyNow(); !pending.empty() && since(askedAt) < kLongestWaitForGil;) {
+  for (const SteadyTime askedAt = steadyNow(); !pending.empty() && since(askedAt) < kTimeToAnswer;) {
     std::this_thread::sleep_for(20ms);
     std::erase_if(pending, [&](const auto& entry) {
       const std::string text = entry.second.dump();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "progress/stacks.h"
+#include "protocol/stacks.h"
 #include "supervisor/stacks/ranks.h"
 
 namespace trainingjob {

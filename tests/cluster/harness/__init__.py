@@ -8,12 +8,13 @@ from .metrics import Metrics
 from .namespace import Namespace
 from .operator import Operator
 from .pod import Pod
-from .specs import BUSYBOX, busybox_job, busybox_template, merge, preferring, spread
+from .specs import BUSYBOX, NEW_PODS, busybox_job, busybox_template, merge, preferring, spread
 from .training import TRAINING_TIMEOUT, example_job, training_job
 from .waiting import holds_for, wait_until
 
 __all__ = [
     "BUSYBOX",
+    "NEW_PODS",
     "TRAINING_TIMEOUT",
     "ApiError",
     "Cluster",

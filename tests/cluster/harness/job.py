@@ -20,7 +20,9 @@ class Job:
         return self.api.find(self.path)
 
     def status(self):
-        return self.api.get(self.path).get("status", {})
+        """With the controller's records unpacked. They leave out whatever is zero, false or empty."""
+        status = self.api.get(self.path).get("status", {})
+        return status | {"records": json.loads(status["records"])} if "records" in status else status
 
     def phase(self):
         return self.status().get("phase")
@@ -31,10 +33,17 @@ class Job:
     def causes(self):
         return [failure["cause"] for failure in self.status().get("failures", [])]
 
-    def pods(self, **labels):
-        """Narrowed by any of role, index and attempt."""
+    def pods(self, attempt=None, **labels):
+        """Narrowed by any of role, index and attempt. An attempt that runs also has the pods that it has kept."""
         selector = ",".join(f"trainingjob.dev/{key}={value}" for key, value in {"job": self.name, **labels}.items())
-        return self.namespace.pods(selector)
+        status = self.status() if attempt and self.get() else {}
+        record = status.get("records", {}).get("attempt", {})
+        keeps = status.get("attempt") == attempt and "kept" in record.get("pods", {}) and "Running" in record["stage"]
+
+        def is_kept(pod):
+            return keeps and pod.live and not pod.deleting and "trainingjob.dev/standby" not in pod.labels
+
+        return [pod for pod in self.namespace.pods(selector) if attempt in (None, pod.attempt) or is_kept(pod)]
 
     def live_pods(self, **labels):
         return [pod for pod in self.pods(**labels) if pod.live]

@@ -82,8 +82,18 @@ class Pod:
         where = ["-n", self.metadata["namespace"], self.name, "-c", container or self._first_container]
         return self.cluster.kubectl("exec", *where, "--", "sh", "-c", script, check=check)
 
-    def environment(self):
-        return dict(entry.split("=", 1) for entry in self.exec("cat /proc/1/environ").split("\0") if entry)
+    def environment(self, attempt=None):
+        """That of the container, or of the command that its supervisor has started for that attempt."""
+
+        def probe():
+            pid = (
+                f"$(grep -l TRAINING_ATTEMPT={attempt} /proc/[0-9]*/environ | head -1)"
+                if attempt
+                else "/proc/1/environ"
+            )
+            return self.exec(f"cat {pid} </dev/null")
+
+        return dict(entry.split("=", 1) for entry in wait_until(probe, "its environment").split("\0") if entry)
 
     def release(self, gate, content=""):
         """Lets a busybox script past `await GATE`."""

@@ -8,7 +8,7 @@ from .waiting import wait_until
 
 
 class SavingJob(Job):
-    def __init__(self, namespace, script, mode="NewPods", attempts=1, recovery=None, **spec):
+    def __init__(self, namespace, script, mode="InPlace", attempts=1, recovery=None, **spec):
         """The chief runs the script in that many attempts. Keywords are merged into the job's spec."""
         source = f"from saver import *\nfirst_run({attempts})\n{textwrap.dedent(script)}"
         recovery = {"restartMode": mode, **(recovery or {})}

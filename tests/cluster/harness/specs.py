@@ -4,12 +4,14 @@ import textwrap
 
 BUSYBOX = "lab.test/busybox:1"
 
+NEW_PODS = {"restartMode": "NewPods"}
+
 # Every script can use these. The trap is needed because process 1 ignores a signal that has no handler.
 SHELL_PRELUDE = """\
 trap 'exit 143' TERM
 idle() { while :; do sleep 3600 & wait $!; done; }
 await() { until [ -e "/tmp/$1" ]; do sleep 0.2; done; }
-await_exit() { await exit; exit "$(cat /tmp/exit)"; }
+await_exit() { await exit; code=$(cat /tmp/exit); rm /tmp/exit; exit "$code"; }
 report() {
   wget -q -O /dev/null --header "Authorization: Bearer $(cat "$TRAINING_REPORT_TOKEN_FILE")" \\
     --header 'Content-Type: application/json' --post-data "$1" "$TRAINING_REPORT_URL"

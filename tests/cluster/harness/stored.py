@@ -1,9 +1,13 @@
 """What of a job must come through when another version of the controller takes it over."""
 
+import re
+
 # What a job that trains changes by itself.
-MOVING = ("progress", "progressSummary", "checkpoint", "previousCheckpoint", "recovery")
+MOVING = ("progress", "progressSummary", "checkpoint", "previousCheckpoint")
 # A version may say these in its own way. Whether it understood them shows in what it does next.
 RESTATED = ("attemptState", "conditions", "observedGeneration")
+# What earlier releases kept beside the fields for users, and is now in `records`. A unit test follows each field.
+MOVED = re.compile(r"\.(recovery|saves|goodput|notices|active\w+|size\.first|spares\.(?!desired|ready)\w+)\b")
 A_YEAR = 365 * 24 * 3600
 
 
@@ -13,16 +17,6 @@ def leaves(value, path=""):
         return {path: value}
     children = value.items() if isinstance(value, dict) else enumerate(value)
     return {where: leaf for key, child in children for where, leaf in leaves(child, f"{path}.{key}").items()}
-
-
-def known_to(schema, value):
-    """The value without the fields that the schema lacks."""
-    if isinstance(value, list):
-        return [known_to(schema["items"], each) for each in value]
-    if not isinstance(value, dict) or "properties" not in schema:
-        return value
-    fields = schema["properties"]
-    return {key: known_to(fields[key], each) for key, each in value.items() if key in fields}
 
 
 def rewritten_status(job):
@@ -40,7 +34,10 @@ def assert_whole(before, after, training=False):
         return leaves({**kept, "conditions": {each["type"]: each["status"] for each in status["conditions"]}})
 
     old, new = facts(before), facts(after)
+    old = {path: value for path, value in old.items() if not MOVED.match(path)}
     assert {path: new.get(path) for path in old} == old
+    restarts = [each.get("recovery", {}).get("restartsByCause") for each in (before, after["records"])]
+    assert restarts[0] == restarts[1]
     for key in ("progress", "checkpoint") if training else ():
         assert after[key]["step"] >= before[key]["step"]
 

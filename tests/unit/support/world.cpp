@@ -1,11 +1,12 @@
 #include "support/world.h"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 
 #include "base/json.h"
-#include "lifecycle/directives.h"
-#include "progress/resident.h"
+#include "lifecycle/policy/directives.h"
+#include "progress/command_state.h"
 #include "support/jobs.h"
 
 namespace trainingjob {
@@ -40,9 +41,12 @@ bool World::step() {
     job.spec = jobWith(specPatch_, stored).spec;
   const bool changed = std::exchange(job.status, stored) != stored;
   if (progress.attempt() != stored.attempt) progress = Progress(stored.attempt);
-  podGroupDeleted &= next.status.attemptState.stage == Stage::Stopping;
+  podGroupDeleted &= next.status.records.attempt.isIn<stage::Stopping>();
   wakeAt = next.wakeAt;
-  for (const Event& event : next.events) eventReasons.push_back(event.reason);
+  for (const Event& event : next.events) {
+    if (event.reason == "InternalError") throw std::logic_error(event.message);
+    eventReasons.push_back(event.reason);
+  }
   jobDeleted |= next.deleteJob;
   for (const Deletion& deletion : next.replicas.remove) {
     Pod& deleted = pods.at(deletion.pod);
@@ -56,22 +60,21 @@ bool World::step() {
   for (const PodId& id : next.notifiers.create) noticePods[id] = {.id = id};
   for (const PodId& id : next.board.create) boardPods[id] = {.id = id};
   if (createError) return changed;
-  const bool resident = job.spec.recovery.restartMode == RestartMode::InPlace && job.spec.supervise;
   std::vector<PodId> created = next.replicas.create;
-  created.insert(created.end(), next.createSpares.begin(), next.createSpares.end());
+  created.insert(created.end(), next.createStandbys.begin(), next.createStandbys.end());
   for (const PodId& id : created) {
     const auto size = stored.sharedMemory.find(id.replica.role);
-    const bool looks = job.spec.checkpoint.isFolder() && job.spec.roles.at(id.replica.role).hasCommand;
+    const bool supervised = job.spec.supervise && job.spec.roles.at(id.replica.role).hasCommand;
+    const bool scans = supervised && job.spec.checkpoint.isFolder();
     pods[id] = {.name = podName(job.name, job.uid, id),
                 .id = id,
                 .createdAt = now,
-                .supervised = resident || looks,
-                .resident = resident,
-                .logsWhenCutOff = resident,
+                .supervised = supervised,
+                .madeAsStandby = standsBy(stored, id),
                 .grace = 30s,
-                .saveGrace = looks ? std::optional(job.spec.checkpoint.saveGrace) : std::nullopt,
+                .saveGrace = scans ? std::optional(job.spec.checkpoint.saveGrace) : std::nullopt,
                 .sharedMemory = size != stored.sharedMemory.end() ? size->second : Bytes{},
-                .queued = !stored.attemptState.pods.kueueQueue.empty()};
+                .queued = !stored.records.attempt.pods.kueueQueue.empty()};
   }
   return changed || learnt || !created.empty() || !next.replicas.remove.empty() || !next.board.create.empty();
 }
@@ -87,7 +90,7 @@ bool World::gather(const Inquiries& wanted) {
   }
   for (const PodId& id : wanted.readEvents) {
     (pods.at(id).startWatch = startEvents[id.replica.name()])->checkedAt = now;
-    ++eventLooks;
+    ++eventReads;
   }
   for (const PodId& id : wanted.lookUp) {
     if (!hiddenPods.contains(id)) absentPods.insert(id);
@@ -109,14 +112,19 @@ void World::pass(Duration time) {
 
 Duration World::sleep() {
   const Time start = now;
-  for (bool onlyLooked = true; onlyLooked && now < start + 24h;) {
-    const Status before = status();
-    pass(wakeAt.value_or(now) - now);
-    onlyLooked = status() == before && wakeAt && std::ranges::any_of(pods, [](const auto& entry) {
-                   return entry.second.startWatch && !entry.second.running && !entry.second.deleted();
-                 });
-  }
+  const Status before = status();
+  const auto podsNow = [&] {
+    return std::pair(wanted(), std::ranges::count(pods | std::views::values, false, &Pod::gone));
+  };
+  const auto podsBefore = podsNow();
+  while (wakeAt && now < start + 24h && status() == before && podsNow() == podsBefore) pass(*wakeAt - now);
   return now - start;
+}
+
+Duration World::backOff() {
+  const Attempt& attempt = status().records.attempt;
+  const auto waits = [](const auto& entry) { return entry.second.createAt.has_value(); };
+  return attempt.active() && std::ranges::none_of(attempt.pods.replacements, waits) ? 0s : sleep();
 }
 
 void World::edit(const std::string& specPatch) {
@@ -180,29 +188,29 @@ void World::crash(const std::string& replica, const std::string& log) {
 }
 
 void World::obey() {
-  for (auto& [id, resident] : pods) {
-    if (!resident.running || resident.deleted() || frozen.contains(id.replica.name())) continue;
+  for (auto& [id, each] : pods) {
+    if (!each.running || each.deleted() || frozen.contains(id.replica.name())) continue;
     const Directive directive = directiveFor(job, id);
-    if (directive.order == Directive::Order::Exit && resident.command && resident.command->failure) {
-      markExited(resident, resident.command->failure->code, resident.command->failure->message);
+    if (directive.order == Directive::Order::Exit && each.command && each.command->failure) {
+      markExited(each, each.command->failure->code, each.command->failure->message);
       continue;
     }
-    if (isRankless(status(), id)) {
-      recordProcess({id.attempt - 1, ProcessReport::State::Stopped}, now, resident);
+    if (standsBy(status(), id)) {
+      recordProcess({id.attempt - 1, ProcessReport::State::Stopped}, now, each);
       continue;
     }
     // A new pod starts by itself, and a supervisor that has nothing to do repeats itself.
-    ProcessReport process{.attempt = resident.command ? resident.command->attempt : status().attempt};
+    ProcessReport process{.attempt = each.command ? each.command->attempt : status().attempt};
     if (directive.order == Directive::Order::Run) process = {directive.attempt};
     if (directive.order == Directive::Order::Stop) process = {directive.attempt, ProcessReport::State::Stopped};
-    recordProcess(process, now, resident);
+    recordProcess(process, now, each);
   }
   settle();
 }
 
 void World::failInPlace(const std::string& replica, const Diagnosis& diagnosis) {
   const int attempt = status().attempt;
-  const LastWords words{.diagnosis = diagnosis, .run = LastWords::Run{attempt, now}};
+  const ExitReport words{.diagnosis = diagnosis, .run = ExitReport::Run{attempt, now}};
   recordProcess({attempt, ProcessReport::State::Ended, 1, formatTerminationMessage("", words)}, now, pod(replica));
   settle();
 }

@@ -31,12 +31,14 @@ class World {
   void report(const std::string& replica, const std::string& body);
   // Runs the attempt, fails a replica, and lets the others stop.
   void crash(const std::string& replica = "worker-0", const std::string& log = "");
-  // Each resident supervisor that is not frozen does as it is directed, and says so.
+  // Each supervisor that is not frozen does as it is directed, and says so.
   void obey();
-  // The command fails, and its resident supervisor stays.
+  // The command fails, and its supervisor stays.
   void failInPlace(const std::string& replica, const Diagnosis& diagnosis = {Cause::Unknown, "it broke"});
-  // Passes the time until the plan's wake-up, but for those that only read Events, and returns how long that was.
+  // Passes the time from one wake-up to the next until a plan changes something, and returns how long that was.
   Duration sleep();
+  // Sleeps only if the job or one of its replicas backs off.
+  Duration backOff();
 
   // These do not.
   void markExited(Pod& exited, int code, const std::string& log = "") const;
@@ -58,7 +60,7 @@ class World {
   std::set<PodId> hiddenPods;               // that a look-up finds, though the watch has lost them
   std::set<PodId> absentPods;
   std::map<std::string, StartWatch> startEvents;  // by replica
-  int eventLooks = 0;
+  int eventReads = 0;
   std::map<std::string, Time> faultyNodes;
   bool mostNodesSilent = false;
   bool podGroupDeleted = false;

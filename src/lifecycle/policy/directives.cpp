@@ -1,0 +1,41 @@
+#include "lifecycle/policy/directives.h"
+
+namespace trainingjob {
+namespace {
+
+Directive::Order orderFor(const Job& job, const PodId& id) {
+  using enum Directive::Order;
+  const Attempt& attempt = job.status.records.attempt;
+  if (!job.unreadable.empty()) return Hold;
+  if (job.deleting || job.status.finished()) return Exit;
+  const Replica replica = replicaOf(job.status, id);
+  if (!isInUse(job.status, id) || attempt.abandoned(replica)) return Exit;
+  if (standsBy(job.status, id)) return Hold;
+  if (const auto* saving = std::get_if<stage::Saving>(&attempt.stage)) {
+    if (!replica.trains()) return Hold;
+    return saving->signalTime ? Save : Prepare;
+  }
+  if (attempt.isIn<stage::Running>()) return Run;
+  if (!attempt.isIn<stage::Provisioning>())
+    return attempt.stop() != nullptr && attempt.stop()->podsStay.contains(replica) ? Stop : Exit;
+  if (attempt.run.awaitsScan()) return replica == job.spec.chief() ? Scan : Hold;
+  // In a kept pod, a rank would start long before those in new ones, and time out waiting for them.
+  return attempt.pods.kept.contains(replica) ? Hold : Run;
+}
+
+}  // namespace
+
+Directive directiveFor(const Job& job, const PodId& id) {
+  const Status& status = job.status;
+  Directive directive{orderFor(job, id), status.attempt};
+  const bool starts = directive.order == Directive::Order::Scan || directive.order == Directive::Order::Run;
+  directive.fence = starts && status.records.recovery.fenceDueSince && replicaOf(status, id) == job.spec.chief();
+  directive.peerLost = status.records.attempt.isIn<stage::Stopping>() && status.records.attempt.stop()->peerLost;
+  return directive;
+}
+
+RunValues runValuesOf(const Status& status) {
+  return {status.attempt, status.records.attempt.run.resumeFrom, status.records.attempt.pods.kept};
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,40 @@
+#include "lifecycle/stages/history.h"
+
+#include "base/text.h"
+#include "progress/goodput.h"
+#include "progress/history.h"
+
+namespace trainingjob {
+namespace {
+
+constexpr std::size_t kMaxHistoryMessageBytes = 200;
+
+Explanation whyAttemptEnded(const Planning& p) {
+  if (p.attempt.failed() && !p.status.failures.empty()) {
+    const Failure& failure = p.status.failures.back();
+    return {nameOf(failure.cause), failure.replica.name() + ": " + failure.message};
+  }
+  if (p.attempt.stop() != nullptr) return {nameOf(p.attempt.stop()->reason), p.attempt.stop()->message};
+  const Condition* failed = p.status.condition("Failed");
+  return failed != nullptr ? Explanation{failed->reason, failed->message} : Explanation{"Succeeded", ""};
+}
+
+}  // namespace
+
+void recordAttempt(Planning& p) {
+  auto& history = p.next.history;
+  if (p.status.attempt == 0 || (!history.empty() && history.back().attempt == p.status.attempt)) return;
+  const Explanation why = whyAttemptEnded(p);
+  AttemptRecord record = recordOfAttempt(p.status, p.now);
+  record.reason = why.reason;
+  record.message = printable(why.message, kMaxHistoryMessageBytes);
+  history.push_back(std::move(record));
+  if (history.size() > kMaxAttemptsKept) history.erase(history.begin());
+}
+
+void closeGoodputAccount(Planning& p) {
+  p.nextRecords.goodput = goodputAfterAttempt(p.status, p.now);
+  p.nextAttempt.pods.placedTime.reset();
+}
+
+}  // namespace trainingjob

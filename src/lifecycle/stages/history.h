@@ -1,0 +1,14 @@
+#pragma once
+
+#include "lifecycle/planning.h"
+
+// What is kept of an attempt that has ended.
+namespace trainingjob {
+
+// Adds the attempt to status.history, once. Call it before closeGoodputAccount().
+void recordAttempt(Planning& p);
+
+// Adds the attempt's time to the job's, once.
+void closeGoodputAccount(Planning& p);
+
+}  // namespace trainingjob

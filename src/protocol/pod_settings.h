@@ -1,0 +1,42 @@
+#pragma once
+
+#include "api/scan_result.h"
+#include "launch/launch.h"
+
+// What a supervisor needs in order to follow directives, and to run its command again for a later attempt. Pure.
+namespace trainingjob {
+
+// What the controller tells a supervisor when it makes the pod, as the value of --directed.
+struct PodSettings {
+  PodIdentity identity;
+  int firstAttempt = 0;                   // which runs at once, on the pod's own variables,
+  bool standsBy = false;                  // or else when it is directed to
+  Seconds grace = kUsualGrace;            // between SIGTERM and SIGKILL
+  std::optional<Seconds> stretchedGrace;  // the same while the group saves, if that is longer
+  Seconds saveGrace{};                    // for which SIGTERM waits for a save
+  std::optional<SaveSignal> saveSignal;   // if it takes part in planned saves
+  bool restartsAlone = false;             // so no planned save follows its pod's deletion
+  bool clearsSharedMemory = false;        // /dev/shm is the operator's, and no other container has it
+  std::vector<std::string> ownValues;     // the variables of a run that the user has set, and that keep their value
+  std::string checkpointDir;              // if set, a directive may name only a checkpoint under it,
+  std::string firstCheckpoint;            // or this one
+  bool keepsCopy = true;
+  std::optional<SaveMemory> saveMemory;  // for the scan before the first attempt, in a pod that may be the chief's
+};
+
+std::string formatPodSettings(const PodSettings& settings);
+// Empty when the text is not one.
+std::optional<PodSettings> parsePodSettings(std::string_view text);
+
+// Whether the controller could have sent these values to that pod.
+bool isPlausible(const PodSettings& settings, const RunValues& run);
+
+struct Command {
+  std::vector<std::string> words;
+  std::map<std::string, std::string> environment;
+};
+
+// Takes the command as the kubelet gave it, and returns it ready to execute. `run` is empty for the first attempt.
+Command commandFor(const PodSettings& settings, Command given, const std::optional<RunValues>& run);
+
+}  // namespace trainingjob

@@ -1,0 +1,86 @@
+#include "protocol/stacks.h"
+
+#include "api/codec.h"
+#include "base/text.h"
+
+namespace trainingjob {
+
+template <>
+struct codec::Fields<ProcessStack> {
+  static void list(auto& value, auto&& field) {
+    field("kind", value.kind);
+    field("count", value.count);
+    field("rank", value.rank);
+    field("place", value.place);
+    field("waitsIn", value.waitsIn);
+    field("stopped", value.stopped);
+    field("frames", value.frames);
+  }
+};
+
+template <>
+struct codec::Fields<StackReport> {
+  static void list(auto& value, auto&& field) {
+    field("askedAt", value.askedAt);
+    field("stacks", value.stacks);
+  }
+};
+
+namespace {
+
+constexpr std::size_t kMaxFramesKept = 256;
+constexpr int kMaxAlikeInAPod = 10'000;
+
+std::string printableLines(std::string_view text) {
+  std::string lines;
+  for (const std::string_view line : split(text, '\n')) {
+    const std::string clean = printable(line, 2 * kMaxPlaceBytes);
+    if (lines.size() + clean.size() >= kMaxFramesBytes) break;
+    if (!clean.empty()) lines += clean + "\n";
+  }
+  return lines;
+}
+
+}  // namespace
+
+Json stacksToJson(const StackReport& report) { return codec::encode(report); }
+
+std::optional<StackReport> stacksFromJson(const Json& json) {
+  auto report = codec::tryDecode<StackReport>(json);
+  if (!report) return report;
+  report->stacks.resize(std::min(report->stacks.size(), kMaxStacksOfAPod));
+  for (ProcessStack& stack : report->stacks) {
+    stack.count = std::clamp(stack.count, 1, kMaxAlikeInAPod);
+    stack.place = printable(stack.place, kMaxPlaceBytes);
+    stack.waitsIn = printable(stack.waitsIn, kMaxPlaceBytes / 4);
+    stack.frames = printableLines(stack.frames);
+  }
+  return report;
+}
+
+void StackCollection::add(Replica replica, StackReport report) {
+  if (std::exchange(askedAt_, report.askedAt) != report.askedAt) {
+    answers_.clear();
+    frames_.clear();
+  }
+  std::vector<Entry>& entries = answers_[replica];
+  entries.clear();
+  for (ProcessStack& stack : report.stacks) {
+    std::string frames = std::exchange(stack.frames, {});
+    const std::uint64_t digest = stableHash(frames);
+    if (frames_.size() < kMaxFramesKept) frames_.try_emplace(digest, std::move(frames));
+    entries.push_back({std::move(stack), digest});
+  }
+}
+
+const std::vector<StackCollection::Entry>* StackCollection::answerOf(Replica replica, Time askedAt) const {
+  const auto found = answers_.find(replica);
+  return askedAt == askedAt_ && found != answers_.end() ? &found->second : nullptr;
+}
+
+const std::string& StackCollection::framesOf(const Entry& entry) const {
+  const auto found = frames_.find(entry.digest);
+  return found != frames_.end() ? found->second : entry.stack.place;
+}
+
+}  // namespace trainingjob

@@ -1,0 +1,99 @@
+#include "supervisor/keeper/command_run.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "supervisor/keeper/container.h"
+#include "supervisor/termination_message.h"
+
+namespace trainingjob {
+namespace {
+
+std::optional<Directive> directiveThatStarted(const SupervisorOptions& options, int attempt) {
+  if (!options.settings || attempt <= options.settings->firstAttempt) return std::nullopt;
+  return Directive{Directive::Order::Run, attempt};
+}
+
+}  // namespace
+
+std::unique_ptr<SharedState, CommandRun::Unmap> CommandRun::mapSharedState(const keeper::CommandState& state) {
+  void* memory = mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) cannotSupervise("mmap");
+  // With no initializer, so that the large arrays take no memory until they are used.
+  std::unique_ptr<SharedState, Unmap> shared(new (memory) SharedState);
+  shared->attempt = state.attempt;
+  shared->hasCommand = state.exists;
+  // Before the observer starts, or it would report a command as running.
+  if (state.end) {
+    shared->outcome.publish([&](Outcome& outcome) { outcome = {*state.end, wallNow()}; });
+    shared->stoppedThrough = state.attempt;
+  }
+  return shared;
+}
+
+void CommandRun::Unmap::operator()(SharedState* shared) const { munmap(shared, sizeof(SharedState)); }
+
+CommandRun::CommandRun(const SupervisorOptions& options, const keeper::CommandState& state,
+                       const std::optional<CommandPlan>& plan, const Inheritance& inheritance,
+                       std::set<pid_t>& observers)
+    : options_(options),
+      earlierOomKills_(countOomKills()),
+      shared_(mapSharedState(state)),
+      observer_(options, *shared_, observers, directiveThatStarted(options, state.attempt),
+                plan ? variableOf(*plan, "TRAINING_CHIEF_HOST") : "", plan ? variableOf(*plan, kResumeVariable) : ""),
+      command_(plan ? startCommand(*plan, inheritance, observer_.readyDescriptor(), *shared_) : StartedCommand()),
+      family_(command_.pid, observers),
+      relay_(std::move(command_.output), *shared_, observer_.cutOffNotice()) {
+  relay_.start();
+}
+
+bool CommandRun::noteReaped(pid_t pid, int waitStatus) {
+  observer_.noteReaped(pid, waitStatus);
+  if (!family_.noteReaped(pid)) return false;
+  endedAt_ = wallNow();
+  oomKilled_ = countOomKills() > earlierOomKills_;
+  return true;
+}
+
+void CommandRun::publishOutcome(const keeper::End& end, bool awaitsRestart) {
+  relay_.drain();
+  if (shared_->outcome.get() != nullptr) return;
+  shared_->outcome.publish(
+      [&](Outcome& outcome) { outcome = {end, endedAt_.value_or(wallNow()), oomKilled_, awaitsRestart}; });
+}
+
+void CommandRun::tell(const keeper::action::TellFailure& failure) {
+  publishOutcome(failure.end, /*awaitsRestart=*/true);
+  observer_.wake();
+  // For the processes that it has left behind.
+  relay_.start();
+}
+
+void CommandRun::tell(const keeper::action::TellStopped& stopped) {
+  publishOutcome(stopped.end);
+  shared_->stoppedThrough = stopped.throughAttempt;
+  observer_.wake();
+}
+
+void CommandRun::tell(const keeper::action::TellLeaving& leaving) {
+  if (!leaving.why.empty())
+    writeAll(STDERR_FILENO, finishOutput() + "trainingjob-supervisor: exiting, because " + leaving.why + "\n");
+  publishOutcome(leaving.end);
+  shared_->leaving = true;
+  observer_.wake();
+}
+
+std::string CommandRun::finishOutput() {
+  relay_.drain();
+  return relay_.lineBreak();
+}
+
+void CommandRun::writeTerminationLog() const {
+  if (options_.terminationLog.empty()) return;
+  const auto* composed = shared_->terminationMessage.get();
+  // Without an observer's, the message still has to say whether an exit 0 is a success.
+  writeSmallFile(options_.terminationLog,
+                 composed != nullptr ? composed->data() : composeTerminationMessage(options_, *shared_, "", 0));
+}
+
+}  // namespace trainingjob
