@@ -20,11 +20,11 @@ class Measure(NamedTuple):
 
 MEASURES = {
     "start": Measure("Apply to all pods created", "s", 1.2, "floor"),
-    "finish": Measure("Chief exits to all others deleted", "s", 0.5, "Job"),
+    "finish": Measure("Chief exits to all others deleted", "s", 0.3, "Job"),
     "restart": Measure("Failure to a whole new group", "s", 1.4, "floor"),
-    "fleet": Measure("250 jobs of 4 pods", "s", 1.2, "Job"),
+    "fleet": Measure("250 jobs of 4 pods", "s", 1.0, "Job"),
     "writes": Measure("API writes, start and teardown", "", 1.05, "floor"),
-    "cpu": Measure("Controller CPU, all but the restart", "s", 0.5, "Job"),
+    "cpu": Measure("Controller CPU, all but the restart", "s", 0.3, "Job"),
     "memory": Measure("Controller peak memory", "MiB", 0.25, "Job"),
 }
 
