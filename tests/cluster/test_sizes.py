@@ -60,14 +60,14 @@ def test_a_job_starts_as_large_as_fits_and_grows_when_there_is_room(namespace):
     job = namespace.run(TRAIN, roles=roles, checkpoint=checkpoint, scheduling={"startTimeoutSeconds": 20})
     pods = wait_size(job, 2)
     job.wait_condition("BelowSize", message="2 of 4 workers")
-    job.wait_pod(index=2, attempt=pods[0].attempt)
+    job.wait_pods(1, scout="true")
     holds_for(12, lambda: job.status()["attempt"] == pods[0].attempt, "the job staying at a size that it can run at")
 
     namespace.kubectl("delete", "quota", "room")
     assert "from 0" not in wait_size(job, 4)[0].logs()
     job.wait_condition("BelowSize", "False")
     assert job.status()["restarts"] == 0
-    assert not [pod for pod in job.pods() if "trainingjob.dev/scout" in pod.labels]
+    assert not job.live_pods(scout="true")
 
 
 def test_a_handler_alone_is_no_reason_to_stop_a_job_for_growing(namespace):

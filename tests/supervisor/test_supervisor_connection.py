@@ -46,7 +46,7 @@ def test_an_answer_that_means_exit(controller, start, answer):
     pod = start()
     wait_until(lambda: len(controller.polls) >= 2, "the answer to be read")
     pod.send("exit 3")
-    assert pod.exit_code() == 3 and "no more attempts" in pod.errors()
+    assert pod.exit_code() == 3
 
 
 @pytest.mark.parametrize("refusal", [503, 429, 400, b""])

@@ -57,7 +57,6 @@ void Relay::drain() {
 void Relay::run() {
   const auto block = std::make_unique_for_overwrite<char[]>(kBlockBytes);
   RateMeter rate;
-  const bool mayNap = std::ranges::all_of(pipes_, holdsATrickle);
   std::optional<SteadyTime> endedAt;
   int roundsAfterEnd = 0;
   while (!endedAt || pipes_[0].get() >= 0 || pipes_[1].get() >= 0) {
@@ -75,7 +74,8 @@ void Relay::run() {
     if (error.revents != 0) bytes += copyBlock(1, block.get());
     if (notice.revents != 0) writeCutOffNotice();
     if (drain.revents != 0) endedAt = steadyNow();
-    if (!endedAt && bytes > 0 && rate.isTrickleWith(bytes) && mayNap) awaitReadable(draining_.descriptor(), kRelayNap);
+    if (!endedAt && bytes > 0 && rate.isTrickleWith(bytes) && std::ranges::all_of(pipes_, holdsATrickle))
+      awaitReadable(draining_.descriptor(), kRelayNap);
   }
 }
 
