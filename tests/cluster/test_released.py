@@ -59,7 +59,8 @@ def test_pods_of_that_release_run_on_and_their_job_resumes_after_a_crash(take_ov
     pods = job.wait_pods(2)
     tokens = {replica: pod.request_token() for replica, pod in pods.items()}
 
-    for report in recording.reports:
+    # The rest were polls for a directive.
+    for report in (each for each in recording.reports if "order" not in json.loads(each["body"])):
         answer = controller.report(job, tokens[report["from"]], report["body"])
         assert (answer.status, json.loads(answer.text).get("ignored", [])) == (200, []), report
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "lifecycle/observe/group.h"
+#include "lifecycle/policy/restart_policy.h"
 
 // Which pods stay for the next attempt. All are kept at first, and each plan until that attempt starts lets go of
-// those that can no longer serve.#include "lifecycle/policy/restart_policy.h"
-
+// those that can no longer serve.
 namespace trainingjob {
 
 struct KeptPods {
