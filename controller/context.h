@@ -26,7 +26,7 @@ struct Context {
   PodReader& reader;
   const RenderSettings& render;
   const NodeCache& nodes;
-  FaultyNodes faultyNodes;
+  FaultyNodes faultyNodes{nodes};
   // Since when a report could have arrived without a break.
   Time listeningSince;
   // An uptime. Until then a new small job is starting, and big ones leave it room at the API server.

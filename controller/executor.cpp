@@ -40,7 +40,8 @@ Observation Executor::observe(const Job& job, const Progress& progress, Time lis
           .faultyNodes = context_.faultyNodes.of(job.ns, context_.loop.now()),
           .mostNodesSilent = context_.nodes.mostAreSilent(),
           .noticePods = context_.pods.podsOf(job, PodKind::Notifier),
-          .noticeCreateError = notifiers_.creator().errorOf(job)};
+          .noticeCreateError = notifiers_.creator().errorOf(job),
+          .clearedNodes = context_.faultyNodes.clearedFor(job, context_.loop.now())};
 }
 
 void Executor::act(const std::shared_ptr<const Job>& job, const Plan& plan) {

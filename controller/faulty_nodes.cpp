@@ -5,9 +5,7 @@
 namespace trainingjob {
 namespace {
 
-void dropOldFaults(FaultyNodes::Faults& faults, Time now) {
-  std::erase_if(faults, [&](const auto& fault) { return wholeSeconds(fault.second + kLongRun) <= now; });
-}
+bool isForgotten(Time faultTime, Time now) { return wholeSeconds(faultTime + kLongRun) <= now; }
 
 }  // namespace
 
@@ -17,20 +15,43 @@ std::vector<Failure> FaultyNodes::learnFrom(const Job& job, Time now) {
     // A node's clock that is far ahead must not ban it for longer.
     const bool recent = std::chrono::abs(now - failure.time) < kLongRun;
     if (failure.cause != Cause::Hardware || failure.node.empty() || !recent) continue;
-    for (auto& [ns, faults] : byNamespace_) dropOldFaults(faults, now);
+    for (auto& [ns, faults] : byNamespace_)
+      std::erase_if(faults, [&](const auto& entry) { return isForgotten(entry.second.time, now); });
     std::erase_if(byNamespace_, [](const auto& entry) { return entry.second.empty(); });
-    Faults& faults = byNamespace_[job.ns];
-    const auto [fault, isNew] = faults.try_emplace(failure.node, failure.time);
-    fault->second = std::max(fault->second, failure.time);
-    if (isNew) news.push_back(failure);
+
+    const bool wasFaulty = of(job.ns, now).contains(failure.node);
+    Fault& fault = byNamespace_[job.ns][{failure.node, job.uid}];
+    fault.time = std::max(fault.time, failure.time);
+    const auto& clearedAt = job.status.records.recovery.nodesClearedAt;
+    fault.withdrawnAt = clearedAt >= fault.time ? clearedAt : std::nullopt;
+    if (!wasFaulty && of(job.ns, now).contains(failure.node)) news.push_back(failure);
   }
   return news;
 }
 
-FaultyNodes::Faults FaultyNodes::of(const std::string& ns, Time now) const {
-  Faults faults = byNamespace_.contains(ns) ? byNamespace_.at(ns) : Faults();
-  dropOldFaults(faults, now);
-  return faults;
+FaultyNodes::Times FaultyNodes::of(const std::string& ns, Time now) const {
+  Times faulty;
+  if (!byNamespace_.contains(ns)) return faulty;
+  for (const auto& [key, fault] : byNamespace_.at(ns)) {
+    if (fault.withdrawnAt || isForgotten(fault.time, now) || nodes_.healthySince(key.first) >= fault.time) continue;
+    faulty[key.first] = std::max(faulty[key.first], fault.time);
+  }
+  return faulty;
+}
+
+FaultyNodes::Times FaultyNodes::clearedFor(const Job& job, Time now) const {
+  Times cleared;
+  const auto& avoided = job.status.records.recovery.avoidedNodes;
+  for (const auto& [node, until] : avoided) {
+    if (const auto since = nodes_.healthySince(node)) cleared[node] = *since;
+  }
+  if (avoided.empty() || !byNamespace_.contains(job.ns)) return cleared;
+  const Times faulty = of(job.ns, now);
+  for (const auto& [key, fault] : byNamespace_.at(job.ns)) {
+    if (fault.withdrawnAt && !faulty.contains(key.first))
+      cleared[key.first] = std::max(cleared[key.first], *fault.withdrawnAt);
+  }
+  return cleared;
 }
 
 std::vector<std::string> FaultyNodes::namespaces() const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "api/job.h"
+#include "controller/node_cache.h"
 
 namespace trainingjob {
 
@@ -13,15 +14,27 @@ namespace trainingjob {
 // for as long as the controller runs.
 class FaultyNodes {
  public:
-  using Faults = std::map<std::string, Time>;  // by node
+  using Times = std::map<std::string, Time>;  // by node
+
+  explicit FaultyNodes(const NodeCache& nodes) : nodes_(nodes) {}
 
   // Returns the job's failures that have made a node faulty.
   std::vector<Failure> learnFrom(const Job& job, Time now);
 
-  Faults of(const std::string& ns, Time now) const;
+  Times of(const std::string& ns, Time now) const;
+  // Returns when each node that the job avoids was cleared: by an administrator, or because the job that accused it
+  // proved to be at fault itself.
+  Times clearedFor(const Job& job, Time now) const;
   std::vector<std::string> namespaces() const;
 
  private:
+  struct Fault {
+    Time time;
+    std::optional<Time> withdrawnAt;
+  };
+  using Faults = std::map<std::pair<std::string, std::string>, Fault>;  // by the node and the job's UID
+
+  const NodeCache& nodes_;
   std::map<std::string, Faults> byNamespace_;
 };
 

@@ -48,6 +48,7 @@ void JobRunner::reconcile() {
   plannedAt_ = context_.loop.uptime();
   const auto next = std::make_shared<const Plan>(
       plan(*job_, executor_->observe(*job_, progress_, std::max(context_.listeningSince, refusedAt_))));
+  if (next->inquiries.takeStacks) progress_.askForStacks(*next->inquiries.takeStacks);
   if (!writer_->isDue(*job_, next->status)) return executor_->act(job_, *next);
   writer_->write(job_, next->status, [self = shared_from_this(), planned = job_, next](std::optional<Job> stored) {
     if (!self->retired_) self->actOnceStored(*planned, *next, std::move(stored));
@@ -83,7 +84,9 @@ void JobRunner::report(Replica source, const Report& report, std::function<void(
   progress_.record(source, report, context_.loop.now());
   // A stop may be waiting for each of these.
   const bool isStopping = !job_->status.records.attempt.active();
-  if (report.stacks || (isStopping && report.vitals && (report.vitals->saving || report.vitals->saveStep)))
+  const auto& request = progress_.stacks().request();
+  if ((report.stacks && request && !request->isRoutine) ||
+      (isStopping && report.vitals && (report.vitals->saving || report.vitals->saveStep)))
     podsChanged();
   if (!report.checkpoint || progress_.checkpoints().empty()) {
     context_.queue.addAfter(job_->key(), std::max(writer_->progressDueAt(), plannedAt_ + 1s) - context_.loop.uptime());

@@ -29,6 +29,9 @@ Json NodeCache::parse(std::string_view text) const {
 void NodeCache::apply(const Json& object) {
   const std::string& name = asText(child(object, "metadata", "name"));
   if (listed_) listed_->insert(name);
+  healthySince_.erase(name);
+  if (const auto time = asTime(child(object, "metadata", "annotations", kHealthySinceAnnotation)))
+    healthySince_[name] = *time;
   const auto since = silentSince(object);
   const bool noticeChanged = updateNotice(name, object);
   const bool silenceChanged = std::exchange(nodes_[name], since).has_value() != since.has_value();
@@ -72,8 +75,13 @@ void NodeCache::endList(std::uint64_t /*resourceVersion*/) {
 // Its pods stay as silent as they were.
 void NodeCache::forget(const std::string& name) {
   notices_.erase(name);
+  healthySince_.erase(name);
   const auto entry = nodes_.extract(name);
   if (entry && entry.mapped()) --silent_;
+}
+
+std::optional<Time> NodeCache::healthySince(const std::string& node) const {
+  return healthySince_.contains(node) ? std::optional(healthySince_.at(node)) : std::nullopt;
 }
 
 std::optional<Time> NodeCache::silenceOf(const std::string& node) const {

@@ -39,6 +39,8 @@ class NodeCache final : public kube::Store {
   // Since when the node has not answered. Empty if it does, or is not known.
   std::optional<Time> silenceOf(const std::string& node) const;
   std::optional<NodeNotice> noticeOf(const std::string& node) const;
+  // By an administrator's annotation.
+  std::optional<Time> healthySince(const std::string& node) const;
   bool mostAreSilent() const { return 2 * silent_ > nodes_.size(); }
 
  private:
@@ -51,6 +53,7 @@ class NodeCache final : public kube::Store {
   NoticeTaints moreTaints_;
   std::map<std::string, NodeNotice> notices_;
   std::map<std::string, std::optional<Time>> nodes_;  // since when each has been silent
+  std::map<std::string, Time> healthySince_;
   std::size_t silent_ = 0;
   std::optional<std::set<std::string>> listed_;
 };

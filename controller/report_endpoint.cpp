@@ -34,12 +34,9 @@ void takeReport(Context& context, const std::shared_ptr<JobRunner>& runner, cons
   report.complete &= !runner->job().status.records.attempt.isIn<stage::Saving, stage::Stopping>();
   ReportAnswer answer = report.vitals ? runner->progress().answerTo(replica, now) : ReportAnswer{};
   answer.ignored = report.ignored;
-  const auto stacksAskedAt = runner->job().status.records.stacksAskedAt;
-  if (report.vitals && stacksAskedAt && runner->progress().stacks().answerOf(replica, *stacksAskedAt) == nullptr)
-    answer.stacksAskedAt = stacksAskedAt;
-  // It would take the place of the answers to the present request.
-  if (report.stacks && report.stacks->askedAt != stacksAskedAt) report.stacks.reset();
-  if (report.stacks) answer.stacksAskedAt.reset();
+  if (report.stacks && report.stacks->askedAt == answer.stacksAskedAt) answer.stacksAskedAt.reset();
+  if (!replica.trains() || attempt < present || standsBy(runner->job().status, caller.id)) answer.stacksAskedAt.reset();
+
   // The runner keeps this until the checkpoint is stored, so this must not keep the runner.
   const auto finish = [runner = runner.get(), respond, answer, id = caller.id,
                        isDirected = report.process.has_value()](Stored stored) {

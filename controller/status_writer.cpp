@@ -61,8 +61,10 @@ std::optional<Job> StatusWriter::readAnswer(const Job& planned, const kube::Resp
   Job stored = response.ok() ? jobFromJson(parseJobs(response.body)) : Job{};
   if (stored.resourceVersion <= planned.resourceVersion) {
     const char* hint = response.status == 400 ? "; is the CRD older than the controller?" : "";
+    // The API server quotes a value that it finds invalid, which may be a tenant's text.
+    const std::string why = response.status == 422 ? "it is invalid" : response.message();
     if (response.status != 409 && response.status != 404)
-      spdlog::warn("{}: storing the status: {}{}", planned.key(), response.message(), hint);
+      spdlog::warn("{}: storing the status: {}{}", planned.key(), why, hint);
     return std::nullopt;
   }
   wroteAt_ = context_.loop.uptime();

@@ -150,16 +150,31 @@ enum class ScanState {
 template <>
 inline constexpr auto kNames<ScanState> = std::array{"NotAwaited", "Awaited", "Taken", "ChangedCheckpoint"};
 
+// How an attempt has shown its steps.
+struct StepTrail {
+  FIELD(Step, first);
+  FIELD(Step, stride);  // between the last two
+
+  void note(Step before, std::int64_t step) {
+    if (!first && step > 0) first = step;
+    if (before && step > *before) stride = step - *before;
+  }
+
+  bool operator==(const StepTrail&) const = default;
+};
+
 // What the attempt's commands have done.
 struct Run {
   FIELD(std::string, resumeFrom);
-  FIELD(Step, resumeStep);  // set if that is a checkpoint of the job's own
+  FIELD(Step, resumeStep);                            // set if that is a checkpoint of the job's own
+  FIELD(std::optional<Checkpoint>, givenCheckpoint);  // that one, to go back to after a divergence
   FIELD(ScanState, scanState) = ScanState::NotAwaited;
   FIELD(Step, highestStepBefore);
   FIELD(std::optional<Time>, runningTime);
   FIELD(std::optional<Time>, firstStepTime);
   FIELD(bool, moved) = false;    // some counter has advanced, if only that of a loading bar
   FIELD(bool, trained) = false;  // the script got past loading its checkpoint
+  FIELD(StepTrail, trail);
   FIELD(ByRole<IndexSet>, succeeded);
 
   bool awaitsScan() const { return scanState == ScanState::Awaited; }

@@ -20,11 +20,12 @@ enum class Cause {
   Permanent,
   OutOfMemory,
   DeviceOutOfMemory,
+  Diverged,
 };
 template <>
 inline constexpr auto kNames<Cause> =
-    std::array{"Unknown",  "Preempted", "Transient",   "Stalled",          "SharedMemory",
-               "Hardware", "Permanent", "OutOfMemory", "DeviceOutOfMemory"};
+    std::array{"Unknown",  "Preempted", "Transient",   "Stalled",           "SharedMemory",
+               "Hardware", "Permanent", "OutOfMemory", "DeviceOutOfMemory", "Diverged"};
 
 struct Diagnosis {
   Cause cause = Cause::Unknown;
@@ -34,10 +35,12 @@ struct Diagnosis {
   bool lostPeer = false;
   // Its supervisor gave up before it was told to start the command.
   bool wasUndirected = false;
+  // It gave up waiting for a peer, which may hang.
+  bool timedOut = false;
 };
 
-enum class Action { Restart, Fail };
+enum class Action { Restart, Fail, AvoidNode };
 template <>
-inline constexpr auto kNames<Action> = std::array{"Restart", "Fail"};
+inline constexpr auto kNames<Action> = std::array{"Restart", "Fail", "AvoidNode"};
 
 }  // namespace trainingjob

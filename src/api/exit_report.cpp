@@ -42,11 +42,14 @@ std::string evidenceLine(const ExitReport& words, std::size_t room) {
   if (words.diagnosis) {
     verdict["cause"] = nameOf(words.diagnosis->cause);
     verdict["lostPeer"] = words.diagnosis->lostPeer;
+    if (words.diagnosis->timedOut) verdict["timedOut"] = true;
   }
+  if (words.divergence) verdict["divergence"] = codec::encode<codec::Zeros::LeftOut>(*words.divergence);
   Json evidence = verdict;
   evidence.update({{"sharedMemoryUsed", words.sharedMemory.used},
                    {"sharedMemorySize", words.sharedMemory.size},
                    {"cpuCores", std::round(words.cpuCores * 100) / 100}});
+  if (!words.place.empty()) evidence["place"] = words.place;
   std::string withoutSaves = lineOf(evidence);
   if (withoutSaves.size() > room) return lineOf(verdict);
   if (!words.unreported) return withoutSaves;
@@ -101,6 +104,8 @@ std::optional<ExitReport> takeExitReport(std::string& message) {
                    .interruptedBy = printable(asText(child(evidence, "interruptedBy")), 16)};
   words.unreported = decodeSaves(child(evidence, "saves"));
   words.culpritHost = printable(asText(child(evidence, "culprit")), 64);
+  words.place = printable(asText(child(evidence, "place")), 160);
+  words.divergence = codec::tryDecode<Divergence>(child(evidence, "divergence"));
   words.lastLines = lastLinesOf(asText(child(evidence, "lastLines")));
   const Json& run = child(evidence, "run");
   if (const auto endedAt = asTime(child(run, "endedAt"))) {
@@ -110,10 +115,11 @@ std::optional<ExitReport> takeExitReport(std::string& message) {
   message = trim(std::string_view(message).substr(0, start));
   if (const std::string& name = asText(child(evidence, "cause")); !name.empty()) {
     Cause cause = fromName<Cause>(name).value_or(Cause::Unknown);
-    // Only the cluster can say that, and a program that claimed it would restart for ever.
-    if (cause == Cause::Preempted) cause = Cause::Unknown;
+    // Only the controller can say these. A program that claimed a preemption would restart for ever.
+    if (cause == Cause::Preempted || cause == Cause::Diverged) cause = Cause::Unknown;
     const std::size_t line = message.rfind('\n') + 1;
     words.diagnosis = {cause, printable(message.substr(line), kMaxMessageBytes), child(evidence, "lostPeer") == true};
+    words.diagnosis->timedOut = child(evidence, "timedOut") == true;
     message.erase(line);
   }
   return words;

@@ -48,6 +48,8 @@ struct ExitReport {
   std::shared_ptr<const UnreportedSaves> unreported;  // null in all pods but one
   std::string culpritHost;                            // under MPI: where the rank was that brought the launcher down
   std::string lastLines;                              // of the output of a command that failed, as far as there is room
+  std::string place;                                  // of the exception that ended it
+  std::optional<Divergence> divergence;               // in which the command ended
 };
 
 // The line that a supervisor writes to the log before each attempt but its pod's first.

@@ -82,6 +82,9 @@ Status migrateStatus(const Json& stored, const Spec& spec) {
   decodeField(stored, "recovery", records.recovery);
   decodeField(child(stored, "recovery"), "longRunsCounted", records.recovery.unprovenAdvances);
   decodeField(child(stored, "recovery"), "fellBackOnAGuess", records.recovery.rejectedForUnknownError);
+  // Three stalls at a line give it more time than the rule that this flag stood for.
+  if (child(stored, "recovery", "stallsCareful") == true && status.lastStall)
+    records.recovery.stallsByPlace[status.lastStall->place] = 3;
   if (child(stored, "recovery", "fenceDue") == true)
     records.recovery.fenceDueSince = status.failures.empty() ? Time() : status.failures.back().time;
   decodeField(stored, "saves", records.saves);

@@ -21,6 +21,8 @@ inline constexpr const char* kContainerAnnotation = "trainingjob.dev/container";
 // The protocol that a pod's supervisor speaks. A pod with another runs on as a bare pod until the job restarts.
 inline constexpr const char* kProtocolAnnotation = "trainingjob.dev/protocol";
 inline constexpr const char* kProtocol = "2";
+// On a Node. No failure until that time counts against it.
+inline constexpr const char* kHealthySinceAnnotation = "trainingjob.dev/healthy-since";
 // On a pod whose supervisor knows the checkpoint folder: the seconds for which a stop waits for a save.
 inline constexpr const char* kSaveGraceAnnotation = "trainingjob.dev/save-grace";
 // On a pod whose grace period the operator has lengthened for saves. A process that is not saving gets the usual one.

@@ -4,6 +4,7 @@
 
 #include "api/attempt.h"
 #include "api/cause.h"
+#include "api/divergence.h"
 #include "api/quantity.h"
 
 // What a new leader needs in order to carry on, and users do not read. A field that has its default is not stored.
@@ -31,8 +32,12 @@ struct RecoveryState {
   FIELD(int, unprovenAdvances) = 0;
   FIELD(int, placementTries) = 0;
   FIELD(int, slowPeerExcuses) = 0;
-  FIELD(int, plannedStops) = 0;        // the restarts before which the script was asked to save
-  FIELD(bool, stallsCareful) = false;  // a quick verdict on a stall has proved doubtful
+  FIELD(int, plannedStops) = 0;  // the restarts before which the script was asked to save
+  FIELD(ByName<int>, stallsByPlace);
+  FIELD(int, stallsAtTheEnd) = 0;                        // in a row, after the last step
+  FIELD(std::vector<Divergence>, divergences);           // the last few, oldest first
+  FIELD(std::optional<Checkpoint>, lastGoodCheckpoint);  // before the last of those
+  FIELD(std::optional<Time>, nodesClearedAt);            // the Hardware failures until then were the job's own fault
   FIELD(ByRole<Bytes>, grownSharedMemory);
   FIELD(ByName<Time>, avoidedNodes);                     // with the time until which the job keeps off each
   FIELD(ByName<Time>, suspectNodes);                     // the same, for nodes that it uses only if there is no other
@@ -111,8 +116,7 @@ struct Records {
   FIELD(Goodput, goodput);
   FIELD(BoardRecord, board);
   FIELD(Notices, notices);
-  FIELD(std::optional<Time>, stacksAskedAt);  // set until the supervisors have answered, or have had the time to
-  FIELD(std::optional<Time>, activeSince);    // these two are the clock of activeDeadlineSeconds
+  FIELD(std::optional<Time>, activeSince);  // these two are the clock of activeDeadlineSeconds
   FIELD(Seconds, activeBeforeSeconds) {};
   bool operator==(const Records&) const = default;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/divergence.h"
 #include "api/status.h"
 
 // What a supervisor has seen in the checkpoint directory.
@@ -35,6 +36,7 @@ struct SaveMemory {
   FIELD(bool, writerFinished) = false;       // the last attempt's chief closed its files, and ended in good order
   FIELD(bool, isFirstScan) = false;          // so nobody has watched any of the saves being written
   FIELD(bool, resumesExisting) = false;
+  FIELD(std::vector<Divergence>, divergences);
 
   // A scan examines these, whatever their names.
   std::vector<std::string> paths() const;

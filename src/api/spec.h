@@ -30,6 +30,10 @@ enum class StallPolicy { Careful, Quick };
 template <>
 inline constexpr auto kNames<StallPolicy> = std::array{"Careful", "Quick"};
 
+enum class OnDivergence { Restart, Fail, Ignore };
+template <>
+inline constexpr auto kNames<OnDivergence> = std::array{"Restart", "Fail", "Ignore"};
+
 inline constexpr int kMaxSpares = 64;
 
 // Where the number of a role's GPUs comes from.
@@ -110,6 +114,7 @@ struct Rule {
 struct RecoverySpec {
   RestartMode restartMode = RestartMode::InPlace;
   StallPolicy stalls = StallPolicy::Careful;
+  OnDivergence onDivergence = OnDivergence::Restart;
   // These two are empty unless the user has set them, since each that is set limits passing failures by itself.
   std::optional<int> maxRestartsWithoutProgress;
   std::optional<Seconds> patience;
@@ -123,6 +128,7 @@ struct RecoverySpec {
 struct CompletionSpec {
   std::optional<Seconds> workerGrace;
   Seconds evaluatorGrace{600};
+  bool trustsExitCode = false;
 };
 
 struct SchedulingSpec {

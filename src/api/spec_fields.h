@@ -48,6 +48,7 @@ struct Fields<RecoverySpec> {
   static void list(auto& value, auto&& field) {
     field("restartMode", value.restartMode);
     field("stalls", value.stalls);
+    field("onDivergence", value.onDivergence);
     field("maxRestartsWithoutProgress", value.maxRestartsWithoutProgress);
     field("patienceSeconds", value.patience);
     field("maxRestarts", value.maxRestarts);
@@ -63,6 +64,7 @@ struct Fields<CompletionSpec> {
   static void list(auto& value, auto&& field) {
     field("workerGraceSeconds", value.workerGrace);
     field("evaluatorGraceSeconds", value.evaluatorGrace);
+    field("trustExitCode", value.trustsExitCode);
   }
 };
 

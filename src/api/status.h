@@ -58,6 +58,7 @@ struct Failure {
   FIELD(std::optional<int>, exitCode, "The command's exit code, if it had one.");
   FIELD(Cause, cause, "The kind of failure, which decides what is done about it.") = Cause::Unknown;
   FIELD(std::string, message, "The line that gave the verdict.");
+  FIELD(std::string, place, "Where its Python raised the exception, such as train (train.py:41).");
   FIELD(Time, time, "When it failed.");
   FIELD(std::optional<MatchedRule>, rule, "The one of spec.recovery.rules that matched.");
   FIELD(bool, crashed, "Whether the training command ran and ended by itself.") = false;
@@ -71,8 +72,11 @@ struct AttemptRecord {
   FIELD(std::optional<Time>, firstStepTime, "When it took its first step.");
   FIELD(std::optional<Time>, savedTime, "When it last saved.");
   FIELD(Time, endTime, "When nothing of it ran any more.");
-  FIELD(Step, fromStep, "The step that it started from.");
-  FIELD(Step, lastStep, "The last step that it took.");
+  FIELD(Step, fromStep, "The step that it started from. Absent if that is not known.");
+  FIELD(Step, lastStep, "The last step that it showed.");
+  FIELD(Step, stepsPerLine, "How far apart its last two steps were, if it did not show each.");
+  FIELD(Step, unsavedSteps,
+        "The steps of its optimizer after the save that the next attempt got, if they were counted.");
   FIELD(std::string, reason, "Why it ended: the cause of a failure, or another reason.");
   FIELD(std::string, message, "The same in words.");
   bool operator==(const AttemptRecord&) const = default;

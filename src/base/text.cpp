@@ -21,6 +21,12 @@ std::size_t escapeLength(std::string_view text) {
   return std::min<std::size_t>(text.size(), 2);
 }
 
+// These set the direction of writing, and so can make a line show other words than it holds.
+bool turnsText(char32_t character) {
+  return (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069) ||
+         character == 0x200e || character == 0x200f || character == 0x61c;
+}
+
 // utfcpp throws on a character that the text's end cuts short, unless some byte follows it.
 std::string validUtf8(const std::string& text) {
   std::string valid = utf8::replace_invalid(text + ' ');
@@ -87,7 +93,7 @@ std::string printable(std::string_view text, std::size_t maxBytes) {
   std::string line;
   for (const char32_t character : utf8::utf8to32(validUtf8(withoutEscapes(text.substr(0, 8 * maxBytes))))) {
     const bool isControl = character < U' ' || (character >= U'\x7f' && character < U'\xa0');
-    utf8::append(isControl ? U' ' : character, line);
+    if (!turnsText(character)) utf8::append(isControl ? U' ' : character, line);
   }
   line = trim(line);
   if (line.size() <= maxBytes) return line;

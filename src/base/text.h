@@ -31,8 +31,8 @@ std::vector<char*> pointersTo(std::vector<std::string>& texts);
 std::string_view lastDrawingOf(std::string_view line);
 std::string withoutEscapes(std::string_view text);
 
-// One line of valid UTF-8, of at most maxBytes, that is safe on a terminal: escape sequences are dropped,
-// other control characters become spaces, and a text that was cut ends in "...".
+// One line of valid UTF-8, of at most maxBytes, that is safe on a terminal: escape sequences and marks that
+// reverse text are dropped, other control characters become spaces, and a text that was cut ends in "...".
 std::string printable(std::string_view text, std::size_t maxBytes);
 
 // FNV-1a. Object names depend on it, so it can never change.

@@ -228,7 +228,8 @@ SaveMemory memoryOf(const CheckpointSpec& spec, const Status& status) {
   SaveMemory memory{.reported = status.records.saves.reported,
                     .writerFinished = status.records.saves.writerFinished,
                     .isFirstScan = status.records.saves.unused,
-                    .resumesExisting = spec.resumesExisting()};
+                    .resumesExisting = spec.resumesExisting(),
+                    .divergences = status.records.recovery.divergences};
   for (const auto& known : {status.checkpoint, status.previousCheckpoint}) {
     if (known && !status.records.saves.guessed) memory.saves.push_back(*known);
   }

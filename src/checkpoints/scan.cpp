@@ -233,6 +233,10 @@ class Scanner {
     }
   }
 
+  bool isTainted(const Save& save, const Origin& origin, const SaveStamp& stamp) const {
+    return followsDivergence({save.path, save.step, origin.attempt, Time(), stamp}, memory_.divergences);
+  }
+
   SeenSave describe(Surveyed& surveyed, const std::vector<Surveyed*>& opened) {
     const Save& save = surveyed.save;
     Verdict verdict = verdictOn(surveyed);
@@ -244,6 +248,8 @@ class Scanner {
     SaveStamp stamp = surveyed.contents->stamp();
     // A link or a prefix has no files of its own.
     if (surveyed.contents->files.empty()) stamp.modified = surveyed.date.value_or(Time());
+    if (isTainted(save, surveyed.origin, stamp))
+      verdict = {Integrity::Torn, "it was written after the last finite loss of a run that diverged"};
     return {std::string(save.claim == Claim::Report ? save.path : loadablePath(save.path)),
             save.step,
             stamp,
@@ -276,6 +282,7 @@ class Scanner {
 
   void findRescue() {
     for (const KeptCopy& copy : copies_) {
+      if (isTainted(copy.original.save, copy.origin, copy.original.stamp())) continue;
       const bool isOurs = copy.jobUid == jobUid_ || memory_.resumesExisting;
       const bool isNewer =
           newestWhole_ == nullptr || std::pair(copy.origin.era, copy.original.lastWrite()) >

@@ -81,6 +81,16 @@ bool countsSteps(std::string_view path) {
   return !epochIn(path) || path.find("step", path.rfind('/') + 1) != std::string_view::npos;
 }
 
+bool followsDivergence(const Checkpoint& save, const std::vector<Divergence>& divergences) {
+  return std::ranges::any_of(divergences, [&](const Divergence& divergence) {
+    // A much lower number may count epochs or saves, so the date decides for it.
+    const bool isEarlierByStep =
+        save.step && save.step <= divergence.lastFiniteStep && *save.step >= *divergence.lastFiniteStep * 9 / 10;
+    const bool isEarlierByTime = (save.stamp ? save.stamp->modified : save.time) < divergence.lastFiniteTime;
+    return save.attempt == divergence.attempt && !isEarlierByStep && !isEarlierByTime;
+  });
+}
+
 void addReported(std::vector<Checkpoint>& reported, const Checkpoint& checkpoint) {
   constexpr std::size_t kMaxKept = 4;
   std::erase_if(reported, [&](const Checkpoint& known) { return known.path == checkpoint.path; });

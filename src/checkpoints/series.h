@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "api/divergence.h"
 #include "api/status.h"
 
 namespace trainingjob {
@@ -32,6 +33,8 @@ bool isLikeAny(std::string_view path, const std::vector<Checkpoint>& others);
 std::optional<std::int64_t> stepNamedIn(std::string_view path);
 // Whether the number in a save's name is comparable to the steps that its script prints.
 bool countsSteps(std::string_view path);
+// Whether the save may hold the weights of a model that had diverged.
+bool followsDivergence(const Checkpoint& save, const std::vector<Divergence>& divergences);
 // Saves of one series are of about one size, so this hints at a torn one.
 inline bool isMuchSmaller(const SaveStamp& save, const SaveStamp& other) { return save.bytes < other.bytes / 10 * 9; }
 

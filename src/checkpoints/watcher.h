@@ -12,7 +12,8 @@ namespace trainingjob::checkpoints {
 struct LastStep {
   Time notBefore;  // by this machine's wall clock: a step was finished at this time or later
   std::optional<std::int64_t> step;
-  bool isFinite = true;  // its loss, if it gave one
+  bool isFinite = true;              // its last loss and gradient, if it gave any
+  std::optional<Time> lastFiniteAt;  // when it last gave finite ones; empty for a script that gives none
 };
 
 // A save that has become whole.

@@ -14,7 +14,9 @@ void addCost(AttemptCost& cost, const AttemptRecord* next, const Status& status,
   const AttemptRecord& own = cost.record;
   std::optional<std::int64_t> resumesFrom = status.checkpoint ? status.checkpoint->step : 0;
   if (next != nullptr) resumesFrom = next->fromStep;
-  if (own.lastStep && resumesFrom) cost.stepsRedone = std::max<std::int64_t>(0, *own.lastStep - *resumesFrom);
+  if (own.lastStep && resumesFrom && !own.stepsPerLine)
+    cost.stepsRedone = std::max<std::int64_t>(0, *own.lastStep - *resumesFrom);
+  if (own.unsavedSteps) cost.stepsRedone = own.unsavedSteps;
 
   const auto keptUntil = own.savedTime ? own.savedTime : (own.firstStepTime ? own.firstStepTime : own.startTime);
   // The time for which a user has suspended a job is not lost.
@@ -69,11 +71,13 @@ void showHistory(const Target& target, bool asJson, std::ostream& out) {
   std::vector<Row> rows{
       {"ATTEMPT", "STARTED", "RAN", "FROM-STEP", "TO-STEP", "STEPS-REDONE", "MINUTES-LOST", "ENDED-BY"}};
   std::int64_t redone = 0;
+  bool someAreUnknown = false;
   Seconds lost{};
   for (const AttemptCost& cost : costsOfAttempts(client.job().status, timeNow())) {
     all.push_back(costToJson(cost));
     rows.push_back(rowOf(cost));
     if (!cost.ended) rows.back().back() = "(" + cost.record.reason + ")";
+    someAreUnknown |= cost.lost && cost.record.lastStep && !cost.stepsRedone;
     redone += cost.stepsRedone.value_or(0);
     lost += cost.lost.value_or(0s);
   }
@@ -82,7 +86,10 @@ void showHistory(const Target& target, bool asJson, std::ostream& out) {
     return;
   }
   printColumns(std::move(rows), out);
-  out << fmt::format("\nIn these attempts, {} steps were redone and {} minutes lost.\n", redone, minutesText(lost));
+  const std::string steps = !someAreUnknown ? std::to_string(redone)
+                            : redone > 0    ? fmt::format("at least {}", redone)
+                                            : "an unknown number of";
+  out << fmt::format("\nIn these attempts, {} steps were redone and {} minutes lost.\n", steps, minutesText(lost));
 }
 
 }  // namespace trainingjob::cli

@@ -168,7 +168,7 @@ std::string whyInPhase(const Job& job) {
 std::vector<std::string> warningsOf(const Job& job) {
   constexpr std::array kFaults{"Stalled",        "InvalidPattern", "CheckpointWarning", "StorageUnresponsive",
                                "ProgressUnseen", "TrainingApart",  "IdleGpus",          "WaitingForPeers",
-                               "SlowRank",       "NodeLeaving",    "BelowSize"};
+                               "SlowRank",       "NodeLeaving",    "BelowSize",         "Diverged"};
   std::vector<std::string> warnings;
   for (const Condition& condition : job.status.conditions) {
     const bool fault = std::ranges::find(kFaults, condition.type) != kFaults.end();

@@ -1,5 +1,7 @@
 #include "diagnosis/exit_diagnosis.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -21,6 +23,13 @@ constexpr int kLastWords = 4;
 
 // NCCL logs its errors as warnings.
 bool isHarmless(const LogLine& line) { return line.is(Shape::Harmless) && !contains(line.text, "NCCL WARN"); }
+
+bool tellsOfTimeout(const LogLine& line) {
+  static const RE2 kTimeout(R"(Timed out waiting \d+ms|collective operation timeout|before timing out|)"
+                            R"(monitoredBarrier|(?i:barrier timed out))",
+                            RE2::Latin1);
+  return RE2::PartialMatch(line.text, kTimeout);
+}
 
 // Whether an error decides rather than one that was printed after it.
 bool outweighs(const Verdict& earlier, Kind earlierKind, const Verdict& later, Kind laterKind, bool launched) {
@@ -118,6 +127,15 @@ Verdict judgeLog(const std::vector<LogLine>& lines) {
   return verdict;
 }
 
+bool endsInReport(std::string_view log, bool (*counts)(const ErrorReport&)) {
+  const std::vector<LogLine> lines = readLines(lastBytes(log, kMaxLogBytes));
+  const ErrorReports found = findErrorReports(lines);
+  if (found.reports.empty()) return false;
+  const LogLine* error = found.reports.back().chain.back().message.front();
+  const auto followsIt = [&](const LogLine* line) { return line > error && !isHarmless(*line); };
+  return counts(found.reports.back()) && std::ranges::count_if(found.loose, followsIt) < kLastWords;
+}
+
 Cause causeOfExitCode(int exitCode) {
   if (exitCode == kNotExecutable || exitCode == kNoSuchCommand) return Cause::Permanent;
   return exitCode == kBusError ? Cause::SharedMemory : Cause::Unknown;
@@ -150,7 +168,28 @@ Diagnosis diagnoseExit(int exitCode, std::string_view reason, std::string_view l
   } else if (killed && verdict.cause == Cause::Unknown) {
     message = printable(exited + " after: " + message, kMaxMessageBytes);
   }
-  return {.cause = verdict.cause, .message = std::move(message), .lostPeer = verdict.lostPeer()};
+  return {.cause = verdict.cause,
+          .message = std::move(message),
+          .lostPeer = verdict.lostPeer(),
+          .timedOut = verdict.lostPeer() && std::ranges::any_of(lines, tellsOfTimeout)};
+}
+
+bool endsInError(std::string_view log) {
+  return endsInReport(log, [](const ErrorReport& report) {
+    const Lines& frames = report.chain.back().frames;
+    return report.kind == Kind::Abort || (report.kind == Kind::Exception && !frames.empty());
+  });
+}
+
+bool endsInErrorOfAWorker(std::string_view log) {
+  return endsInReport(log, [](const ErrorReport& report) {
+    const auto isUsers = [](const LogLine* frame) {
+      return !contains(frame->text, "/lib") && !contains(frame->text, "<frozen");
+    };
+    return report.kind == Kind::Background && std::ranges::any_of(report.chain.back().frames, isUsers) &&
+           std::ranges::any_of(report.chain.front().frames,
+                               [](const LogLine* frame) { return contains(frame->text, "in _bootstrap"); });
+  });
 }
 
 }  // namespace trainingjob

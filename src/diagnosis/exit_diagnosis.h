@@ -18,4 +18,9 @@ inline constexpr int kNoSuchCommand = 127;
 // Takes time linear in the log, whatever bytes it holds.
 Diagnosis diagnoseExit(int exitCode, std::string_view reason, std::string_view log);
 
+// Whether a traceback or an abort is about the last thing in the log, with no step after it.
+bool endsInError(std::string_view log);
+// The same for the traceback of a thread or a multiprocessing child, if it runs through the user's own code.
+bool endsInErrorOfAWorker(std::string_view log);
+
 }  // namespace trainingjob

@@ -32,6 +32,7 @@ std::span<const SignatureGroup> signatureTable() {
       "unsupported display driver / cuda driver combination", "busy or unavailable", "CUDA unknown error",
       "cuInit.*CUDA_ERROR_UNKNOWN", "CUDA driver initialization failed",
       "(?i)async event.*(port error|local catastrophic|device fatal)", "NET/IB : .*async fatal event: ",
+      "Failed to bind NVLink SHARP",
     }},
     {"NVIDIA driver, NVML, container toolkit", Hardware, Specific, {
       R"(\bXid\b[ :(]+(PCI[^)]*\): )?(48|6[1-4]|74|79|9[245]|119|120|140)\b)", "fallen off the bus", "GPU is lost",

@@ -36,7 +36,7 @@ Verdict verdictOf(const SignatureGroup& group, const LogLine& line, bool clientI
 bool aroseInSharedCode(const Verdict& verdict, const RaisedError& error) {
   static const RE2 generated(R"(transformers_modules|torchinductor_|/\.triton/|)"
                              R"(/(triton/runtime/cache|_inductor/codecache|dynamic_module_utils|filelock/\w+)\.py|)"
-                             R"(/wandb/sdk/(lib/)?service/)",
+                             R"([./]jit[./](module_|core\.py|cpp_ext)|/wandb/sdk/(lib/)?service/)",
                              byteOptions());
   if (verdict.evidence != Evidence::Certain && verdict.evidence != Evidence::TypeOnly) return false;
   const auto innermost = std::find_if(error.frames.rbegin(), error.frames.rend(),

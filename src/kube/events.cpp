@@ -19,7 +19,8 @@ constexpr Duration kLongestGivingWay = 5s;
 
 void EventRecorder::record(const ObjectReference& about, bool warning, const std::string& reason,
                            const std::string& message) {
-  spdlog::info("{}/{}: {}: {}", about.ns, about.name, reason, message);
+  // The message can quote a tenant's output, which is not for the readers of this log.
+  spdlog::info("{}/{}: {}", about.ns, about.name, reason);
   if (waiting_.size() >= kMaxWaiting || waitingAbout_[about.uid] >= kMaxWaitingPerObject) return;
   ++waitingAbout_[about.uid];
   // Names that sort by time keep the Events of one second in order, and make a repeated create harmless.

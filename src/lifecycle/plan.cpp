@@ -4,6 +4,7 @@
 
 #include "lifecycle/policy/inquiries.h"
 #include "lifecycle/policy/teardown.h"
+#include "lifecycle/stages/divergence_record.h"
 #include "lifecycle/stages/history.h"
 #include "lifecycle/stages/invariants.h"
 #include "lifecycle/stages/run_record.h"
@@ -52,7 +53,7 @@ void tearDown(Planning& p) {
 void showUsers(Planning& p, const Group& group) {
   summarize(p, group);
   warnOfDelays(p, group);
-  answerStacksRequest(p, group);
+  planStacks(p, group);
   noteSlowRank(p, group);
   adviseOnSaves(p);
   planTensorBoard(p);
@@ -66,6 +67,7 @@ Plan plan(const Job& job, const Observation& seen) {
   if (job.deleting) return result;
   Planning p(job, seen, result);
   p.next.observedGeneration = job.generation;
+  recordDivergence(p);
   recordSaves(p);
   copyProgress(seen.progress, p.next);
   recordTraining(p);
@@ -74,6 +76,7 @@ Plan plan(const Job& job, const Observation& seen) {
     followSpec(p);
     advance(p);
   }
+  withdrawTaintedSaves(p);
   if (p.status.finished() && !job.status.finished()) recordAttempt(p);
   if (p.status.finished()) closeGoodputAccount(p);
 

@@ -50,6 +50,8 @@ struct Observation {
   bool mostNodesSilent = false;
   const Pods& noticePods;
   std::optional<CreateError> noticeCreateError;
+  // No ban of these nodes stands that began before that time.
+  std::map<std::string, Time> clearedNodes;
 };
 
 struct Deletion {
@@ -74,11 +76,12 @@ struct PodActions {
 
 // What to find out about pods. The answers come back in a later Observation.
 struct Inquiries {
-  std::vector<PodId> readLog;      // into Exit::log
-  std::vector<PodId> checkLog;     // into Pod::logWatch
-  std::vector<PodId> confirmExit;  // into Exit::confirmed
-  std::vector<PodId> readEvents;   // into Pod::startWatch
-  std::vector<PodId> lookUp;       // into Observation::absentPods; a pod that is found hidden is deleted
+  std::vector<PodId> readLog;              // into Exit::log
+  std::vector<PodId> checkLog;             // into Pod::logWatch
+  std::vector<PodId> confirmExit;          // into Exit::confirmed
+  std::vector<PodId> readEvents;           // into Pod::startWatch
+  std::vector<PodId> lookUp;               // into Observation::absentPods; a pod that is found hidden is deleted
+  std::optional<StackRequest> takeStacks;  // into Progress::stacks
 };
 
 // Nothing else in it may be acted on until the status is stored, unless urgencyOf() lets that write wait.

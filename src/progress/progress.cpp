@@ -1,6 +1,7 @@
 #include "progress/progress.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "api/timing.h"
 #include "checkpoints/series.h"
@@ -11,6 +12,17 @@ namespace {
 constexpr Duration kSaverExpiry = 2 * kHeartbeatInterval;
 constexpr Duration kSampleSpacing = 10s;
 constexpr std::size_t kMaxSamples = 20;
+// So that one from before a divergence is still known when that is certain.
+constexpr std::size_t kMaxCheckpoints = 32;
+
+Numbers numbersIn(const Report& report) {
+  Numbers numbers{.mayBeStale = report.repeatsMetrics};
+  for (const auto& [name, value] : report.metrics) {
+    if (name == "loss") numbers.loss = value;
+    if (isGradientNorm(name)) numbers.gradientNorm = value;
+  }
+  return numbers;
+}
 
 template <class Value>
 bool yieldsTo(const Progress::Reading<Value>& reading, Progress::Source source, Time now) {
@@ -29,6 +41,7 @@ void Progress::record(Replica replica, const Report& report, Time now) {
   storage_.writerFinished |= report.writerFinished;
   if (report.stacks) stacks_.add(replica, *report.stacks);
   recordSteps(source, report, now);
+  recordNumbers(source, report, now);
   if (const auto& saved = report.checkpoint) {
     recordCheckpoint(source, {saved->path,
                               saved->step   ? saved->step
@@ -54,8 +67,31 @@ void Progress::recordMetrics(Source source, const Report& report, Time now) {
                                                   : metrics_.size() < kMaxMetrics || name == "loss";
     if (!accepted) continue;
     if (known == metrics_.end() && metrics_.size() == kMaxMetrics) metrics_.erase(std::prev(metrics_.end()));
-    metrics_[name] = {value, source, now};
+    metrics_[name] = {name == "loss" && numbersIn(report).hidesLostLoss() ? std::nan("") : value, source, now};
   }
+}
+
+void Progress::recordNumbers(Source source, const Report& report, Time now) {
+  if (source.inferred) {
+    const Vitals& vitals = *report.vitals;
+    if ((!vitals.sinceFinite && !vitals.divergence) || source.replica > showsNumbers_.value_or(source.replica)) return;
+    showsNumbers_ = source.replica;
+    if (vitals.sinceFinite) lastFiniteAt_ = now - *vitals.sinceFinite;
+    return;
+  }
+  if (const auto loss = metrics_.find("loss"); loss != metrics_.end() && loss->second.source < source) return;
+  const std::uint64_t finiteBefore = reportedNumbers_.finiteReadings();
+  reportedNumbers_.note(report.step ? report.step : step(), numbersIn(report));
+  if (reportedNumbers_.finiteReadings() != finiteBefore && !showsNumbers_) lastFiniteAt_ = now;
+}
+
+std::optional<Divergence> Progress::divergence() const {
+  std::optional<Divergence> found = reportedNumbers_.divergence();
+  if (found) found->lastFiniteTime = lastFiniteAt_.value_or(Time());
+  if (showsNumbers_ && (found || !reportedNumbers_.hasReadings()))
+    found = heartbeatOf(*showsNumbers_)->vitals.divergence;
+  if (found) found->attempt = attempt_;
+  return found;
 }
 
 void Progress::recordHeartbeat(Replica replica, const Vitals& vitals, Time now) {
@@ -78,6 +114,9 @@ void Progress::recordSteps(Source source, const Report& report, Time now) {
   if (step_ && !yieldsTo(*step_, source, now)) return;
   // An inferred total stands or falls with its step, and is dropped when it turns out to be one epoch's.
   if (step && (source.inferred || (step_ && step_->source.inferred && report.totalSteps))) totalSteps_.reset();
+  if (step && !source.inferred && (!step_ || step_->source != source)) trail_ = {};
+  if (step && !source.inferred) trail_.note(trail_.first ? this->step() : std::nullopt, *step);
+  if (step && source.inferred) trail_ = report.vitals->trail;
   if (step) recordStep(source, *step, now);
   if (report.totalSteps > 0) totalSteps_ = report.totalSteps;
 }
@@ -114,7 +153,7 @@ void Progress::recordCheckpoint(Source source, Checkpoint checkpoint) {
   }
   if (!checkpoints_.empty() && !supersedes(checkpoint, checkpoints_.back())) return;
   checkpoints_.push_back(checkpoint);
-  if (checkpoints_.size() > 2) checkpoints_.erase(checkpoints_.begin());
+  if (checkpoints_.size() > kMaxCheckpoints) checkpoints_.erase(checkpoints_.begin());
   recordMove(checkpoint.time);
 }
 
@@ -147,6 +186,12 @@ ReportAnswer Progress::answerTo(Replica replica, Time now) const {
   answer.othersSave = std::ranges::any_of(
       savers_, [&](const auto& saver) { return saver.first != replica && now < saver.second + kSaverExpiry; });
   if (advancedAt_) answer.sinceStep = now - *advancedAt_;
+  if (lastFiniteAt_) answer.sinceFinite = now - *lastFiniteAt_;
+  // A request that has long gone unanswered would now be answered with stacks of another time.
+  if (stacks_.awaits(replica) && now - stacks_.request()->askedAt < kHeartbeatExpiry) {
+    answer.stacksAskedAt = stacks_.request()->askedAt;
+    answer.stacksAreRoutine = stacks_.request()->isRoutine;
+  }
   return answer;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/status.h"
+#include "progress/number_watch.h"
 #include "protocol/report.h"
 
 namespace trainingjob {
@@ -52,6 +53,7 @@ class Progress {
   void record(Replica replica, const Report& report, Time now);
   // Of the chief's supervisor, which may still stand at an earlier attempt. Returns whether there is news for a plan.
   bool recordStorage(const Report& report, Time now);
+  void askForStacks(StackRequest request) { stacks_.ask(std::move(request)); }
   ReportAnswer answerTo(Replica replica, Time now) const;
 
   int attempt() const { return attempt_; }
@@ -70,7 +72,16 @@ class Progress {
   bool advanced() const { return advancedAt_.has_value(); }
   std::optional<Time> advancedAt() const { return advancedAt_; }
   const std::optional<StepChange>& firstAdvance() const { return firstAdvance_; }
-  // The newest two, oldest first.
+  // The time between the last two steps that were heard of.
+  Duration lastGap() const { return lastGap_; }
+  // Of the replica whose steps are shown.
+  const StepTrail& trail() const { return trail_; }
+  // By the output, which shows every reading, or else by the script's reports. Empty while either says that the
+  // numbers are finite.
+  std::optional<Divergence> divergence() const;
+  // Whether a loss or a gradient's norm has been heard of.
+  bool hasNumbers() const { return reportedNumbers_.hasReadings() || showsNumbers_; }
+  // The last few, oldest first.
   const std::vector<Checkpoint>& checkpoints() const { return checkpoints_; }
   // The last few, whatever their steps.
   const std::vector<Checkpoint>& reportedByScript() const { return reportedByScript_; }
@@ -98,6 +109,7 @@ class Progress {
   };
 
   void recordMetrics(Source source, const Report& report, Time now);
+  void recordNumbers(Source source, const Report& report, Time now);
   void recordHeartbeat(Replica replica, const Vitals& vitals, Time now);
   void recordSteps(Source source, const Report& report, Time now);
   void recordStep(Source source, std::int64_t step, Time now);
@@ -110,6 +122,10 @@ class Progress {
   std::optional<std::int64_t> highestStep_;
   std::map<Replica, std::int64_t> ownSteps_;
   std::map<std::string, Reading<double>> metrics_;
+  NumberWatch reportedNumbers_;
+  std::optional<Replica> showsNumbers_;  // the lowest rank whose output does
+  std::optional<Time> lastFiniteAt_;
+  StepTrail trail_;
   std::deque<Sample> samples_;
   std::optional<Time> firstStepTime_;
   std::optional<Time> advancedAt_;

@@ -35,6 +35,11 @@ struct codec::Fields<PodSettings> {
     field("checkpointDir", value.checkpointDir);
     field("firstCheckpoint", value.firstCheckpoint);
     field("keepsCopy", value.keepsCopy);
+    field("trustsExitCode", value.trustsExitCode);
+    field("ignoresDivergence", value.ignoresDivergence);
+    field("secretVariables", value.secrets.named);
+    field("hasWholeSecret", value.secrets.hasWholeSecret);
+    field("plainVariables", value.secrets.plain);
     field("saveMemory", value.saveMemory);
   }
 };

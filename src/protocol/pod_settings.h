@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/scan_result.h"
+#include "base/secrets.h"
 #include "launch/launch.h"
 
 // What a supervisor needs in order to follow directives, and to run its command again for a later attempt. Pure.
@@ -21,6 +22,9 @@ struct PodSettings {
   std::string checkpointDir;              // if set, a directive may name only a checkpoint under it,
   std::string firstCheckpoint;            // or this one
   bool keepsCopy = true;
+  bool trustsExitCode = false;
+  bool ignoresDivergence = false;
+  SecretSources secrets;
   std::optional<SaveMemory> saveMemory;  // for the scan before the first attempt, in a pod that may be the chief's
 };
 

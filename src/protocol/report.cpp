@@ -78,6 +78,12 @@ std::vector<RankPace> pacesIn(const Json& json) {
   return paces;
 }
 
+std::optional<Checkpoint> goodSaveIn(const Json& json) {
+  const auto save = codec::tryDecode<Checkpoint>(json);
+  if (!save || !isValidCheckpointPath(save->path) || !save->stamp || !save->stamp->isValid()) return std::nullopt;
+  return Checkpoint{save->path, save->step, save->attempt, save->stamp->modified, save->stamp};
+}
+
 Vitals vitalsIn(const Json& json) {
   return {.still = spanIn(child(json, "stillMs")),
           .silent = spanIn(child(json, "silentMs")).value_or(0s),
@@ -97,7 +103,14 @@ Vitals vitalsIn(const Json& json) {
           .paces = pacesIn(child(json, "paces")),
           .handlesSaveSignal = child(json, "handlesSaveSignal") == true,
           .saveStep = fromName<SaveStep>(asText(child(json, "saveStep"))),
-          .savePause = spanIn(child(json, "savePauseMs"))};
+          .savePause = spanIn(child(json, "savePauseMs")),
+          .hookIsLost = child(json, "hookIsLost") == true,
+          .leftRank = asInteger(child(json, "leftRank")),
+          .sinceFinite = spanIn(child(json, "sinceFiniteMs")),
+          .divergence = codec::tryDecode<Divergence>(child(json, "divergence")),
+          .goodSave = goodSaveIn(child(json, "goodSave")),
+          .trail = codec::tryDecode<StepTrail>(child(json, "trail")).value_or(StepTrail()),
+          .unsaved = codec::tryDecode<UnsavedSteps>(child(json, "unsaved"))};
 }
 
 Json toJson(const Vitals& vitals) {
@@ -120,6 +133,13 @@ Json toJson(const Vitals& vitals) {
   if (vitals.handlesSaveSignal) json["handlesSaveSignal"] = true;
   if (vitals.saveStep) json["saveStep"] = nameOf(*vitals.saveStep);
   if (vitals.savePause) json["savePauseMs"] = vitals.savePause->count();
+  if (vitals.hookIsLost) json["hookIsLost"] = true;
+  if (vitals.leftRank) json["leftRank"] = *vitals.leftRank;
+  if (vitals.sinceFinite) json["sinceFiniteMs"] = vitals.sinceFinite->count();
+  if (vitals.divergence) json["divergence"] = codec::encode(*vitals.divergence);
+  if (vitals.goodSave) json["goodSave"] = codec::encode(*vitals.goodSave);
+  if (vitals.trail.first) json["trail"] = codec::encode(vitals.trail);
+  if (vitals.unsaved) json["unsaved"] = codec::encode(*vitals.unsaved);
   return json;
 }
 
@@ -138,6 +158,7 @@ void readTrainerStatus(const Json& status, Report& report) {
       addMetric(name, *value, report);
     }
   }
+  report.repeatsMetrics = true;
   report.complete = child(status, "progressPercentage") == 100;
 }
 
@@ -203,9 +224,11 @@ std::string formatAnswer(const ReportAnswer& answer) {
   if (!answer.ignored.empty()) json["ignored"] = answer.ignored;
   if (answer.followed) json["followed"] = true;
   if (answer.sinceStep) json["sinceStepMs"] = answer.sinceStep->count();
+  if (answer.sinceFinite) json["sinceFiniteMs"] = answer.sinceFinite->count();
   if (answer.othersSave) json["othersSave"] = true;
   if (answer.directive) json["directive"] = directiveToJson(*answer.directive);
   if (answer.stacksAskedAt) json["stacksAskedAt"] = formatTime(*answer.stacksAskedAt);
+  if (answer.stacksAreRoutine) json["stacksAreRoutine"] = true;
   return dumpJson(json) + "\n";
 }
 
@@ -213,9 +236,11 @@ ReportAnswer parseAnswer(std::string_view body) {
   const Json json = parseJson(body);
   return {.followed = child(json, "followed") == true,
           .sinceStep = spanIn(child(json, "sinceStepMs")),
+          .sinceFinite = spanIn(child(json, "sinceFiniteMs")),
           .othersSave = child(json, "othersSave") == true,
           .directive = directiveFromJson(child(json, "directive")),
-          .stacksAskedAt = asTime(child(json, "stacksAskedAt"))};
+          .stacksAskedAt = asTime(child(json, "stacksAskedAt")),
+          .stacksAreRoutine = child(json, "stacksAreRoutine") == true};
 }
 
 }  // namespace trainingjob

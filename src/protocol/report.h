@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/attempt.h"
 #include "api/exit_report.h"
 #include "api/timing.h"
 #include "protocol/directive.h"
@@ -53,10 +54,18 @@ enum class SaveStep { Preparing, Ready, Signalled, Ended };
 template <>
 inline constexpr auto kNames<SaveStep> = std::array{"Preparing", "Ready", "Signalled", "Ended"};
 
+// The steps that an optimizer took after the attempt's last save, or in all if it has none.
+struct UnsavedSteps {
+  FIELD(std::int64_t, count) = 0;
+  FIELD(std::optional<Time>, savedAt);  // by the storage's clock
+
+  bool operator==(const UnsavedSteps&) const = default;
+};
+
 // How a replica is doing, by its supervisor. Spans of time end at the report, so that no clocks are compared.
 struct Vitals {
   std::optional<Duration> still;  // empty until it has moved
-  Duration silent{};
+  Duration silent{};              // in the log, or else in its ranks' main threads
   Duration idle{};
   double cpuCores = 0;
   bool stoppedProcess = false;
@@ -75,6 +84,14 @@ struct Vitals {
   bool handlesSaveSignal = false;
   std::optional<SaveStep> saveStep;
   std::optional<Duration> savePause;  // for which the last save held training up
+
+  bool hookIsLost = false;               // a rank runs Python without it
+  std::optional<std::int64_t> leftRank;  // of a launcher, which has exited 0 by itself
+  std::optional<Duration> sinceFinite;   // since its last finite loss; empty if it shows none
+  std::optional<Divergence> divergence;
+  std::optional<Checkpoint> goodSave;  // the newest that is left, once the command has ended in that divergence
+  StepTrail trail;
+  std::optional<UnsavedSteps> unsaved;  // once the command has ended
 };
 
 struct Report {
@@ -90,7 +107,8 @@ struct Report {
   bool scanAdvances = false;             // one is under way, and the storage answers
   bool writerFinished = false;           // the attempt's command has closed its files, and ended in good order
   std::string storageTrouble;
-  bool complete = false;  // it says 100% without giving the step
+  bool repeatsMetrics = false;  // Transformers sends those that it last logged, again and again
+  bool complete = false;        // it says 100% without giving the step
   // Keys that mean nothing here. They are no error, since a refused report could end a healthy script.
   std::vector<std::string> ignored;
 };
@@ -107,11 +125,13 @@ std::string formatReport(const Report& report);
 struct ReportAnswer {
   std::vector<std::string> ignored;
   // For a supervisor.
-  bool followed = false;              // its steps are the ones shown, so they are wanted often
-  std::optional<Duration> sinceStep;  // since the job's step last advanced
-  bool othersSave = false;            // before a stop, so its command may be needed for that
+  bool followed = false;                // its steps are the ones shown, so they are wanted often
+  std::optional<Duration> sinceStep;    // since the job's step last advanced
+  std::optional<Duration> sinceFinite;  // since the job's loss was last known to be finite
+  bool othersSave = false;              // before a stop, so its command may be needed for that
   std::optional<Directive> directive;
   std::optional<Time> stacksAskedAt;  // asks for the stacks
+  bool stacksAreRoutine = false;
 };
 
 std::string formatAnswer(const ReportAnswer& answer);

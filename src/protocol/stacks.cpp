@@ -1,6 +1,9 @@
 #include "protocol/stacks.h"
 
+#include <set>
+
 #include "api/codec.h"
+#include "api/timing.h"
 #include "base/text.h"
 
 namespace trainingjob {
@@ -15,6 +18,7 @@ struct codec::Fields<ProcessStack> {
     field("waitsIn", value.waitsIn);
     field("stopped", value.stopped);
     field("frames", value.frames);
+    field("deadEnd", value.deadEnd);
   }
 };
 
@@ -53,29 +57,45 @@ std::optional<StackReport> stacksFromJson(const Json& json) {
     stack.count = std::clamp(stack.count, 1, kMaxAlikeInAPod);
     stack.place = printable(stack.place, kMaxPlaceBytes);
     stack.waitsIn = printable(stack.waitsIn, kMaxPlaceBytes / 4);
+    stack.deadEnd = printable(stack.deadEnd, 2 * kMaxPlaceBytes);
     stack.frames = printableLines(stack.frames);
   }
   return report;
 }
 
-void StackCollection::add(Replica replica, StackReport report) {
-  if (std::exchange(askedAt_, report.askedAt) != report.askedAt) {
-    answers_.clear();
-    frames_.clear();
+void StackCollection::ask(StackRequest request) {
+  request_ = std::move(request);
+  std::set<std::uint64_t> inUse;
+  for (const auto& [replica, answer] : answers_) {
+    for (const Entry& entry : answer.entries) inUse.insert(entry.digest);
   }
-  std::vector<Entry>& entries = answers_[replica];
-  entries.clear();
+  std::erase_if(frames_, [&](const auto& frames) { return !inUse.contains(frames.first); });
+}
+
+bool StackCollection::awaits(Replica replica) const {
+  return request_ && answerOf(replica, request_->askedAt) == nullptr;
+}
+
+void StackCollection::add(Replica replica, StackReport report) {
+  if (!request_ || report.askedAt != request_->askedAt) return;
+  Answer answer{report.askedAt};
   for (ProcessStack& stack : report.stacks) {
     std::string frames = std::exchange(stack.frames, {});
     const std::uint64_t digest = stableHash(frames);
     if (frames_.size() < kMaxFramesKept) frames_.try_emplace(digest, std::move(frames));
-    entries.push_back({std::move(stack), digest});
+    answer.ranks += stack.rank ? stack.count : 0;
+    answer.entries.push_back({std::move(stack), digest});
   }
+  Answer& known = answers_[replica];
+  // A timeout has just ended some ranks, and where they waited is what the blame for it needs.
+  const bool hasLostRanks = answer.ranks < known.ranks && answer.askedAt - known.askedAt < kLongestOutage;
+  if (request_->isRoutine && hasLostRanks) answer.entries = std::move(known.entries);
+  known = std::move(answer);
 }
 
-const std::vector<StackCollection::Entry>* StackCollection::answerOf(Replica replica, Time askedAt) const {
+const std::vector<StackCollection::Entry>* StackCollection::answerOf(Replica replica, Time since) const {
   const auto found = answers_.find(replica);
-  return askedAt == askedAt_ && found != answers_.end() ? &found->second : nullptr;
+  return found != answers_.end() && found->second.askedAt >= since ? &found->second.entries : nullptr;
 }
 
 const std::string& StackCollection::framesOf(const Entry& entry) const {

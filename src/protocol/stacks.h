@@ -31,6 +31,7 @@ struct ProcessStack {
   std::string waitsIn;      // such as "all_reduce", if it waits for its peers or its GPU
   bool stopped = false;     // by a signal or a debugger
   std::string frames;       // one on each line, the innermost first
+  std::string deadEnd;      // why nothing in its pod can end its wait, if that is proven
 };
 
 struct StackReport {
@@ -42,7 +43,14 @@ nlohmann::json stacksToJson(const StackReport& report);
 // Empty when it is none. Cuts each part to its limit, and makes it printable.
 std::optional<StackReport> stacksFromJson(const nlohmann::json& json);
 
-// The answers to the latest request. Thousands of ranks have the same frames, which are kept once.
+struct StackRequest {
+  Time askedAt;
+  std::string fromUser;  // the job's annotation at that time
+  // Nobody waits for it, so it is not worth the small risk of reading a process that holds the GIL.
+  bool isRoutine = false;
+};
+
+// The latest request, and each replica's last answer. Thousands of ranks have the same frames, which are kept once.
 class StackCollection {
  public:
   struct Entry {
@@ -50,15 +58,26 @@ class StackCollection {
     std::uint64_t digest = 0;
   };
 
+  void ask(StackRequest request);
+  const std::optional<StackRequest>& request() const { return request_; }
+  // Whether the replica has yet to answer that request.
+  bool awaits(Replica replica) const;
+
   void add(Replica replica, StackReport report);
-  // Null unless the replica has answered the request of that time.
-  const std::vector<Entry>* answerOf(Replica replica, Time askedAt) const;
+  // Null unless the replica has answered a request that was made at that time or later.
+  const std::vector<Entry>* answerOf(Replica replica, Time since) const;
   // Only the place, past a limit on how many different ones are kept.
   const std::string& framesOf(const Entry& entry) const;
 
  private:
-  Time askedAt_;
-  std::map<Replica, std::vector<Entry>> answers_;
+  struct Answer {
+    Time askedAt;
+    std::vector<Entry> entries;
+    int ranks = 0;
+  };
+
+  std::optional<StackRequest> request_;
+  std::map<Replica, Answer> answers_;
   std::map<std::uint64_t, std::string> frames_;
 };
 

@@ -29,6 +29,18 @@ bool ownsSharedMemoryAlone(const Json& podSpec) {
          std::ranges::none_of(asArray(child(podSpec, "initContainers")), mountsIt);
 }
 
+SecretSources secretSourcesOf(const Json& container) {
+  SecretSources sources;
+  for (const Json& source : asArray(child(container, "envFrom")))
+    sources.hasWholeSecret |= source.contains("secretRef");
+  for (const Json& entry : asArray(child(container, "env"))) {
+    const bool isSecret = child(entry, "valueFrom").contains("secretKeyRef");
+    if (isSecret || sources.hasWholeSecret)
+      (isSecret ? sources.named : sources.plain).push_back(asText(child(entry, "name")));
+  }
+  return sources;
+}
+
 PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json& podSpec) {
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
   PodSettings settings{.identity = launch.identity,
@@ -38,7 +50,10 @@ PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json&
                        .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
                        .checkpointDir = checkpoint.dir,
                        .firstCheckpoint = checkpoint.resumeFrom,
-                       .keepsCopy = checkpoint.keepCopy};
+                       .keepsCopy = checkpoint.keepCopy,
+                       .trustsExitCode = job.spec.completion.trustsExitCode,
+                       .ignoresDivergence = job.spec.recovery.onDivergence == OnDivergence::Ignore,
+                       .secrets = secretSourcesOf(podSpec.at("containers").at(0))};
   if (launch.identity.mayBeChief() && checkpoint.isFolder()) settings.saveMemory = memoryOf(checkpoint, job.status);
   const Role role = launch.identity.replica.role;
   if (const auto grace = asInteger(child(podSpec, "terminationGracePeriodSeconds"))) {

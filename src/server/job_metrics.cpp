@@ -48,6 +48,7 @@ void JobMetrics::add(const Job& job, const Pods& pods, const Progress& progress)
         count != status.records.recovery.restartsByCause.end() ? count->second : 0, {{"cause", cause}});
   }
   set({"trainingjob_stalled", "1 while the job's Stalled condition is True."}, job, status.holds("Stalled"));
+  set({"trainingjob_diverged", "1 while the job's Diverged condition is True."}, job, status.holds("Diverged"));
   const bool recovered = advanceOf(status, now_) != Advance::None;
   set({"trainingjob_restarts_without_progress", "Restarts since the job last made progress."}, job,
       recovered ? 0 : status.records.recovery.streak.withoutProgress + status.records.recovery.streak.passing);

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "supervisor/system.h"
 
 namespace trainingjob {
 
@@ -47,6 +48,7 @@ std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
   }
   options.command.assign(argv + optind, argv + argc);
   if (options.command.empty()) return std::nullopt;
+  options.secrets = Secrets(ownVariables(), options.settings ? options.settings->secrets : SecretSources());
   return options;
 }
 

@@ -21,6 +21,7 @@ struct SupervisorOptions {
   std::vector<std::string> awaitedHosts;
   std::optional<PodSettings> settings;  // makes the supervisor stay when its command fails, and take directives
   std::vector<std::string> command;
+  Secrets secrets;
 
   bool runsMpi() const { return command.size() > 1 && command[0] == kSupervisorInPod && command[1] == "mpi"; }
   // 0 unless the pod takes part in planned saves.

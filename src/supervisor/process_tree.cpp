@@ -31,6 +31,16 @@ std::string waitChannelOf(pid_t pid) {
   return name == "0" ? "" : name;
 }
 
+std::int64_t wakeUpsOf(pid_t pid) {
+  std::int64_t count = 0;
+  const std::string status = readSmallFile("/proc/" + std::to_string(pid) + "/status");
+  for (const std::string_view line : split(status, '\n')) {
+    if (contains(line, "ctxt_switches:"))
+      count += parseNumber<std::int64_t>(trim(line.substr(line.find(':') + 1))).value_or(0);
+  }
+  return count;
+}
+
 bool readsOwnPipe(pid_t pid) {
   std::error_code ignored;
   const std::string input = std::filesystem::read_symlink("/proc/" + std::to_string(pid) + "/fd/0", ignored);

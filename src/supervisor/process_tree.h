@@ -27,6 +27,9 @@ ProcessInfo readProcess(pid_t pid);
 // The function of the kernel in which its main thread sleeps. Empty if it runs, or the kernel does not say.
 std::string waitChannelOf(pid_t pid);
 
+// How often its main thread has given up the CPU, or been made to.
+std::int64_t wakeUpsOf(pid_t pid);
+
 // Whether its standard input is a pipe, and not the one that we were given.
 bool readsOwnPipe(pid_t pid);
 

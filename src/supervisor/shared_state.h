@@ -6,6 +6,7 @@
 
 #include "supervisor/machine/machine.h"
 #include "supervisor/ring.h"
+#include "supervisor/stacks/hook_files.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
@@ -47,6 +48,7 @@ struct SharedState {
   // Written by the keeper.
   int attempt = 0;
   bool hasCommand = true;  // a pod that stands by for its first attempt begins as if it had stopped the one before
+  HookPaths hook;
   Time startedAt = wallNow();
   SteadyTime steadyStartedAt = steadyNow();
   std::array<Ring, 2> streams;                    // standard output and standard error

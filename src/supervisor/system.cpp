@@ -38,6 +38,16 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::map<std::string, std::string> ownVariables() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
 std::string readSmallFile(const std::string& path) {
   constexpr std::size_t kMaxBytes = std::size_t{64} * 1024;
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -42,6 +43,7 @@ class Doorbell {
 
 // Empty when it is not set.
 std::string variable(const char* name);
+std::map<std::string, std::string> ownVariables();
 
 // Up to 64 KiB. Empty when it cannot be read.
 std::string readSmallFile(const std::string& path);

@@ -6,8 +6,55 @@
 
 #include "diagnosis/exit_diagnosis.h"
 #include "supervisor/mpi/rank_log.h"
+#include "supervisor/stacks/process_notes.h"
 
 namespace trainingjob {
+
+namespace {
+
+// Returns the processes whose exceptions may have ended the command, the first to fail first.
+std::vector<NotedProcess> raisersIn(const SharedState& shared) {
+  std::vector<NotedProcess> processes = parseNotes(shared.hook.read(HookFile::Notes));
+  Time lastStart;
+  for (const NotedProcess& process : processes) {
+    if (process.parent == 0 && (process.isTheCommand || !process.endedWell())) lastStart = process.startedAt;
+  }
+  std::erase_if(processes, [&](const NotedProcess& process) {
+    return process.traceback.empty() || (process.parent != 0 && !process.rank) || process.endedAt < lastStart;
+  });
+  std::ranges::stable_sort(processes, {}, &NotedProcess::endedAt);
+  return processes;
+}
+
+void explainFailure(const SupervisorOptions& options, const SharedState& shared, const std::string& endOfOutput,
+                    ExitReport& words) {
+  const Outcome& outcome = *shared.outcome.get();
+  std::vector<NotedProcess> raisers = raisersIn(shared);
+  for (NotedProcess& process : raisers) process.traceback = options.secrets.mask(process.traceback);
+  std::string log = options.secrets.mask(withoutEscapes(endOfOutput));
+  const auto isInLog = [&](const NotedProcess& process) {
+    const auto lines = split(trim(process.traceback), '\n');
+    return lines.empty() || contains(log, lines.back());
+  };
+  // The command has sent its errors to a file.
+  if (outcome.exitCode == 1 && !raisers.empty() && std::ranges::none_of(raisers, isInLog))
+    log += "\n" + raisers.front().traceback;
+  words.diagnosis = diagnoseExit(outcome.exitCode, "Error", log);
+  words.lastLines = lastLinesOf(log);
+  if (options.runsMpi()) mpi::nameCulprit(log, mpi::readRankLog(), outcome.endedAt, words);
+
+  constexpr std::size_t kBytesCompared = 200;
+  const std::string gist = words.diagnosis->message.substr(0, kBytesCompared);
+  const auto raiser =
+      std::ranges::find_if(raisers, [&](const NotedProcess& each) { return contains(each.traceback, gist); });
+  if (raiser == raisers.end()) return;
+  words.place = raiser->place;
+  // A launcher can outlive its rank by far. A rank that only lost a peer must not seem to have failed before that peer.
+  if (words.run && !words.diagnosis->lostPeer)
+    words.run->endedAt = std::clamp(*raiser->endedAt, outcome.endedAt - kLongestOutage, outcome.endedAt);
+}
+
+}  // namespace
 
 SharedMemoryUse measureSharedMemory() {
   struct statvfs space{};
@@ -18,18 +65,16 @@ SharedMemoryUse measureSharedMemory() {
 
 std::string composeTerminationMessage(const SupervisorOptions& options, const SharedState& shared,
                                       const std::string& endOfOutput, double cpuCores,
-                                      std::shared_ptr<const UnreportedSaves> unreported) {
+                                      std::shared_ptr<const UnreportedSaves> unreported,
+                                      std::optional<Divergence> divergence) {
   const Outcome& outcome = *shared.outcome.get();
   ExitReport words{.toldToStop = outcome.toldToStop, .sharedMemory = measureSharedMemory(), .cpuCores = cpuCores};
   if (outcome.interruptedBy != 0) words.interruptedBy = std::string("SIG") + sigabbrev_np(outcome.interruptedBy);
-  if (outcome.exitCode != 0 && !outcome.stoppedByDirective) {
-    words.diagnosis = diagnoseExit(outcome.exitCode, "Error", endOfOutput);
-    words.lastLines = lastLinesOf(endOfOutput);
-    if (options.runsMpi()) mpi::nameCulprit(endOfOutput, mpi::readRankLog(), outcome.endedAt, words);
-  }
-  words.unreported = std::move(unreported);
   if (options.settings) words.run = {shared.attempt, outcome.endedAt, outcome.oomKilled};
-  return formatTerminationMessage(readSmallFile(options.terminationLog), words,
+  if (outcome.exitCode != 0 && !outcome.stoppedByDirective) explainFailure(options, shared, endOfOutput, words);
+  words.unreported = std::move(unreported);
+  words.divergence = divergence;
+  return formatTerminationMessage(options.secrets.mask(readSmallFile(options.terminationLog)), words,
                                   options.terminationBytes.value_or(kMaxTerminationBytes));
 }
 

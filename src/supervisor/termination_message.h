@@ -13,6 +13,7 @@ SharedMemoryUse measureSharedMemory();
 // For an attempt that has an outcome. It begins with what the command itself left in the termination log.
 std::string composeTerminationMessage(const SupervisorOptions& options, const SharedState& shared,
                                       const std::string& endOfOutput, double cpuCores,
-                                      std::shared_ptr<const UnreportedSaves> unreported = nullptr);
+                                      std::shared_ptr<const UnreportedSaves> unreported = nullptr,
+                                      std::optional<Divergence> divergence = std::nullopt);
 
 }  // namespace trainingjob

@@ -16,12 +16,11 @@ namespace trainingjob {
 namespace {
 
 bool isShell(const ProcessInfo& process) {
-  constexpr std::array kShells{"sh", "bash", "dash", "zsh", "ash"};
-  if (std::ranges::find(kShells, process.name) != kShells.end()) return true;
+  if (isNameOfShell(process.name)) return true;
   // A script with a #! line goes by its own name.
   std::error_code gone;
   const auto program = std::filesystem::read_symlink("/proc/" + std::to_string(process.pid) + "/exe", gone).filename();
-  return std::ranges::find(kShells, program.native()) != kShells.end();
+  return isNameOfShell(program.native());
 }
 
 bool hasJoinedGroup(pid_t pid) {
@@ -30,6 +29,11 @@ bool hasJoinedGroup(pid_t pid) {
 }
 
 }  // namespace
+
+bool isNameOfShell(std::string_view name) {
+  constexpr std::array<std::string_view, 5> kShells{"sh", "bash", "dash", "zsh", "ash"};
+  return std::ranges::count(kShells, name) > 0;
+}
 
 bool mayTrain(const ProcessInfo& process) {
   static const RE2 kAttendant(

@@ -8,6 +8,8 @@
 // Tells the processes that train from the shells, launchers and helpers around them.
 namespace trainingjob {
 
+bool isNameOfShell(std::string_view name);
+
 bool mayTrain(const ProcessInfo& process);
 
 // Or accelerate, when it runs torchrun's agent.

@@ -138,6 +138,25 @@ tests:
               summary: /dev/shm of ml/bad is 95% full.
               description: Raise spec.sharedMemory.size, or prefetch less.
 
+  - name: TrainingJobDiverged
+    interval: 1m
+    input_series:
+      - {series: 'trainingjob_restarts_total{namespace="ml", trainingjob="restarted", cause="Diverged"}', values: 0 0 1x60}
+      - {series: 'trainingjob_diverged{namespace="ml", trainingjob="failed"}', values: 0 0 1x60}
+      - {series: 'trainingjob_restarts_total{namespace="ml", trainingjob="sound", cause="Transient"}', values: 0 0 1x60}
+      - {series: 'trainingjob_diverged{namespace="ml", trainingjob="sound"}', values: 0x62}
+    alert_rule_test:
+      - alertname: TrainingJobDiverged
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ml, trainingjob: restarted}
+            exp_annotations:
+              summary: ml/restarted has diverged.
+              description: &diverged Its loss or its gradient's norm stayed NaN or infinite. See its Diverged condition.
+          - exp_labels: {severity: warning, namespace: ml, trainingjob: failed}
+            exp_annotations: {summary: ml/failed has diverged., description: *diverged}
+      - {alertname: TrainingJobDiverged, eval_time: 40m, exp_alerts: []}
+
   - name: TrainingJobLossIsNaN
     interval: 1m
     input_series:

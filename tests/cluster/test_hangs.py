@@ -54,8 +54,9 @@ def case(*values, in_ci=False):
         case("frozen", "is frozen:"),
     ],
 )
-def test_quick_names_the_rank_and_the_line_and_restarts(namespace, trouble, verb):
-    job = troubled_job(namespace, trouble, 1, recovery=QUICK)
+def test_the_rank_and_the_line_are_named_and_the_job_restarts(namespace, trouble, verb):
+    """All but a read from a pipe are proven, and need no option."""
+    job = troubled_job(namespace, trouble, 1, "--fork-server", recovery=QUICK if trouble == "read" else {})
     odd = f"worker-1 {verb} {'python (state T)' if trouble == 'frozen' else place_of(trouble)}"
     plugin = Plugin(namespace)
     wait_until(lambda: odd in plugin.run("stacks", job.name).stdout, "the plugin to show the hang")
@@ -64,6 +65,7 @@ def test_quick_names_the_rank_and_the_line_and_restarts(namespace, trouble, verb
 
     assert (failure["replica"], failure["cause"]) == ("worker-1", "Stalled")
     assert odd in failure["message"] and "; the other 2 ranks wait in backward" in failure["message"]
+    assert trouble == "read" or re.match(r"No progress for \d+s", failure["message"])
     shown = plugin.run("stacks", job.name, "--last-stall").stdout
     assert odd in shown and "2 ranks in worker-0, worker-2:\n  _engine_run_backward (torch/autograd/" in shown
     job.wait_status(lambda status: status["checkpoint"]["attempt"] == 2, "attempt 2 to save", TRAINING_TIMEOUT)
@@ -73,24 +75,74 @@ def test_quick_names_the_rank_and_the_line_and_restarts(namespace, trouble, verb
 @pytest.mark.heavy
 def test_under_torchrun_a_timeout_names_the_rank_too(namespace):
     job = troubled_job(
-        namespace, "lock", 3, launcher="torchrun", workers=2, gpus=2, recovery={"stallTimeoutSeconds": 30}
+        namespace, "read", 3, launcher="torchrun", workers=2, gpus=2, recovery={"stallTimeoutSeconds": 30}
     )
 
     failure = first_failure(job)
 
     assert failure["replica"] == "worker-1"
-    assert f"worker-1 (rank 3) is in {place_of('lock')}; the other 3 ranks wait in backward" in failure["message"]
+    assert f"worker-1 (rank 3) is in {place_of('read')}; the other 3 ranks wait in backward" in failure["message"]
 
 
 @pytest.mark.long
 @pytest.mark.heavy
-def test_a_second_stall_at_the_same_place_and_step_is_left_to_the_careful_rules(namespace):
+def test_a_second_stall_at_the_same_line_is_given_longer(namespace):
     job = troubled_job(namespace, "read", -1, "--always", workers=2, recovery=QUICK)
     assert f"all 2 ranks are in {place_of('read')}" in first_failure(job)["message"]
 
-    job.wait_event("StallsCareful", TRAINING_TIMEOUT)
+    job.wait_status(lambda s: s["attempt"] == 2 and s["records"]["attempt"]["run"]["trained"], timeout=TRAINING_TIMEOUT)
 
-    holds_for(20, lambda: job.status()["attempt"] == 2 and job.causes() == ["Stalled"], "the second attempt")
+    holds_for(150, lambda: job.status()["attempt"] == 2 and job.causes() == ["Stalled"], "the second attempt")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("launcher", ["python", pytest.param("torchrun", marks=pytest.mark.long)])
+def test_the_frameworks_timeout_is_blamed_on_the_rank_that_hung(namespace, launcher):
+    gpus = 2 if launcher == "torchrun" else 1
+    job = troubled_job(namespace, "read", 2 * gpus - 1, "--timeout", launcher=launcher, workers=2, gpus=gpus)
+
+    failure = first_failure(job)
+
+    assert (failure["replica"], failure["cause"]) == ("worker-1", "Stalled")
+    assert job.status()["lastStall"]["place"] == place_of("read")
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("launcher", [pytest.param("python", marks=pytest.mark.long), "torchrun"])
+def test_a_rank_that_exits_0_while_its_peers_go_on_is_named(namespace, launcher):
+    failure = first_failure(troubled_job(namespace, "leave", 1, launcher=launcher, workers=2))
+
+    assert (failure["replica"], failure["exitCode"]) == ("worker-1", 0)
+    assert "exited 0 while its peers went on" in failure["message"]
+
+
+@pytest.mark.long
+@pytest.mark.heavy
+def test_a_stuck_jax_rank_is_named_by_default(namespace):
+    job, _ = training_job(namespace, ["python", "jax_stuck.py"], "JAX", workers=2, environment="jax")
+
+    failure = first_failure(job)
+
+    assert failure["replica"] == "worker-1" and "worker-1 is in <module> (jax_stuck.py:20)" in failure["message"]
+
+
+HANGS_AT_ITS_END = """
+from saver import *
+import threading
+if not os.environ["TRAINING_RESUME_FROM"]:
+    print("step 19/20"); time.sleep(2); print("step 20/20"); save("step-20.pt", 20)
+threading.Thread(target=threading.Event().wait).start()
+"""
+
+
+@pytest.mark.long
+def test_a_job_that_hangs_after_its_last_step_gets_one_more_try(namespace):
+    job, _ = training_job(namespace, ["python", "-c", HANGS_AT_ITS_END])
+
+    assert job.wait_phase("Failed", TRAINING_TIMEOUT)["attempt"] == 2
+
+    job.wait_condition("Failed", reason="HungAfterTraining", message="Training was complete, and its last save is")
+    assert "_shutdown (threading.py" in job.condition("Failed")["message"]
 
 
 @pytest.mark.long

@@ -1,8 +1,10 @@
 """Jobs on several nodes, and nodes that fail."""
 
+from datetime import UTC, datetime
+
 import pytest
 
-from harness import busybox_template, preferring, spread, wait_until
+from harness import BUSYBOX, busybox_template, preferring, spread, wait_until
 
 ECC_ERROR = "echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered'; exit 1"
 PRINT_STEPS = "step=0; while :; do step=$((step + 1)); echo step $step/100000 loss 0.5; sleep 0.5; done"
@@ -100,3 +102,39 @@ def test_a_cable_that_is_cut_and_mended_stops_nothing(private_node, namespace):
     status = job.wait_status(lambda s: s["replicas"] == "2/2" and s["checkpoint"]["path"] == "/saves/after")
     assert (status["phase"], status["attempt"], job.causes()) == ("Running", 1, [])
     assert {pod.uid for pod in job.live_pods() if not pod.deleting} == {pod.uid for pod in pods.values()}
+
+
+ERROR_803 = "echo 'RuntimeError: Error 803: system has unsupported display driver / cuda driver combination'; exit 1"
+
+
+def test_an_image_that_fails_on_every_node_fails_its_job_and_bans_none(namespace):
+    broken = namespace.run(ERROR_803, name="broken")
+
+    nodes = [failure["node"] for failure in broken.wait_phase("Failed")["failures"]]
+
+    assert (broken.condition("Failed")["reason"], len(set(nodes))) == ("FailsOnEveryNode", 2)
+    for node in nodes:
+        only_there = busybox_template("true", nodeSelector={"kubernetes.io/hostname": node})
+        namespace.run(name=node, template=only_there).wait_phase("Succeeded")
+
+
+def test_an_administrator_clears_a_node(private_node, namespace):
+    script = f"if [ $TRAINING_ATTEMPT = 1 ]; then {ECC_ERROR}; fi"
+    only_there = busybox_template(script, nodeSelector={"kubernetes.io/hostname": private_node})
+    job = namespace.run(template=preferring(private_node, only_there))
+    job.wait_condition("Running", "False", "Unschedulable", f"The job keeps off {private_node}")
+
+    namespace.kubectl("annotate", "node", private_node, f"trainingjob.dev/healthy-since={datetime.now(UTC):%FT%TZ}")
+
+    assert job.wait_phase("Succeeded")["restarts"] == 1
+
+
+def test_a_check_in_an_init_container_moves_the_job(namespace):
+    node = [{"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]
+    check = {"name": "check", "image": BUSYBOX, "command": ["sh", "-c", "[ $NODE != node2 ] || exit 9"], "env": node}
+    template = preferring("node2", busybox_template("true", initContainers=[check]))
+    job = namespace.run(template=template, recovery={"rules": [{"exitCodes": [9], "action": "AvoidNode"}]})
+
+    (failure,) = job.wait_phase("Succeeded")["failures"]
+
+    assert (failure["node"], failure["rule"]["action"]) == ("node2", "AvoidNode")

@@ -30,7 +30,7 @@ struct Quartet : World {
     for (int index = 0; index < 4; ++index) {
       Report report{.vitals = Vitals{.blocked = 0s}};
       fill(index, report);
-      if (const auto askedAt = status().records.stacksAskedAt; askedAt && answers)
+      if (const auto askedAt = progress.answerTo({Role::Worker, index}, now).stacksAskedAt; askedAt && answers)
         report.stacks = {*askedAt, {stacks.at(index)}};
       progress.record({Role::Worker, index}, parseReport(formatReport(report)), now);
     }
@@ -68,9 +68,6 @@ struct Quartet : World {
 };
 
 TEST(Hangs, TheOddOneOutIsBlamed) {
-  ProcessStack inBarrier = kInAllReduce, elsewhere = kInAllReduce;
-  inBarrier.waitsIn = "barrier";
-  elsewhere.place = "log (train.py:9)";
   const ProcessStack frozen{.place = "python (state T)", .stopped = true};
   const std::vector<std::tuple<std::vector<ProcessStack>, std::string, std::string>> cases{
       {{kInAllReduce, kInAllReduce, kLoading, kInAllReduce},
@@ -79,8 +76,6 @@ TEST(Hangs, TheOddOneOutIsBlamed) {
       {{kInAllReduce, kLoading, kLoading, kLoading},
        "worker-1",
        "worker-1 and 2 more are in load_batch (data.py:41); worker-0 waits in all_reduce;"},
-      {{kInAllReduce, inBarrier, kInAllReduce, kInAllReduce}, "worker-1", "worker-1 waits in barrier, at train"},
-      {{kInAllReduce, kInAllReduce, kInAllReduce, elsewhere}, "worker-3", "3 ranks wait in all_reduce, at train"},
       {{kLoading, kInAllReduce, kInAllReduce, frozen},
        "worker-3",
        "worker-3 is frozen: python (state T); worker-0 is in"},
@@ -117,15 +112,6 @@ TEST(Hangs, AWaitForTheGpuIsGivenLongerUnlessARankIsSeenToHoldItUp) {
   }
 }
 
-TEST(Hangs, APauseAfterEachSaveCostsOneRestart) {
-  Quartet world;
-  world.hang(10min);
-  world.begin();
-  world.train(1min);
-  world.report("worker-0", checkpointAt(world.step));
-  EXPECT_EQ(world.hang(10min), 10min);
-}
-
 TEST(Hangs, QuickLearnsTheWaitsThatHavePassed) {
   Quartet world;
   world.longestBlocked = 80s;
@@ -133,15 +119,89 @@ TEST(Hangs, QuickLearnsTheWaitsThatHavePassed) {
   EXPECT_EQ(world.hang(10min), 245s);
 }
 
-TEST(Hangs, OnlyTheSamePlaceAndStepTurnQuickOff) {
-  for (const bool sameStep : {true, false}) {
-    Quartet world;
-    world.hang(10min);
+TEST(Hangs, EachStallAtALineMakesTheWaitThereThreeTimesAsLong) {
+  Quartet world;
+  for (const Duration expected : {105s, 305s, 905s}) {
+    EXPECT_EQ(world.hang(20min), expected);
+    world.backOff();
     world.begin();
-    if (!sameStep) world.train(5s);
-    EXPECT_EQ(world.hang(10min), sameStep ? 10min : 105s);
-    EXPECT_EQ(world.status().records.recovery.stallsCareful, sameStep);
+    world.train(expected);
   }
+  world.stacks[2].place = "log (train.py:9)";
+  EXPECT_EQ(world.hang(20min), 105s);
+}
+
+const ProcessStack kInDeadEnd{.place = "put (train.py:7)", .deadEnd = "no living thread can end that wait"};
+const ProcessStack kInBarrier{.place = "save (train.py:9)", .waitsIn = "barrier"};
+
+TEST(Hangs, AProvenDeadlockIsRestartedWithinAMinuteByDefault) {
+  const ProcessStack frozen{.place = "python (state T)", .stopped = true, .deadEnd = "it is frozen"};
+  for (const auto& [odd, words] : {std::pair(kInDeadEnd, "wait in all_reduce; no living thread"),
+                                   {kInBarrier, "worker-2 waits in barrier, at save"},
+                                   {frozen, "worker-2 is frozen"}}) {
+    Quartet world("{}");
+    world.stacks[2] = odd;
+    EXPECT_LE(world.hang(10min), 30s) << words;
+    EXPECT_EQ(world.status().failures.at(0).replica.name(), "worker-2");
+    EXPECT_THAT(world.status().failures.at(0).message, HasSubstr(words));
+  }
+}
+
+TEST(Hangs, NothingIsProvenWhileSomeRankMayGetOn) {
+  const ProcessStack onGpu{.place = "evaluate (train.py:5)", .waitsIn = "item"};
+  const ProcessStack inDebugger{.place = "python (state t)", .stopped = true};
+  const std::vector<std::tuple<ProcessStack, ProcessStack, int>> cases{{kLoading, kInDeadEnd, -1},
+                                                                       {kInAllReduce, kInDeadEnd, 0},
+                                                                       {kInAllReduce, kInBarrier, 0},
+                                                                       {onGpu, kInBarrier, -1},
+                                                                       {kInAllReduce, inDebugger, -1}};
+  for (const auto& [first, odd, workingRank] : cases) {
+    Quartet world("{}");
+    world.stacks[0] = first;
+    world.stacks[2] = odd;
+    EXPECT_EQ(world.hang(10min, workingRank), 10min) << first.place << odd.place;
+  }
+}
+
+TEST(Hangs, ATimeoutIsBlamedOnTheRankThatHungAndALostConnectionIsNot) {
+  for (const bool timedOut : {true, false}) {
+    Quartet world("{}");
+    world.hang(9min);
+    world.failInPlace("worker-0",
+                      {.cause = Cause::Transient, .message = "gave up", .lostPeer = true, .timedOut = timedOut});
+    world.pass(6s);
+    const Failure& failure = world.status().failures.at(0);
+    EXPECT_EQ(failure.replica.name(), timedOut ? "worker-2" : "worker-0");
+    EXPECT_EQ(failure.cause, timedOut ? Cause::Stalled : Cause::Transient);
+    EXPECT_EQ(world.status().lastStall.value_or(StackRecord()).place, timedOut ? kLoading.place : "");
+  }
+}
+
+TEST(Hangs, ARankThatExitedWhileItsPeersWentOnIsNamedUnlessTrainingWasOver) {
+  for (const int total : {1000, 10}) {
+    World world(R"({"framework": "PyTorch", "roles": {"worker": {"replicas": 3}}})");
+    world.startAll();
+    world.report("worker-0", R"({"step": 10, "totalSteps": )" + std::to_string(total) + "}");
+    world.exit("worker-2", 0);
+    world.exit("worker-0", 1, kLostPeer);
+    world.pass(6s);
+    EXPECT_EQ(world.status().failures.at(0).replica.name(), total == 10 ? "worker-0" : "worker-2");
+  }
+}
+
+TEST(Hangs, AHangAfterTheLastStepGetsOneMoreTry) {
+  Quartet world("{}");
+  world.stacks = std::vector(4, kInDeadEnd);
+  world.report("worker-0", R"({"step": 100, "totalSteps": 100, "checkpoint": {"path": "/c/100"}})");
+  world.hang(10min);
+  world.finishDeletions();
+  world.startAll();
+  for (auto& [id, each] : world.pods) each.supervised = true;
+  EXPECT_LE(world.hang(10min), 1min);
+  world.finishDeletions();
+  EXPECT_EQ(world.condition("Failed").reason, "HungAfterTraining");
+  EXPECT_THAT(world.condition("Failed").message,
+              testing::AllOf(HasSubstr("complete, and its last save is /c/100"), HasSubstr("train.py:7")));
 }
 
 TEST(Hangs, ARequestIsAnsweredOnceAndItsFramesExpire) {

@@ -15,6 +15,7 @@ TEST(History, SaysWhatEachAttemptCost) {
   world.pass(10min);
   world.report("worker-0", checkpointAt(100));
   world.pass(4min);
+  world.report("worker-0", R"({"step": 139})");
   world.report("worker-0", R"({"step": 140})");
   world.crash();
   world.startAll();
@@ -30,6 +31,31 @@ TEST(History, SaysWhatEachAttemptCost) {
   EXPECT_FALSE(costs[1].ended || costs[1].lost);
   EXPECT_EQ(costs[1].record.fromStep, 100);
   EXPECT_NEAR(gpuHours(world.job, world.now), world.job.spec.totalGpus(), 0.02);
+}
+
+TEST(History, CountsStepsAsRedoneOnlyWhereThatIsKnown) {
+  struct Case {
+    const char* name;
+    std::vector<int> first, second;  // the steps that each attempt shows
+    bool saves;
+    Step redone;
+  };
+  const std::vector<Case> cases{{"every step is shown", {59, 60}, {51, 52}, true, 10},
+                                {"only every 25th is", {25, 50}, {75, 100}, true, std::nullopt},
+                                {"the script finds its save by itself", {59, 60}, {61, 62}, false, 0},
+                                {"it starts afresh", {59, 60}, {1, 2}, false, 60},
+                                {"its counter starts again", {59, 60}, {1, 2}, true, std::nullopt}};
+  for (const Case& each : cases) {
+    World world;
+    for (const auto* steps : {&each.first, &each.second}) {
+      world.startAll();
+      for (const int step : *steps) world.report("worker-0", R"({"step": )" + std::to_string(step) + "}");
+      if (steps == &each.second) break;
+      if (each.saves) world.report("worker-0", R"({"checkpoint": {"path": "/c/50", "step": 50}})");
+      world.crash();
+    }
+    EXPECT_EQ(costsOfAttempts(world.status(), world.now).at(0).stepsRedone, each.redone) << each.name;
+  }
 }
 
 TEST(History, KeepsTheLastFifty) {

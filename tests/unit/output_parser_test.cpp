@@ -95,6 +95,13 @@ const Case kOutputs[] = {
      "20/30 x2 loss=0.3"},
     {"Epoch 1/3\n10/10 - 1s - loss: 0.3 - 1s/epoch - 5ms/step\n10/10 - 0s - loss: 0.9\n", "10/30 x1 loss=0.3"},
     {"Epoch 1/2\n\r      1/Unknown - 0s - loss: 0.4\b\r4/4 [====] - 1s - loss: 0.3\n", "4/8 x2 loss=0.3"},
+    // A resumed run whose epochs have no known length, counted by the epoch and over the whole run
+    {"epoch 3 step 10 loss 0.3\nepoch 3 step 20 loss 0.3\n", "- x2 loss=0.3"},
+    {"epoch 3 step 10 loss 0.3\nepoch 3 step 20 loss 0.3\nepoch 4 step 10 loss 0.3\n", "70 x3 loss=0.3"},
+    {"epoch 3 step 410 loss 0.3\nepoch 3 step 420 loss 0.3\n", "420 x2 loss=0.3"},
+    // A total beside a global step
+    {"Training epoch 0, iteration 19/999 | global_step: 19 | reduced_train_loss: 0.3\n", "19/999 x1 loss=0.3"},
+    {"epoch 2, iteration 19/50 | global_step: 119 | loss: 0.3\n", "119 x1 loss=0.3"},
     // Lightning, new and resumed
     {wholeBar("Sanity Checking DataLoader 0:", 2) + "\rTraining: |    | 0/? [00:00<?, ?it/s]" +
          bar("Training:", 0, 10) + bar("Epoch 0:", 0, 10) + bar("Epoch 0:", 10, 10, ", v_num=0") +
@@ -136,6 +143,13 @@ TEST(OutputParser, ReadsTheFormatsOfRealTrainersWithNoJunk) {
     EXPECT_THAT(progress.metrics,
                 testing::Each(testing::Key(testing::Not(testing::ContainsRegex("\\.py|^main$|olmo|process")))));
   }
+}
+
+TEST(OutputParser, ReadsTheMetricsOnTheLinesBelowTheirStep) {
+  const ParsedProgress progress =
+      parse("Step 10\n  accuracy: 0.5\n  loss: 0.25\n  lr: 0.125\nDisk is fine\n  free: 9\n");
+  EXPECT_EQ(progress.step, 10);
+  EXPECT_THAT(progress.metrics, ElementsAre(Pair("accuracy", 0.5), Pair("loss", 0.25), Pair("lr", 0.125)));
 }
 
 TEST(OutputParser, TheStepNeverFallsInCapturedOutput) {

@@ -39,7 +39,7 @@ struct Supervised : World {
       progress.record({Role::Worker, 1}, {.vitals = second}, now);
       // Planning after every beat of a long day would make the test slow.
       if (passed <= 5min || passed % 5min == 0s) settle();
-      if (const auto askedAt = status().records.stacksAskedAt) {
+      if (const auto askedAt = progress.answerTo({Role::Worker, 0}, now).stacksAskedAt) {
         for (const int index : {0, 1}) progress.record({Role::Worker, index}, {.stacks = {{*askedAt, {}}}}, now);
         settle();
       }

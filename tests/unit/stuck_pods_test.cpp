@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "controller/faulty_nodes.h"
+#include "support/manual_loop.h"
 #include "support/world.h"
 
 namespace trainingjob {
@@ -128,10 +129,12 @@ TEST(FaultyNodes, BindOneNamespaceForHalfAnHour) {
   World world;
   world.job.status.failures = {{.node = "n1", .cause = Cause::Hardware, .time = world.now},
                                {.node = "n2", .cause = Cause::Unknown, .time = world.now}};
-  FaultyNodes nodes;
+  kube::ManualLoop loop;
+  const NodeCache cache(loop, [](const std::string&) {});
+  FaultyNodes nodes(cache);
   EXPECT_EQ(nodes.learnFrom(world.job, world.now).size(), 1);
   EXPECT_EQ(nodes.learnFrom(world.job, world.now).size(), 0);
-  EXPECT_EQ(nodes.of("team", world.now + 29min), (FaultyNodes::Faults{{"n1", world.now}}));
+  EXPECT_EQ(nodes.of("team", world.now + 29min), (FaultyNodes::Times{{"n1", world.now}}));
   EXPECT_TRUE(nodes.of("other", world.now).empty());
   EXPECT_TRUE(nodes.of("team", world.now + 30min).empty());
 }

@@ -62,6 +62,18 @@ groups:
           summary: "/dev/shm of {{ $labels.namespace }}/{{ $labels.trainingjob }} is {{ $value | humanizePercentage }} full."
           description: Raise spec.sharedMemory.size, or prefetch less.
 
+      # A restart ends the condition within seconds, so the restart is counted too.
+      - alert: TrainingJobDiverged
+        expr: |
+          group by (namespace, trainingjob) (
+            increase(trainingjob_restarts_total{cause="Diverged"}[30m]) > 0
+            or last_over_time(trainingjob_diverged[3m]) == 1 unless min_over_time(trainingjob_diverged[3m] offset 30m) == 1
+          )
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.trainingjob }} has diverged."
+          description: Its loss or its gradient's norm stayed NaN or infinite. See its Diverged condition.
+
       # Only NaN and the infinities are not 0 when multiplied by 0.
       - alert: TrainingJobLossIsNaN
         expr: |

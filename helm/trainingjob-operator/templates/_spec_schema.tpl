@@ -223,14 +223,19 @@ properties:
         maxLength: 16
         enum: [NewPods, InPlace]
       stalls:
-        description: Careful waits 30 minutes or more before it restarts a job that stands still. Quick does so within three, if no rank can get on. By default Careful.
+        description: A proven deadlock is restarted within a minute. For any other stall, Careful waits 30 minutes or more, and Quick about three if no rank works. By default Careful.
         type: string
         maxLength: 16
         enum: [Careful, Quick]
+      onDivergence:
+        description: What to do when the loss or the gradient's norm stays NaN or infinite. Restart goes back to the last good save once, and fails the job if it diverges there again. By default Restart.
+        type: string
+        maxLength: 16
+        enum: [Restart, Fail, Ignore]
       maxRestartsWithoutProgress: {{ include "schema.count" "How many attempts in a row may fail without progress and still be restarted. Transient failures count only if it is set. By default 3." }}
       patienceSeconds: {{ include "schema.count" "How long Transient failures may go on with no progress. By default 3600." }}
       maxRestarts: {{ include "schema.count" "The most restarts in all, not counting preemptions. By default there is no limit." }}
-      stallTimeoutSeconds: {{ include "schema.count" "Restarts an attempt that has moved and then stands still this long. 0 turns stall restarts off. By default only a clear hang is restarted, after 30 minutes or more." }}
+      stallTimeoutSeconds: {{ include "schema.count" "Restarts an attempt that has moved and then stands still this long. 0 turns stall restarts off. By default recovery.stalls decides." }}
       firstStepTimeoutSeconds: {{ include "schema.count" "Restarts an attempt that has not moved this long after its replicas were all running. 0 waits for ever." }}
       lostNodeTimeoutSeconds: {{ include "schema.count" "How long after its grace a pod whose node does not answer is given up; 0 waits for ever. By default it is given up at once where it can do no harm, and else after 300." }}
       rules:
@@ -249,16 +254,19 @@ properties:
               items: {type: integer, format: int32, minimum: 1, maximum: 255}
             logPattern: {{ include "schema.text" (list "Matches if this RE2 expression is found in the last 64 KiB of the log." 512) }}
             action:
-              description: What to do when all of the rule's tests match. A Restart still spends the limits.
+              description: What to do when all of the rule's tests match. AvoidNode restarts the job off that replica's node. It and Restart still spend the limits.
               type: string
-              maxLength: 7
-              enum: [Fail, Restart]
+              maxLength: 16
+              enum: [Fail, Restart, AvoidNode]
   completion:
-    description: How long the others may run after the chief has finished.
+    description: When the chief has finished, and how long the others may run after that.
     type: object
     properties:
       workerGraceSeconds: {{ include "schema.count" "How long workers have to end by themselves. By default 300, or 0 with a ps role or under Generic or MPI, where workers are not expected to end." }}
       evaluatorGraceSeconds: {{ include "schema.count" "How long an evaluator has to end by itself. By default 600." }}
+      trustExitCode:
+        description: Takes any exit 0 for success, even if the process that trained had crashed under a shell. By default false.
+        type: boolean
   tensorboard:
     description: Runs TensorBoard beside the job. {} is enough on a job with a checkpoint claim. By default there is none.
     type: object

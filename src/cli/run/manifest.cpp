@@ -187,7 +187,8 @@ std::string chooseStart(const Job& old, const JobChanges& changes, bool fresh, c
   const auto user = std::ranges::find_if(others, [&](const Job& job) {
     return job.name != old.name && job.status.phase != Phase::Failed && savesInSamePlace(job, old);
   });
-  const bool isFree = old.status.finished() && user == others.end();
+  // A new job could not tell the saves that followed a divergence from the sound ones.
+  const bool isFree = old.status.finished() && user == others.end() && old.status.records.recovery.divergences.empty();
   spec["checkpoint"].erase("subPath");
   if (fresh && (onClaim || movesAway)) {
     forgetEarlierStart(spec);

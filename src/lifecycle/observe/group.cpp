@@ -46,6 +46,11 @@ Group observeGroup(const Situation& s) {
   return group;
 }
 
+const Exit* exitOfChief(const Situation& s) {
+  const Pod* chief = s.findPod(currentPodOf(s.status, s.spec.chief()));
+  return chief != nullptr ? chief->exitIn(s.status.attempt) : nullptr;
+}
+
 Member failedMember(const Situation& s, Replica replica, const Pod& pod) {
   return {replica, pod.id, ReplicaState::Failed, &pod, pod.exitIn(s.status.attempt)};
 }

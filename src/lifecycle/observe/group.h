@@ -36,6 +36,9 @@ struct Member {
 using Group = std::vector<Member>;
 
 Group observeGroup(const Situation& s);
+// Null until the chief's command has ended.
+const Exit* exitOfChief(const Situation& s);
+
 // Returns the member that a pod is, if it has failed as that replica.
 Member failedMember(const Situation& s, Replica replica, const Pod& pod);
 

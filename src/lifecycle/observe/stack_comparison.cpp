@@ -35,7 +35,7 @@ std::vector<Crowd> byOddness(const auto& crowds) {
   for (const auto& [key, crowd] : crowds) sorted.push_back(crowd);
   std::ranges::sort(sorted, {}, [](const Crowd& crowd) {
     const ProcessStack& stack = crowd.stack();
-    return std::tuple(stack.kind, !stack.stopped, !stack.waitsIn.empty(), crowd.count,
+    return std::tuple(stack.kind, !stack.stopped, stack.deadEnd.empty(), !stack.waitsIn.empty(), crowd.count,
                       -crowd.members.front()->replica.index, -static_cast<int>(crowd.members.front()->role()),
                       crowd.first->digest);
   });
@@ -74,6 +74,17 @@ std::string summaryOfPlaces(const std::vector<Crowd>& places, int pods) {
   return text;
 }
 
+Proof proofIn(const std::vector<Crowd>& places) {
+  const ProcessStack& odd = places.front().stack();
+  if (odd.stopped) return odd.deadEnd.empty() ? Proof::None : Proof::Frozen;
+  const auto mayGetOn = [](const Crowd& crowd) {
+    return crowd.stack().deadEnd.empty() && crowd.stack().waitsIn.empty();
+  };
+  if (std::ranges::any_of(places, mayGetOn)) return Proof::None;
+  if (!odd.deadEnd.empty()) return Proof::DeadEnd;
+  return places.size() > 1 ? Proof::Mismatch : Proof::None;
+}
+
 std::string whoIsIn(const Crowd& crowd) {
   constexpr std::array kNouns{"rank", "DataLoader worker", "other thread"};
   std::string text = fmt::format("{} {}{} in ", crowd.count, kNouns.at(static_cast<std::size_t>(crowd.stack().kind)),
@@ -87,8 +98,7 @@ std::string whoIsIn(const Crowd& crowd) {
 
 }  // namespace
 
-bool stacksAreIn(const Situation& s, const Group& group) {
-  const std::optional<Time>& askedAt = s.records.stacksAskedAt;
+bool stacksAreIn(const Situation& s, const Group& group, const StackRequest* request) {
   const Progress& progress = s.seen.progress;
   const auto owesAnswer = [&](const Member& member) {
     if (!member.trains() || member.state != ReplicaState::Running) return false;
@@ -96,20 +106,21 @@ bool stacksAreIn(const Situation& s, const Group& group) {
     // A new leader has heard nobody yet.
     if (heard == nullptr) return member.pod->supervised && !s.reached(s.seen.listeningSince + kHeartbeatExpiry);
     if (s.now - heard->time > kHeartbeatExpiry) return false;
-    return !askedAt || progress.stacks().answerOf(member.replica, *askedAt) == nullptr;
+    return request == nullptr || progress.stacks().awaits(member.replica);
   };
-  return std::ranges::none_of(group, owesAnswer) || (askedAt && s.reached(*askedAt + kTimeToTakeStacks));
+  return std::ranges::none_of(group, owesAnswer) ||
+         (request != nullptr && s.reached(request->askedAt + kTimeToTakeStacks));
 }
 
-StackComparison compareStacks(const Situation& s, const Group& group) {
+StackComparison compareStacks(const Situation& s, const Group& group, Time since) {
   StackComparison result{{.time = wholeSeconds(s.now), .attempt = s.status.attempt, .step = s.status.progress.step}};
-  if (!s.records.stacksAskedAt) return result;
   const StackCollection& collection = s.seen.progress.stacks();
-  std::map<std::tuple<bool, std::string, std::string>, Crowd> ranksByPlace;
+  std::map<std::tuple<bool, std::string, std::string, std::string>, Crowd> ranksByPlace;
   std::map<std::pair<StackKind, std::uint64_t>, Crowd> byFrames;
   int pods = 0;
   for (const Member& member : group) {
-    const auto* answer = collection.answerOf(member.replica, *s.records.stacksAskedAt);
+    const auto* answer = collection.answerOf(member.replica, since);
+    if (answer == nullptr && result.unheard == nullptr && member.trains() && member.active()) result.unheard = &member;
     if (answer == nullptr) continue;
     // A parameter server is always unlike the rest.
     const bool hasRanks = member.role() != Role::Ps;
@@ -118,14 +129,18 @@ StackComparison compareStacks(const Situation& s, const Group& group) {
       const ProcessStack& stack = entry.stack;
       byFrames[{stack.kind, entry.digest}].add(member, entry);
       if (stack.kind == StackKind::Rank && (hasRanks || stack.stopped))
-        ranksByPlace[{stack.stopped, stack.waitsIn, stack.place}].add(member, entry);
+        ranksByPlace[{stack.stopped, stack.waitsIn, stack.place, stack.deadEnd}].add(member, entry);
+      if (!stack.deadEnd.empty() && !stack.stopped) result.inDeadEnds.insert(member.replica);
     }
   }
   if (ranksByPlace.empty()) return result;
 
   const std::vector<Crowd> places = byOddness(ranksByPlace);
-  result.record.summary = printable(summaryOfPlaces(places, pods), kMaxMessageBytes / 2);
+  const ProcessStack& odd = places.front().stack();
+  const std::string why = odd.deadEnd.empty() || odd.stopped ? "" : "; " + odd.deadEnd;
+  result.record.summary = printable(summaryOfPlaces(places, pods) + why, kMaxMessageBytes * 3 / 4);
   result.record.place = places.front().stack().place;
+  if (result.unheard == nullptr) result.proof = proofIn(places);
   if (places.size() > 1) result.oddOne = places.front().members.front();
   for (const Crowd& crowd : byOddness(byFrames)) {
     if (result.record.groups.size() < kMaxStackGroups)

@@ -50,8 +50,7 @@ bool Stillness::all(Duration Vitals::* state, Duration time) const {
 }
 
 bool hasQuickStalls(const Situation& s) {
-  return s.spec.recovery.stalls == StallPolicy::Quick && s.spec.recovery.stallTimeout != 0s &&
-         !s.records.recovery.stallsCareful;
+  return s.spec.recovery.stalls == StallPolicy::Quick && s.spec.recovery.stallTimeout != 0s;
 }
 
 std::optional<Seconds> stallTimeoutOf(const Situation& s) {

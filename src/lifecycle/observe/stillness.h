@@ -20,6 +20,7 @@ class Stillness {
  public:
   Stillness(const Situation& s, const Group& group);
 
+  Time since() const { return since_; }
   bool lasts(Duration time) const { return length() >= time; }
   Duration length() const { return knownUntil_.value_or(now_) - since_; }
   // Whether every trainer has been silent, or idle, for that long.

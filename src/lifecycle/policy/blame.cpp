@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/secrets.h"
 #include "base/text.h"
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/rules.h"
@@ -136,13 +137,16 @@ Failure failureOf(const Situation& s, const Member& member, const Diagnosis& dia
                   .pod = podName(s.job.name, s.job.uid, member.id),
                   .node = pod.node,
                   .cause = diagnosis.cause,
-                  .message = printable(diagnosis.message, kMaxMessageBytes),
+                  .message = printable(maskCredentials(diagnosis.message), kMaxMessageBytes),
                   .time = failureTime(member).value_or(wholeSeconds(s.now))};
   std::string words = diagnosis.message;
   if (const Exit* exit = member.exit) {
     failure.exitCode = exit->code;
     failure.crashed = exit->unprompted && exit->container == pod.container && exit->reason != "StartError";
-    failure.lastLines = exit->exitReport ? exit->exitReport->lastLines : lastLinesOf(exit->log.value_or(exit->message));
+    failure.lastLines = exit->exitReport ? exit->exitReport->lastLines
+                                         : lastLinesOf(maskCredentials(exit->log.value_or(exit->message)));
+    if (exit->exitReport && exit->exitReport->diagnosis && exit->exitReport->diagnosis->message == diagnosis.message)
+      failure.place = exit->exitReport->place;
     words = exit->log.value_or("") + "\n" + exit->message + "\n" + words;
   }
   failure.rule = matchRule(s.spec.recovery.rules, failure.cause, failure.exitCode, words);

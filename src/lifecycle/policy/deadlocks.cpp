@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "checkpoints/series.h"
+
 namespace trainingjob {
 namespace {
 
@@ -27,6 +29,29 @@ Duration longestHealthyBlock(const Situation& s) {
   return std::max<Duration>(kShortestQuickStall, kTimesWhatHasPassed * s.status.progress.longestWait.value_or(0s));
 }
 
+bool hasBegun(const Situation& s) { return s.attempt.run.trained || hasTakenLastStep(s.status); }
+
+int patienceAt(const Situation& s, const std::string& place) {
+  constexpr int kMostStallsCounted = 8;
+  const auto& stalls = s.records.recovery.stallsByPlace;
+  int patience = 1;
+  for (int left = stalls.contains(place) ? std::min(stalls.at(place), kMostStallsCounted) : 0; left > 0; --left)
+    patience *= kTimesWhatHasPassed;
+  return patience;
+}
+
+bool isProven(const Situation& s, const Stillness& still, const StackComparison& stacks, Duration limit) {
+  if (stacks.proof == Proof::Mismatch)
+    limit = std::max<Duration>(limit, kTimesWhatHasPassed * s.status.progress.longestWait.value_or(0s));
+  if (stacks.proof == Proof::None || !still.lasts(limit)) return false;
+  // Groups are formed slowly and in silence, and a GPU may be at work behind a wait.
+  if (stacks.proof == Proof::Mismatch && (!hasBegun(s) || gpuMayBeWorking(still))) return false;
+  // Whatever else runs beside a dead end, such as a logger, cannot help. The other pods must be seen to stand.
+  return std::ranges::all_of(still.trainers, [&](const Trainer& t) {
+    return stacks.inDeadEnds.contains(t.member->replica) || (t.vitals != nullptr && t.vitals->blocked >= limit);
+  });
+}
+
 // Empty unless an earlier attempt has shown a step.
 std::optional<Duration> slowestStartSoFar(const Status& status) {
   std::optional<Duration> slowest;
@@ -47,16 +72,30 @@ std::optional<Seconds> longestWaitOf(const Situation& s, const Stillness& still)
   return wait < kHeartbeatExpiry ? known : std::max(known.value_or(0s), std::chrono::floor<Seconds>(wait));
 }
 
-bool isDeadlocked(const Situation& s, const Stillness& still) {
-  if (!hasQuickStalls(s) || !s.attempt.run.trained) return false;
-  const Duration limit = longestHealthyBlock(s);
-  const bool allBlocked = std::ranges::all_of(still.trainers, [&](const Trainer& t) {
-    return (t.vitals != nullptr ? t.vitals->blocked : t.quietFor) >= limit;
-  });
-  if (allBlocked && !gpuMayBeWorking(still) && still.lasts(limit)) return true;
+bool hasTakenLastStep(const Status& status) {
+  if (status.records.attempt.run.trained) return status.progress.percent == 100;
+  // An attempt that resumes at the last step shows none, or a bar at 0.
+  const auto& saved = status.checkpoint;
+  const bool hasStepsLeft =
+      !saved || (saved->step && countsSteps(saved->path) && *saved->step + 1 < status.progress.totalSteps);
+  return status.records.recovery.stallsAtTheEnd > 0 && !hasStepsLeft;
+}
+
+bool isDeadlocked(const Situation& s, const Stillness& still, const StackComparison& stacks) {
+  if (s.spec.recovery.stallTimeout == 0s || !s.status.progress.lastProgressTime) return false;
+  const int patience = patienceAt(s, stacks.record.place);
+  if (isProven(s, still, stacks, patience * kTimeToBeSure)) return true;
+  if (!hasQuickStalls(s) || !hasBegun(s)) return false;
+  const Duration limit = std::max(longestHealthyBlock(s), patience * kShortestQuickStall);
+  if (still.all(&Vitals::blocked, limit) && !gpuMayBeWorking(still) && still.lasts(limit)) return true;
   // A rank that sleeps means to go on, so it is given longer.
-  return nothingWorksFor(still,
-                         std::max<Duration>(kLongestStart, kTimesWhatHasPassed * s.status.progress.longestPause));
+  return nothingWorksFor(
+      still, std::max<Duration>(patience * kLongestStart, kTimesWhatHasPassed * s.status.progress.longestPause));
+}
+
+bool isLifeless(const Stillness& still, Duration time) {
+  if (!still.lasts(time) || !still.all(&Vitals::silent, time)) return false;
+  return still.all(&Vitals::idle, time) || (nothingWorksFor(still, time) && !gpuMayBeWorking(still));
 }
 
 bool isStuckInKeptPods(const Situation& s, const Stillness& still) {
@@ -71,14 +110,6 @@ bool isStuckInKeptPods(const Situation& s, const Stillness& still) {
   // A wait for a lock can spin, too.
   const Duration limit = std::max(kLongRun, kTimesWhatHasPassed * slowest.value_or(0s));
   return slowest && still.lasts(limit) && still.all(&Vitals::silent, limit);
-}
-
-bool repeatsLastStall(const Situation& s, const StackRecord& stall) {
-  const auto& last = s.status.lastStall;
-  // A restart skips a pause that follows a save, and so meets it again only at a later step.
-  const auto& saved = s.status.checkpoint;
-  const bool followsSave = saved && saved->attempt == s.status.attempt && saved->step >= stall.step;
-  return last && last->place == stall.place && (last->step == stall.step || followsSave);
 }
 
 }  // namespace trainingjob

@@ -6,6 +6,7 @@
 #include "lifecycle/observe/lost_nodes.h"
 #include "lifecycle/policy/blame.h"
 #include "lifecycle/policy/late_peers.h"
+#include "lifecycle/policy/lost_peers.h"
 #include "lifecycle/policy/restart_policy.h"
 
 namespace trainingjob {
@@ -43,7 +44,11 @@ std::optional<Verdict> failures(const Situation& s, const Group& group) {
   if (culprit.isPending) return verdict::Undecided{};
   if (culprit.member == nullptr) return std::nullopt;
   if (const Member* late = latePeerOf(s, group, *culprit.member)) return startAgainWith(s, *late, *culprit.member);
-  return blameOrAbandon(s, group, *culprit.member);
+  const Member& member = *culprit.member;
+  if (member.trains() && member.exitedUnprompted() && diagnosisOf(s, member).lostPeer) {
+    if (auto blame = blameLostPeer(s, group, member)) return std::move(*blame);
+  }
+  return blameOrAbandon(s, group, member);
 }
 
 std::vector<Replica> replicasToReplace(const Situation& s, const Group& group) {

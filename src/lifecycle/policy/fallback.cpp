@@ -4,6 +4,7 @@
 
 #include "api/timing.h"
 #include "checkpoints/series.h"
+#include "diagnosis/repetition.h"
 
 namespace trainingjob {
 namespace {
@@ -33,6 +34,22 @@ bool diedLoading(const Status& status, const Failure& failure) {
   if (failure.cause != Cause::Permanent && failure.cause != Cause::Unknown) return false;
   const bool reportsSteps = status.progress.highestStep > saved->step;
   return reportsSteps || diedEarly(run, failure);
+}
+
+bool failsOnEveryNode(const Status& status, const Failure& failure) {
+  const Run& run = status.records.attempt.run;
+  if (failure.cause != Cause::Hardware || failure.rule || run.trained || !diedEarly(run, failure)) return false;
+  const auto cameAtTheStart = [&](int attempt) {
+    if (attempt == status.attempt) return true;
+    if (status.history.empty() || status.history.back().attempt != attempt) return false;
+    const AttemptRecord& last = status.history.back();
+    return !last.firstStepTime && !last.savedTime &&
+           last.endTime - last.startTime.value_or(last.endTime) < kLongestStart;
+  };
+  return std::ranges::any_of(status.failures, [&](const Failure& other) {
+    return other.cause == failure.cause && other.node != failure.node && cameAtTheStart(other.attempt) &&
+           errorFingerprint(other.cause, other.message) == errorFingerprint(failure.cause, failure.message);
+  });
 }
 
 bool canFallBack(const Status& status) {

@@ -11,6 +11,10 @@ bool diedStarting(const Status& status, const Failure& failure);
 // cause, so the failure proves nothing about the script or the checkpoint.
 bool keptPodsMayBeToBlame(const Status& status, const Failure& failure);
 
+// Whether this Hardware error and the same one from another node both came before any step. An image that does not fit
+// the driver does that.
+bool failsOnEveryNode(const Status& status, const Failure& failure);
+
 // Whether the attempt died on the job's checkpoint before its first step, in a way that the checkpoint could explain.
 bool diedLoading(const Status& status, const Failure& failure);
 

@@ -48,6 +48,8 @@ bool inGrace(const Situation& s, const Group& group, Role role, Seconds grace) {
 
 std::string successMessage(const Situation& s, const Group& group) {
   std::string message = "The chief finished";
+  if (const ProgressStatus& progress = s.status.progress; progress.step && progress.step < progress.totalSteps)
+    message += fmt::format(" at step {} of {}", *progress.step, *progress.totalSteps);
   int unfinished = 0;
   for (const Member& member : group) {
     if (member.state == ReplicaState::Succeeded) continue;

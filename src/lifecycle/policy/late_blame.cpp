@@ -46,7 +46,8 @@ RevisedFailure reviseFailure(const Situation& s) {
     const Member member = failedMember(s, failure.replica, pod);
     if (member.exit != nullptr && failure.cause == Cause::Preempted) failure.exitCode = member.exit->code;
     // A kubelet can say that an exit was an eviction a moment after it shows the exit.
-    if (!member.exitedUnprompted() && (pod.rejection || pod.disruption) && failure.cause != Cause::Stalled)
+    if (!member.exitedUnprompted() && (pod.rejection || pod.disruption) && failure.cause != Cause::Stalled &&
+        failure.cause != Cause::Diverged)
       failure = failureOf(s, member);
     const bool peerMayBeLost =
         member.exitedUnprompted() &&

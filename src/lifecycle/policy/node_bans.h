@@ -16,7 +16,16 @@ bool isOnAvoidedNode(const RecoveryState& recovery, const Pod& pod);
 // Whether the job has yet to avoid a node whose hardware failed a job of its namespace at that time.
 bool isNewFault(const Situation& s, const std::string& node, Time faultTime);
 
-// Whether the job has avoided some node for long enough.
+// Whether the node has been found sound since the ban began.
+bool isCleared(const Situation& s, const ByName<Time>::value_type& ban);
+
+// Returns the avoided nodes that have not failed this job after it gave them a second chance.
+std::vector<std::string> softBansOf(const Status& status);
+
+// Whether a pod has found no node for minutes, and such a ban may be why.
+bool bansLeaveNoNode(const Situation& s, const Group& group);
+
+// Whether the job has avoided some node for long enough, or the node has been cleared.
 bool mayForgiveANode(const Situation& s);
 
 // Stops an attempt whose pod was waiting for a node, and got the very one that another job had to leave.

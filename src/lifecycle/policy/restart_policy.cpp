@@ -4,6 +4,7 @@
 
 #include "diagnosis/repetition.h"
 #include "lifecycle/policy/advance.h"
+#include "lifecycle/policy/divergence.h"
 #include "lifecycle/policy/fallback.h"
 #include "lifecycle/policy/shared_memory.h"
 
@@ -115,13 +116,40 @@ Duration delayAfter(const Failure& failure, RestartStreak& streak) {
   return delay;
 }
 
-RestartVerdict judge(const Spec& spec, const Status& status, const Failure& failure, Standing standing) {
+// Returns the end of a job for a failure that no limit need be asked about.
+std::optional<RestartVerdict> refuseAtOnce(const Spec& spec, const Status& status, const Failure& failure) {
   if (failure.rule && failure.rule->action == Action::Fail) {
     return refuse(
         "FailRule",
         fmt::format("Fix the failure, or change spec.recovery.rules[{}], which says Fail", failure.rule->index),
         failure);
   }
+  if (failure.cause == Cause::Diverged &&
+      (spec.recovery.onDivergence == OnDivergence::Fail || divergedThereBefore(status))) {
+    return refuse("Diverged",
+                  "Lower the learning rate or mend the data, and rerun the job from " +
+                      (status.checkpoint ? status.checkpoint->path : "the start"),
+                  failure);
+  }
+  if (failure.cause == Cause::Stalled && status.records.recovery.stallsAtTheEnd >= 2) {
+    return refuse("HungAfterTraining",
+                  fmt::format("Training was complete{}. The script hung twice after that",
+                              status.checkpoint ? ", and its last save is " + status.checkpoint->path : ""),
+                  failure);
+  }
+  // A job that has trained before may merely have met two broken nodes, and is left to the limits.
+  const bool hasTrained = status.progress.highestStep > 0 || (status.checkpoint && status.checkpoint->attempt > 0);
+  if (hasTrained || !failsOnEveryNode(status, failure)) return std::nullopt;
+  RestartVerdict verdict = refuse(
+      "FailsOnEveryNode",
+      "Check that the image's CUDA libraries fit the nodes' driver, since two nodes gave this error before any step",
+      failure);
+  verdict.clearsNodes = true;
+  return verdict;
+}
+
+RestartVerdict judge(const Spec& spec, const Status& status, const Failure& failure, Standing standing) {
+  if (auto refusal = refuseAtOnce(spec, status, failure)) return *refusal;
   if (standing.advance != Advance::None) standing.streak = {};
   const Repetition repetition = compareWithLast(status, failure, standing);
   // These try something new and can do so only so often, so they need no limit of their own.
@@ -139,7 +167,9 @@ RestartVerdict judge(const Spec& spec, const Status& status, const Failure& fail
   // Where a limit denies a likely bug its second try, the bug is still what there is to fix.
   const auto refuseByLimit = [&](const char* reason, const std::string& limit) {
     if (!remedied && isHopeless(failure, standing.advance, /*repeated=*/true)) return refuseForItsCause();
-    return refuse(reason, "Fix the failure, or raise spec.recovery." + limit, failure);
+    RestartVerdict refusal = refuse(reason, "Fix the failure, or raise spec.recovery." + limit, failure);
+    refusal.clearsNodes = failsOnEveryNode(status, failure);
+    return refusal;
   };
   RestartVerdict verdict{
       .outcome = RestartVerdict::Outcome::Restart, .streak = standing.streak, .remedy = repetition.remedy};
@@ -200,7 +230,8 @@ RestartVerdict judgeReplica(const Spec& spec, const Status& status, const Failur
 
 std::string describe(const Failure& failure) {
   const std::string exit = failure.exitCode ? fmt::format(", exit code {}", *failure.exitCode) : "";
-  return fmt::format("{} failed ({}{}): {}", failure.replica.name(), nameOf(failure.cause), exit, failure.message);
+  return fmt::format("{} failed ({}{}): {}{}", failure.replica.name(), nameOf(failure.cause), exit, failure.message,
+                     failure.place.empty() ? "" : ", in " + failure.place);
 }
 
 }  // namespace trainingjob

@@ -28,6 +28,7 @@ struct RestartVerdict {
   // For the end of the job.
   std::string reason;
   std::string message;
+  bool clearsNodes = false;  // its Hardware failures were its own fault
 };
 
 // The same rules and limits apply to all three. They differ in whose record the failure is held against.

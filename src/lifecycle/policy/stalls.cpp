@@ -41,9 +41,8 @@ std::string evidenceOn(const Trainer& trainer) {
 }
 
 bool hungByDefault(const Situation& s, const Stillness& still) {
-  if (!still.lasts(kLongRun) || !still.all(&Vitals::silent, kLongRun)) return false;
-  return still.all(&Vitals::idle, kLongRun) ||
-         still.lasts(std::max<Duration>(kSpinningAfter, kTimesLongestPause * s.status.progress.longestPause));
+  const Duration spinning = std::max<Duration>(kSpinningAfter, kTimesLongestPause * s.status.progress.longestPause);
+  return isLifeless(still, kLongRun) || (still.all(&Vitals::silent, kLongRun) && still.lasts(spinning));
 }
 
 // The stacks overrule the vitals, but cannot speak for a pod that gives none.
@@ -63,8 +62,8 @@ const Trainer* withFullSharedMemory(const Stillness& still) {
 
 }  // namespace
 
-Stall stallOf(const Situation& s, const Stillness& still) {
-  if (still.trainers.empty()) return Stall::None;
+Stall stallOf(const Situation& s, const Group& group, const Stillness& still) {
+  if (still.trainers.empty() || !still.lasts(1ms)) return Stall::None;
   const bool isOn = s.spec.recovery.stallTimeout != 0s;
   if (isOn && withFullSharedMemory(still) != nullptr && still.lasts(kFullSharedMemoryAfter))
     return Stall::FullSharedMemory;
@@ -73,14 +72,22 @@ Stall stallOf(const Situation& s, const Stillness& still) {
   if (timeout ? *timeout > 0s && still.lasts(*timeout) : everMoved && isOn && hungByDefault(s, still))
     return Stall::TimedOut;
   if (isOn && s.spec.recovery.firstStepTimeout != 0s && isStuckInKeptPods(s, still)) return Stall::SpoiltPods;
-  return isDeadlocked(s, still) ? Stall::Deadlock : Stall::None;
+  return still.lasts(kTimeToBeSure) && isDeadlocked(s, still, compareStacks(s, group, still.since())) ? Stall::Deadlock
+                                                                                                      : Stall::None;
+}
+
+const StackRequest* requestForVerdict(const Situation& s, const Stillness& still) {
+  const auto& request = s.seen.progress.stacks().request();
+  const bool serves = request && !request->isRoutine && request->askedAt >= still.since() &&
+                      !s.reached(request->askedAt + kLongestBetweenStacks);
+  return serves ? &*request : nullptr;
 }
 
 std::optional<Verdict> stalls(const Situation& s, const Group& group) {
   const Stillness still(s, group);
-  const Stall stall = stallOf(s, still);
-  if (stall == Stall::None || !stacksAreIn(s, group)) return std::nullopt;
-  const StackComparison stacks = compareStacks(s, group);
+  const Stall stall = stallOf(s, group, still);
+  if (stall == Stall::None || !stacksAreIn(s, group, requestForVerdict(s, still))) return std::nullopt;
+  const StackComparison stacks = compareStacks(s, group, still.since());
   const bool lacksMemory = stall == Stall::FullSharedMemory;
   const Trainer& culprit = lacksMemory ? *withFullSharedMemory(still) : culpritOf(still, stacks);
   const std::string& summary = stacks.record.summary;
@@ -89,8 +96,9 @@ std::optional<Verdict> stalls(const Situation& s, const Group& group) {
                   summary.empty() ? "" : ": " + summary, evidenceOn(culprit));
   const Diagnosis diagnosis{lacksMemory ? Cause::SharedMemory : Cause::Stalled, message};
   return verdict::Blame{.failure = failureOf(s, *culprit.member, diagnosis),
-                        .peerLost = stall == Stall::SpoiltPods || (!lacksMemory && isDeadlocked(s, still)),
-                        .stall = stacks.record};
+                        .peerLost = stall == Stall::SpoiltPods || (!lacksMemory && isDeadlocked(s, still, stacks)),
+                        .stall = stacks.record,
+                        .mayBeHealthy = stall == Stall::Deadlock && stacks.proof != Proof::Frozen};
 }
 
 std::string evidenceOfStall(const Stillness& still) { return evidenceOn(likeliestCulprit(still.trainers)); }

@@ -29,6 +29,7 @@ struct Blame {
   bool wasUndirected = false;
   bool needsFence = false;  // a pod vanished unseen, and may still run
   std::optional<StackRecord> stall;
+  bool mayBeHealthy = false;  // the wait at that place might have ended, so the next one there is given longer
 };
 
 // Training goes on without a replica that keeps failing.
@@ -40,6 +41,7 @@ struct Abandon {
 struct StartAgain {
   StopReason reason;
   std::string warning;
+  bool softensBans = false;
 };
 
 // The attempt stops, and the wait before the next grows with each try, up to `longestSpread`.

@@ -10,6 +10,7 @@
 #include "checkpoints/series.h"
 #include "lifecycle/policy/advance.h"
 #include "lifecycle/policy/existing_saves.h"
+#include "lifecycle/stages/history.h"
 #include "lifecycle/stages/save_record.h"
 #include "lifecycle/stages/verdicts.h"
 
@@ -64,6 +65,7 @@ void resumeFromCheckpoint(const Planning& p, Run& run) {
   const auto& checkpoint = p.status.checkpoint;
   run.resumeFrom = checkpoint ? checkpoint->path : p.spec.checkpoint.resumeFrom;
   run.resumeStep = checkpoint ? checkpoint->step : std::nullopt;
+  run.givenCheckpoint = checkpoint;
 }
 
 // Returns whether the job may go on.
@@ -166,7 +168,10 @@ void takeScan(Planning& p, const ScanResult& scanResult) {
   status.records.recovery.furthestCheckpoint = furthestCheckpointOf(status);
   const std::string assumed = run.resumeFrom;
   if (awaited) resumeFromCheckpoint(p, run);
-  if (run.resumeFrom != assumed) run.scanState = ScanState::ChangedCheckpoint;
+  if (run.resumeFrom != assumed) {
+    run.scanState = ScanState::ChangedCheckpoint;
+    forgetUnsavedSteps(p);
+  }
   announceChoice(p, choice, assumed);
 }
 

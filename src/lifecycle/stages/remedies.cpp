@@ -44,7 +44,9 @@ void switchCheckpoint(Planning& p, const Failure& failure) {
 
 void applyRemedy(Planning& p, const Failure& failure, Remedy remedy) {
   if (failure.cause == Cause::SharedMemory) growSharedMemory(p, failure.replica.role);
-  if (failure.cause == Cause::Hardware && !failure.node.empty()) {
+  const bool blamesNode =
+      failure.cause == Cause::Hardware || (failure.rule && failure.rule->action == Action::AvoidNode);
+  if (blamesNode && !failure.node.empty()) {
     ban(p.nextRecords.recovery.avoidedNodes, failure.node, p.now);
     p.warn("NodeAvoided", fmt::format("The job keeps off node {} for {}", failure.node, formatDuration(kLongRun)));
   }
@@ -76,9 +78,25 @@ void avoidFaultyNodes(Planning& p) {
   }
 }
 
+void clearNodes(Planning& p, const Failure& failure) {
+  p.nextRecords.recovery.nodesClearedAt = std::max(wholeSeconds(p.now), failure.time);
+  p.nextRecords.recovery.avoidedNodes.clear();
+  p.tell("NodesCleared", "The same error came from several nodes before any step, so none of them is avoided");
+}
+
+void softenBans(Planning& p) {
+  auto& avoided = p.nextRecords.recovery.avoidedNodes;
+  for (const std::string& node : softBansOf(p.status)) {
+    avoided.erase(node);
+    suspectNode(p, node);
+    p.warn("NodeTriedAgain", fmt::format("The job finds no other node, so it may use {} again", node));
+  }
+}
+
 void forgiveNodes(Planning& p) {
-  for (ByName<Time>* bans : {&p.nextRecords.recovery.suspectNodes, &p.nextRecords.recovery.avoidedNodes})
-    std::erase_if(*bans, [&](const auto& entry) { return p.isDue(entry.second); });
+  RecoveryState& recovery = p.nextRecords.recovery;
+  std::erase_if(recovery.suspectNodes, [&](const auto& entry) { return p.isDue(entry.second); });
+  std::erase_if(recovery.avoidedNodes, [&](const auto& ban) { return p.isDue(ban.second) || isCleared(p, ban); });
 }
 
 void prolongBansWhileQueued(Planning& p, const Group& group) {

@@ -16,6 +16,12 @@ void returnToNewest(Planning& p);
 void suspectNode(Planning& p, const std::string& node);
 // Keeps the job off the nodes whose hardware has failed another job of its namespace. Call it before pods are made.
 void avoidFaultyNodes(Planning& p);
+// The job's Hardware failures were its own fault, so no job need keep off those nodes.
+void clearNodes(Planning& p, const Failure& failure);
+
+// Lets new pods use the avoided nodes if there is no other, unless a node has failed again after that.
+void softenBans(Planning& p);
+
 // Lets the job back on the nodes that it has kept off for long enough.
 void forgiveNodes(Planning& p);
 inline void followNodes(Planning& p) {

@@ -34,7 +34,10 @@ void replace(Planning& p, Member& member) {
     return carryOut(p, verdict::Abandon{failure});
   }
   recordFailure(p, failure);
-  if (judged.outcome == RestartVerdict::Outcome::FailJob) return p.finish(Phase::Failed, judged.reason, judged.message);
+  if (judged.outcome == RestartVerdict::Outcome::FailJob) {
+    if (judged.clearsNodes) clearNodes(p, failure);
+    return p.finish(Phase::Failed, judged.reason, judged.message);
+  }
   if (!alreadyGrown) applyRemedy(p, failure, judged.remedy);
   avoidFaultyNodes(p);
   suspectNode(p, failingNodeOf(member));
@@ -53,7 +56,8 @@ void replaceFailedReplicas(Planning& p, Group& group) {
 }
 
 void remakeStuckReplacements(Planning& p, Group& group) {
-  const bool aBanEnds = mayForgiveANode(p);
+  const bool starves = bansLeaveNoNode(p, group), aBanEnds = starves || mayForgiveANode(p);
+  if (starves) softenBans(p);
   forgiveNodes(p);
   for (Member& member : group) {
     if (member.state != ReplicaState::Starting || p.attempt.timesReplaced(member.replica) == 0) continue;

@@ -1,10 +1,6 @@
 #include "lifecycle/stages/run_record.h"
 
-#include <fmt/core.h>
-
 #include "lifecycle/policy/deadlocks.h"
-#include "lifecycle/policy/stalls.h"
-#include "lifecycle/status/stack_requests.h"
 
 namespace trainingjob {
 namespace {
@@ -17,22 +13,9 @@ bool hasTrained(const Situation& s) {
   const bool savedAnother =
       checkpoint && checkpoint->attempt == s.status.attempt &&
       (checkpoint->path != s.attempt.run.resumeFrom || checkpoint->step != s.attempt.run.resumeStep);
-  if (progress.advanced() || savedAnother) return true;
+  const bool showsOnlyLosses = !progress.step() && progress.hasNumbers() && progress.lastMove();
+  if (progress.advanced() || savedAnother || showsOnlyLosses) return true;
   return progress.step() > 0 && (!checkpoint || progress.step() > checkpoint->step);
-}
-
-void recordPauses(Planning& p, const Group& group) {
-  const Stillness still(p, group);
-  p.next.progress.longestWait = longestWaitOf(p, still);
-  const Stall stall = stallOf(p, still);
-  if (stall == Stall::None || !gatherStacks(p, group) || stall != Stall::Deadlock) return;
-  const StackRecord stacks = compareStacks(p, group).record;
-  if (!repeatsLastStall(p, stacks)) return;
-  p.nextRecords.recovery.stallsCareful = true;
-  p.warn("StallsCareful",
-         fmt::format("The job stands still at the same place as in attempt {}, which may be a healthy pause. "
-                     "From now on its stalls are judged as under Careful: {}",
-                     p.status.lastStall->attempt, stacks.summary));
 }
 
 }  // namespace
@@ -45,6 +28,8 @@ void recordTraining(Planning& p) {
   Run& run = p.nextAttempt.run;
   run.moved |= progress.lastMove().has_value();
   if (!run.firstStepTime && progress.firstStepTime()) run.firstStepTime = wholeSeconds(*progress.firstStepTime());
+  if (progress.trail().first)
+    run.trail = {run.trail.first ? run.trail.first : progress.trail().first, progress.trail().stride};
   if (!hasTrained(p)) return;
   run.trained = true;
   p.nextRecords.recovery.fallingBack = false;
@@ -60,7 +45,19 @@ void recordSuccesses(Planning& p, const Group& group) {
 
 void recordRun(Planning& p, const Group& group) {
   recordSuccesses(p, group);
-  if (p.attempt.isIn<stage::Running>()) recordPauses(p, group);
+  if (p.attempt.isIn<stage::Running>()) p.next.progress.longestWait = longestWaitOf(p, Stillness(p, group));
+}
+
+void recordStall(Planning& p, const StackRecord& stall, bool mayBeHealthy) {
+  constexpr std::size_t kMaxPlacesKept = 16;
+  RecoveryState& recovery = p.nextRecords.recovery;
+  recovery.stallsAtTheEnd = hasTakenLastStep(p.status) ? recovery.stallsAtTheEnd + 1 : 0;
+  p.next.lastStall = stall;
+  if (!mayBeHealthy || stall.place.empty()) return;
+  auto& places = recovery.stallsByPlace;
+  if (places.size() >= kMaxPlacesKept && !places.contains(stall.place))
+    places.erase(std::ranges::min_element(places, {}, [](const auto& entry) { return entry.second; }));
+  ++places[stall.place];
 }
 
 }  // namespace trainingjob

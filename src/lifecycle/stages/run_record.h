@@ -12,7 +12,10 @@ void recordTraining(Planning& p);
 // Notes the replicas that have finished, or one whose pod is collected would look as if it had vanished.
 void recordSuccesses(Planning& p, const Group& group);
 
-// Notes those, and what the group's pauses show. It asks for the stacks of a group that has stalled.
+// Notes those, and the longest wait that the group has come out of.
 void recordRun(Planning& p, const Group& group);
+
+// Notes where an attempt that is stopped for a stall stood.
+void recordStall(Planning& p, const StackRecord& stall, bool mayBeHealthy);
 
 }  // namespace trainingjob

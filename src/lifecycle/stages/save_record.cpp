@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "checkpoints/series.h"
 #include "lifecycle/stages/first_scan.h"
+#include "lifecycle/stages/history.h"
 
 namespace trainingjob {
 namespace {
@@ -16,6 +17,9 @@ const UnreportedSaves* unreportedSaves(const Exit* exit) {
 }
 
 void offer(Status& status, const Checkpoint& checkpoint) {
+  // A running script is still told that its save was stored, and its numbers may yet recover.
+  const bool isOver = !status.records.attempt.active() || status.finished();
+  if (isOver && followsDivergence(checkpoint, status.records.recovery.divergences)) return;
   if (!supersedes(checkpoint, status.checkpoint)) return;
   status.records.saves.guessed = false;
   // One that was saved over is no longer there to fall back to.
@@ -25,7 +29,9 @@ void offer(Status& status, const Checkpoint& checkpoint) {
 }
 
 void recordReported(Planning& p) {
-  for (const Checkpoint& checkpoint : p.seen.progress.checkpoints()) offer(p.next, checkpoint);
+  const auto& saves = p.seen.progress.checkpoints();
+  for (std::size_t i = saves.size() - std::min<std::size_t>(saves.size(), 2); i < saves.size(); ++i)
+    offer(p.next, saves[i]);
   if (!p.spec.checkpoint.isFolder()) return;
   for (const Checkpoint& checkpoint : p.seen.progress.reportedByScript())
     addReported(p.nextRecords.saves.reported, checkpoint);
@@ -59,6 +65,7 @@ void watchFirstSteps(Planning& p) {
   const Condition* known = p.status.condition("CheckpointWarning");
   const bool isTold = known != nullptr && known->status == "True" && known->reason == "CountsFromStart";
   if (isTold || !countsSteps(run.resumeFrom)) return;
+  forgetUnsavedSteps(p);
   warnOfSaves(
       p, "CountsFromStart",
       fmt::format("Attempt {} was given {}, of step {}, but counts from {}; unless only its counter starts again, the "
@@ -71,7 +78,7 @@ void watchFirstSteps(Planning& p) {
 void recordSaves(Planning& p) {
   if (p.seen.progress.attempt() != p.status.attempt) return;
   const Pod* chief = p.findPod(currentPodOf(p.status, p.spec.chief()));
-  const Exit* exit = chief != nullptr ? chief->exitIn(p.status.attempt) : nullptr;
+  const Exit* exit = exitOfChief(p);
   const UnreportedSaves* unreported = unreportedSaves(exit);
   const Progress::Storage& storage = p.seen.progress.storage();
   p.nextRecords.saves.chiefHeard |= chief != nullptr && chief->saveGrace && storage.heardSince;

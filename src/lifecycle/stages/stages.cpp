@@ -1,5 +1,6 @@
 #include "lifecycle/stages/stages.h"
 
+#include "lifecycle/policy/divergence.h"
 #include "lifecycle/policy/existing_saves.h"
 #include "lifecycle/policy/failures.h"
 #include "lifecycle/policy/finishing.h"
@@ -53,15 +54,16 @@ void attendToPods(Planning& p, std::initializer_list<Policy> policies) {
   noteStarts(p, group);
 }
 
-// A finished chief comes before all else, so that nothing undoes a success.
+// A chief that has finished with finite numbers comes before all else, so that nothing undoes a success.
 void run(Planning& p, stage::Provisioning) {
-  attendToPods(p, {chiefExit, existingSaves, suspension, deadline, failures, scaling, shortOfNodes, awaitedScan,
-                   faultyNodes, forgivenNodes, invalidTemplate, admission, placement, shortOfSoundNodes, stuckPods});
+  attendToPods(
+      p, {divergence, chiefExit, existingSaves, suspension, deadline, failures, scaling, shortOfNodes, awaitedScan,
+          faultyNodes, forgivenNodes, invalidTemplate, admission, placement, shortOfSoundNodes, stuckPods});
 }
 
 void run(Planning& p, stage::Running) {
-  attendToPods(p, {chiefExit, existingSaves, suspension, deadline, failures, leavingNodes, scaling, growth, stalls,
-                   faultyNodes, invalidTemplate});
+  attendToPods(p, {divergence, chiefExit, existingSaves, suspension, deadline, failures, leavingNodes, scaling, growth,
+                   stalls, faultyNodes, invalidTemplate});
 }
 
 void run(Planning& p, const stage::Saving& /*saving*/) {

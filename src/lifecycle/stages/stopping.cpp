@@ -9,6 +9,7 @@
 #include "lifecycle/policy/planned_save.h"
 #include "lifecycle/policy/restart_policy.h"
 #include "lifecycle/policy/teardown.h"
+#include "lifecycle/stages/divergence_record.h"
 #include "lifecycle/stages/remedies.h"
 
 namespace trainingjob {
@@ -59,6 +60,7 @@ void concludeFailure(Planning& p) {
     enterWaiting(p);
   } else if (revised.isCertain && !mayStillSave(p)) {
     returnToNewest(p);
+    if (verdict.clearsNodes) clearNodes(p, failure);
     p.finish(Phase::Failed, verdict.reason, verdict.message);
   }
 }
@@ -76,7 +78,7 @@ void stopAttempt(Planning& p, Stop stop) {
   }
   attempt.stage = savesFirst(p, reason) ? Stage(stage::Saving{std::move(stop)}) : stage::Stopping{std::move(stop)};
   attempt.pods.allCreated = false;
-  p.nextRecords.stacksAskedAt.reset();
+  withdrawTaintedSaves(p);
   keepOnly(p, podsToKeep(p, reason));
 }
 

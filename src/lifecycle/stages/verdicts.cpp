@@ -5,6 +5,7 @@
 #include "lifecycle/policy/placement.h"
 #include "lifecycle/policy/restart_policy.h"
 #include "lifecycle/stages/remedies.h"
+#include "lifecycle/stages/run_record.h"
 #include "lifecycle/stages/size_record.h"
 #include "lifecycle/stages/stopping.h"
 
@@ -23,7 +24,7 @@ void enact(Planning& p, const verdict::Blame& blame) {
   for (const std::string& node : blame.suspectNodes) suspectNode(p, node);
   if (blame.needsFence) requireFence(p);
   if (blame.stall) {
-    p.next.lastStall = blame.stall;
+    recordStall(p, *blame.stall, blame.mayBeHealthy);
     p.setCondition("Stalled", true, nameOf(blame.failure.cause), blame.failure.message);
   }
   recordFailure(p, blame.failure);
@@ -38,6 +39,7 @@ void enact(Planning& p, const verdict::Abandon& abandon) {
 }
 
 void enact(Planning& p, const verdict::StartAgain& again) {
+  if (again.softensBans) softenBans(p);
   if (!again.warning.empty()) p.warn(nameOf(again.reason), again.warning);
   stopAttempt(p, {.reason = again.reason});
 }

@@ -33,6 +33,18 @@ std::optional<Explanation> whatIsMissing(const Planning& p, const Group& group) 
         "No supervisor is heard from, so no hang is restarted; check that pods can reach $TRAINING_REPORT_URL" +
             kOnlyWhatIsReported};
   }
+  const auto& heartbeats = p.seen.progress.heartbeats();
+  const auto unhooked =
+      std::ranges::find_if(heartbeats, [](const auto& entry) { return entry.second.vitals.hookIsLost; });
+  if (unhooked != heartbeats.end()) {
+    return Explanation{
+        "HookLost",
+        fmt::format("The Python of {} runs without the supervisor's hook; write PYTHONPATH=$PYTHONPATH:. rather than "
+                    "PYTHONPATH=., and leave out -I, -E and -S. Until then there are no stacks, a deadlock takes 30 "
+                    "minutes or more to find, a kill behind a pipe passes for success, and Lightning's processes "
+                    "share one RANK",
+                    unhooked->first.name())};
+  }
   return std::nullopt;
 }
 

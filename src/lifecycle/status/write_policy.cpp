@@ -12,6 +12,7 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   rest.records.attempt.run.trained = stored.records.attempt.run.trained;
   rest.records.attempt.run.moved = stored.records.attempt.run.moved;
   rest.records.attempt.run.firstStepTime = stored.records.attempt.run.firstStepTime;
+  rest.records.attempt.run.trail = stored.records.attempt.run.trail;
   if (rest == stored) return Urgency::Progress;
 
   rest.roles = stored.roles;

@@ -1,7 +1,6 @@
 #include "supervisor/keeper/command.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,17 +19,7 @@ namespace {
 constexpr int kCannotSupervise = 125;
 constexpr int kPipeBytes = 1 << 20;
 
-Command givenCommand(const SupervisorOptions& options) {
-  Command given{.words = options.command};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos) given.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return given;
-}
-
-[[noreturn]] void execute(CommandPlan plan, int starts) {
+[[noreturn]] void execute(CommandPlan plan, const HookPaths& hook) {
   std::vector<std::string> variables;
   if (plan.environment) {
     for (const auto& [name, value] : *plan.environment)
@@ -38,13 +27,12 @@ Command givenCommand(const SupervisorOptions& options) {
   }
   std::vector<char*> environment = pointersTo(variables);
   if (plan.environment) environ = environment.data();
-  const std::string startsFile = "/proc/" + std::to_string(getppid()) + "/fd/" + std::to_string(starts);
-  enablePythonHook(plan.checkpointFolder, plan.resumeFromIsOurs ? startsFile : "");
+  enablePythonHook(hook, plan.checkpointFolder, plan.resumeFromIsOurs);
   executeWords(std::move(plan.words));
 }
 
 [[noreturn]] void becomeCommand(const CommandPlan& plan, const Inheritance& inheritance,
-                                const std::array<Pipe, 2>& output, int observerReady, int starts, SharedState& shared) {
+                                const std::array<Pipe, 2>& output, int observerReady, SharedState& shared) {
   // In a group of its own, a script's `kill 0` is not taken for an order to stop.
   setpgid(0, 0);
   if (inheritance.hasTerminal) tcsetpgrp(STDIN_FILENO, getpgrp());
@@ -56,12 +44,12 @@ Command givenCommand(const SupervisorOptions& options) {
   // The observer must see which checkpoints are old before the command can write a new one.
   while (!awaitReadable(observerReady, kHeartbeatInterval) && shared.scanAdvances) continue;
   shared.commandStarted = true;
-  execute(plan, starts);
+  execute(plan, shared.hook);
 }
 
 CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValues>& run) {
   const PodSettings& settings = *options.settings;
-  Command command = commandFor(settings, givenCommand(options), run);
+  Command command = commandFor(settings, {options.command, ownVariables()}, run);
   // torchrun would kill a rank 30 s after SIGTERM, though it is saving.
   if (settings.stretchedGrace && settings.identity.framework == Framework::PyTorch)
     command.environment.emplace("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", std::to_string(settings.stretchedGrace->count()));
@@ -99,11 +87,10 @@ StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inherita
     if (pipe.writeEnd.get() < 0) cannotSupervise("pipe");
     fcntl(pipe.writeEnd.get(), F_SETPIPE_SZ, kPipeBytes);
   }
-  Descriptor starts(memfd_create("trainingjob-starts", MFD_CLOEXEC));
   const pid_t pid = fork();
-  if (pid == 0) becomeCommand(plan, inheritance, output, observerReady, starts.get(), shared);
+  if (pid == 0) becomeCommand(plan, inheritance, output, observerReady, shared);
   if (pid < 0) cannotSupervise("fork");
-  return {pid, {std::move(output[0].readEnd), std::move(output[1].readEnd)}, std::move(starts)};
+  return {pid, {std::move(output[0].readEnd), std::move(output[1].readEnd)}};
 }
 
 void exitSaying(int code, const std::string& what) {

@@ -39,7 +39,6 @@ std::string variableOf(const CommandPlan& plan, const char* name);
 struct StartedCommand {
   pid_t pid = 0;
   std::array<Descriptor, 2> output;
-  Descriptor starts;  // a file in memory for the Python hook, which must last as long as the attempt
 };
 
 // Returns at once. The new process itself waits for the hosts, and for `observerReady` to be closed, so a signal ends

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "supervisor/keeper/clean_exit.h"
 #include "supervisor/keeper/container.h"
 #include "supervisor/termination_message.h"
 
@@ -16,13 +17,15 @@ std::optional<Directive> directiveThatStarted(const SupervisorOptions& options, 
 
 }  // namespace
 
-std::unique_ptr<SharedState, CommandRun::Unmap> CommandRun::mapSharedState(const keeper::CommandState& state) {
+std::unique_ptr<SharedState, CommandRun::Unmap> CommandRun::mapSharedState(const keeper::CommandState& state,
+                                                                           const HookPaths& hook) {
   void* memory = mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) cannotSupervise("mmap");
   // With no initializer, so that the large arrays take no memory until they are used.
   std::unique_ptr<SharedState, Unmap> shared(new (memory) SharedState);
   shared->attempt = state.attempt;
   shared->hasCommand = state.exists;
+  shared->hook = hook;
   // Before the observer starts, or it would report a command as running.
   if (state.end) {
     shared->outcome.publish([&](Outcome& outcome) { outcome = {*state.end, wallNow()}; });
@@ -38,7 +41,7 @@ CommandRun::CommandRun(const SupervisorOptions& options, const keeper::CommandSt
                        std::set<pid_t>& observers)
     : options_(options),
       earlierOomKills_(countOomKills()),
-      shared_(mapSharedState(state)),
+      shared_(mapSharedState(state, hookFiles_.paths())),
       observer_(options, *shared_, observers, directiveThatStarted(options, state.attempt),
                 plan ? variableOf(*plan, "TRAINING_CHIEF_HOST") : "", plan ? variableOf(*plan, kResumeVariable) : ""),
       command_(plan ? startCommand(*plan, inheritance, observer_.readyDescriptor(), *shared_) : StartedCommand()),
@@ -53,6 +56,19 @@ bool CommandRun::noteReaped(pid_t pid, int waitStatus) {
   endedAt_ = wallNow();
   oomKilled_ = countOomKills() > earlierOomKills_;
   return true;
+}
+
+int CommandRun::hiddenExitCode() {
+  if (!options_.settings || options_.settings->trustsExitCode) return 0;
+  relay_.drain();
+  const int code = exitCodeOfTrainer(examineCleanExit(options_, *shared_, oomKilled_));
+  if (code != 0) {
+    writeAll(STDERR_FILENO, relay_.lineBreak() +
+                                "trainingjob-supervisor: the command exited 0, but the process that trained had "
+                                "failed, so that counts as exit code " +
+                                std::to_string(code) + "; spec.completion.trustExitCode turns this off\n");
+  }
+  return code;
 }
 
 void CommandRun::publishOutcome(const keeper::End& end, bool awaitsRestart) {

@@ -24,6 +24,9 @@ class CommandRun {
   // Returns whether that process was the command.
   bool noteReaped(pid_t pid, int waitStatus);
 
+  // Call it when the command has exited 0 by itself. Returns the code that its shell may have hidden, or 0.
+  int hiddenExitCode();
+
   // Each of these tells the observer where the attempt stands.
   void tell(const keeper::action::TellFailure& failure);
   void tell(const keeper::action::TellStopped& stopped);
@@ -38,11 +41,12 @@ class CommandRun {
     void operator()(SharedState* shared) const;
   };
 
-  static std::unique_ptr<SharedState, Unmap> mapSharedState(const keeper::CommandState& state);
+  static std::unique_ptr<SharedState, Unmap> mapSharedState(const keeper::CommandState& state, const HookPaths& hook);
   void publishOutcome(const keeper::End& end, bool awaitsRestart = false);
 
   const SupervisorOptions& options_;
   std::int64_t earlierOomKills_;
+  HookFiles hookFiles_;
   std::unique_ptr<SharedState, Unmap> shared_;
   ObserverProcess observer_;
   StartedCommand command_;

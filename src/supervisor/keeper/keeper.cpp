@@ -71,7 +71,9 @@ class Keeper {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
       observers_.erase(pid);
-      if (run_->noteReaped(pid, status)) feed(event::CommandEnded{exitCodeOfStatus(status)});
+      if (!run_->noteReaped(pid, status)) continue;
+      const int code = exitCodeOfStatus(status);
+      feed(event::CommandEnded{code == 0 && keeper::runsUndisturbed(state_) ? run_->hiddenExitCode() : code});
     }
   }
 

@@ -20,6 +20,11 @@ std::vector<Action> step(State& state, const Event& event, Instant now) {
   return std::move(transition.actions);
 }
 
+bool runsUndisturbed(const State& state) {
+  return std::holds_alternative<Running>(state.stage) && !state.command.stoppedByDirective &&
+         state.command.lastStopSignal == 0;
+}
+
 bool needsProcesses(const State& state) {
   if (const auto* holding = std::get_if<Holding>(&state.stage)) return holding->mustAsk;
   if (std::holds_alternative<Running>(state.stage)) return state.command.end.has_value();

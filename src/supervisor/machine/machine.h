@@ -121,6 +121,9 @@ State initialState(std::optional<PodSettings> pod, Instant now);
 // Moves the state on, and returns what to do, in order.
 std::vector<Action> step(State& state, const Event& event, Instant now);
 
+// Whether nothing has told the command to stop, so that an exit 0 would be its own word.
+bool runsUndisturbed(const State& state);
+
 // Whether the next Tick must say what is left of the processes, which is dear to find out.
 bool needsProcesses(const State& state);
 // Returns how soon a Tick is due if nothing else happens.

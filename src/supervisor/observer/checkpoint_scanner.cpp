@@ -31,6 +31,7 @@ CheckpointScanner::CheckpointScanner(const SupervisorOptions& options, SharedSta
     : directory_(plainPath(options.watchedDirectory)),
       author_(authorOf(options, shared.attempt)),
       keepsCopy_(!options.settings || options.settings->keepsCopy),
+      heedsDivergence_(options.settings && !options.settings->ignoresDivergence),
       shared_(shared),
       sender_(sender),
       copies_(disk_, directory_, author_.jobUid) {}
@@ -138,6 +139,19 @@ void CheckpointScanner::startWatching(bool takesOver, std::unique_lock<std::mute
   lock.lock();
 }
 
+// The job may end here with no further scan, and the script may have rotated its good saves away.
+void CheckpointScanner::restoreGoodSave(const Divergence& divergence) {
+  // With no finite loss in sight, this observer may have taken over too late to know which saves are good.
+  if (divergence.lastFiniteTime == Time()) return;
+  copies_.stop();
+  const SaveMemory memory{.divergences = {divergence}};
+  const ScanResult seen = checkpoints::scanAndRestore(disk_, {directory_, author_.jobUid, memory}, [] { return true; });
+  const auto good = std::ranges::find_if(seen.saves, [&](const SeenSave& save) {
+    return save.integrity == Integrity::Whole && !save.isByProduct && save.attempt == author_.attempt;
+  });
+  if (good != seen.saves.end()) sender_.noteGoodSave(*good);
+}
+
 Duration CheckpointScanner::scan(std::unique_lock<std::mutex>& lock) {
   const int scans = requestedScans_, follows = requestedFollows_;
   const Writer writer = writer_;
@@ -158,7 +172,10 @@ Duration CheckpointScanner::scan(std::unique_lock<std::mutex>& lock) {
     sender_.noteCheckpoint(
         {std::string(checkpoints::loadablePath(whole->contents.save.path)), whole->step, whole->contents.stamp()});
   }
-  if (hasSucceeded && !watcher_->lastSaveIsAtRisk()) {
+  if (const auto divergence = sender_.divergence();
+      scans > 0 && heedsDivergence_ && divergence && divergence->taintsSaves()) {
+    restoreGoodSave(*divergence);
+  } else if (hasSucceeded && !watcher_->lastSaveIsAtRisk()) {
     copies_.clear();
     watcher_->retireJournal();
   }

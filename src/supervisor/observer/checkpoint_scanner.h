@@ -29,7 +29,7 @@ class CheckpointScanner {
   void requestScan(int attempt, SaveMemory memory, std::optional<Fence> fence = std::nullopt);
 
   // Call it when the command has ended. From then on it scans only when asked, since later saves are another
-  // attempt's. After a success it removes the kept copy.
+  // attempt's. After a success it removes the kept copy, and after a divergence it puts that back.
   void requestLastScan(Writer writer, bool hasSucceeded);
   // Returns whether that scan is done.
   bool awaitLastScan(Duration limit);
@@ -60,10 +60,12 @@ class CheckpointScanner {
   void startWatching(bool takesOver, std::unique_lock<std::mutex>& lock);
   // Returns the time until the next scan is due.
   Duration scan(std::unique_lock<std::mutex>& lock);
+  void restoreGoodSave(const Divergence& divergence);
 
   std::string directory_;
   checkpoints::Author author_;
   bool keepsCopy_;
+  bool heedsDivergence_;
   SharedState& shared_;
   ReportSender& sender_;
   checkpoints::Disk disk_;

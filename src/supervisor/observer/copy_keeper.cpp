@@ -28,7 +28,9 @@ void CopyKeeper::keep(checkpoints::WholeSave save, bool isOwnSave) {
 void CopyKeeper::noteTraining(const std::optional<checkpoints::LastStep>& lastStep) {
   const std::lock_guard lock(mutex_);
   // A script that saves and prints no steps shows no loss that could be wrong. One that has only started may yet.
-  if (unconfirmedSince_ && (lastStep ? lastStep->isFinite && lastStep->notBefore > *unconfirmedSince_ : isOwnSave_)) {
+  if (unconfirmedSince_ &&
+      (lastStep ? lastStep->isFinite && lastStep->lastFiniteAt.value_or(lastStep->notBefore) > *unconfirmedSince_
+                : isOwnSave_)) {
     unconfirmedSince_.reset();
     trainedOn_ = true;
   }

@@ -32,8 +32,8 @@ void LogKeeper::flush(Duration longestWait) {
     awaitReadable(flushed_.descriptor(), std::max(0ms, longestWait - since(start)));
 }
 
-void LogKeeper::add(Time time, std::string text) {
-  lines_.push_back({.time = std::max(time, shared_.startedAt), .text = std::move(text)});
+void LogKeeper::add(Time time, const std::string& text) {
+  lines_.push_back({.time = std::max(time, shared_.startedAt), .text = options_.secrets.mask(text)});
 }
 
 void LogKeeper::read(std::size_t stream) {
@@ -51,7 +51,7 @@ void LogKeeper::read(std::size_t stream) {
     }
     position += length;
     const Time time = lastOutputAt_.at(stream) = std::max(lastOutputAt_.at(stream), batch.notBefore);
-    for (std::string& line : collapsers_.at(stream).feed(block)) add(time, std::move(line));
+    for (const std::string& line : collapsers_.at(stream).feed(block)) add(time, line);
   }
   shared_.keptInLog.at(stream) = position;
 }

@@ -24,7 +24,7 @@ class LogKeeper {
  private:
   [[noreturn]] void run();
   void read(std::size_t stream);
-  void add(Time time, std::string text);
+  void add(Time time, const std::string& text);
 
   const SupervisorOptions& options_;
   SharedState& shared_;

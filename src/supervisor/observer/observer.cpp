@@ -19,6 +19,7 @@
 #include "supervisor/observer/record_reader.h"
 #include "supervisor/observer/report_sender.h"
 #include "supervisor/observer/save_wait.h"
+#include "supervisor/stacks/process_notes.h"
 #include "supervisor/termination_message.h"
 
 namespace trainingjob {
@@ -69,7 +70,7 @@ class Observer {
         sender_(options_.settings ? client_.below(reportRoute()) : client_, options_.settings ? &inbox_ : nullptr,
                 shared_, VitalsMeter(meetingPlaceOf(assignment), options_.saveSignal())),
         records_(options_.recordDirectories, shared_.startedAt, sender_),
-        output_(shared_, options_.pattern.empty() ? Pattern() : Pattern(options_.pattern)),
+        output_(shared_, options_.pattern.empty() ? Pattern() : Pattern(options_.pattern), options_.secrets),
         scanner_(options_, shared_, sender_),
         saveWait_(options_.settings ? options_.settings->checkpointDir : "",
                   options_.settings ? options_.settings->saveGrace : 0s, scanner_),
@@ -116,7 +117,9 @@ class Observer {
     const bool leaving = shared_.leaving;
     const int stoppedThrough = shared_.stoppedThrough;
     const Outcome* outcome = shared_.outcome.get();
-    if (output_.catchUp()) sender_.noteOutput(output_.progress(), output_.lastStepNotBefore());
+    if (output_.catchUp())
+      sender_.noteOutput(output_.progress(), output_.lastStepNotBefore(), output_.lastFiniteNotBefore());
+    followRanks(/*atOnce=*/outcome != nullptr);
 
     const bool stopped = stoppedThrough != SharedState::kNotStopped;
     followDirective(outcome != nullptr);
@@ -129,6 +132,16 @@ class Observer {
     sender_.noteStorage(scanner_.trouble(), shared_.scanAdvances);
     if (options_.settings) sender_.noteProcess(processReport(outcome, stopped), stoppedThrough);
     return leaving;
+  }
+
+  // A torchrun whose rank has exited 0 waits for the other pods, so nothing else would show that.
+  void followRanks(bool atOnce) {
+    if (!atOnce && since(notesReadAt_) < kCheckInterval) return;
+    notesReadAt_ = steadyNow();
+    std::error_code none;
+    const std::uintmax_t size = std::filesystem::file_size(shared_.hook.of(HookFile::Notes), none);
+    if (std::exchange(notesSize_, size) != size)
+      sender_.noteLeftRank(rankThatLeft(parseNotes(shared_.hook.read(HookFile::Notes))));
   }
 
   void followDirective(bool hasEnded) {
@@ -167,10 +180,11 @@ class Observer {
     const CheckpointScanner::Writer writer = writerAfter(*outcome);
     if (writer == CheckpointScanner::Writer::Finished && !options_.watchedDirectory.empty())
       sender_.noteWriterFinished();
-    scanner_.requestLastScan(writer, /*hasSucceeded=*/outcome->exitCode == 0 && !outcome->toldToStop);
     if (hasJustEnded) records_.finish();
+    scanner_.requestLastScan(writer, /*hasSucceeded=*/outcome->exitCode == 0 && !outcome->toldToStop);
     shared_.pulse = true;
     scanner_.awaitLastScan(stopped || leaving ? kLongestScanAfterStop : kLongestLastScan);
+    sender_.countUnsavedSteps();
     if (hasJustEnded) composeExitReport(*outcome);
     // Once it has said that the attempt is stopped, this process can be ended at any moment.
     log_.flush(hasJustStopped ? kLongestLogFlush : 0ms);
@@ -191,8 +205,9 @@ class Observer {
   void composeExitReport(const Outcome& outcome) {
     const bool areWanted = !options_.terminationLog.empty() || outcome.awaitsRestart;
     if (!areWanted || shared_.terminationMessage.get() != nullptr) return;
-    const std::string message = composeTerminationMessage(options_, shared_, output_.tail(), sender_.cpuCores(),
-                                                          sender_.unreportedSaves(shared_.attempt));
+    const std::string message =
+        composeTerminationMessage(options_, shared_, output_.tail(), sender_.cpuCores(),
+                                  sender_.unreportedSaves(shared_.attempt), sender_.divergence());
     shared_.terminationMessage.publish([&](auto& text) { text.at(message.copy(text.data(), text.size() - 1)) = '\0'; });
   }
 
@@ -234,6 +249,8 @@ class Observer {
   CheckpointScanner scanner_;
   SaveWait saveWait_;
   LogKeeper log_;
+  SteadyTime notesReadAt_;
+  std::uintmax_t notesSize_ = 0;
   int lastQuestion_ = 0;
   bool wasToldToExit_ = false;
   bool waitsForSave_ = false;

@@ -35,9 +35,11 @@ void OutputReader::read(Stream stream, std::uint64_t end) {
       continue;
     }
     position += length;
-    const std::uint64_t steps = progress().steps;
+    const std::uint64_t steps = progress().steps, finiteReadings = progress().numbers.finiteReadings();
     parser_.feed(stream, block_);
     if (progress().steps != steps) lastStepNotBefore_ = std::max(lastStepNotBefore_, batch.notBefore - kRelayDelay);
+    if (progress().numbers.finiteReadings() != finiteReadings)
+      lastFiniteNotBefore_ = std::max(lastFiniteNotBefore_, batch.notBefore - kRelayDelay);
     // A progress bar leaves its line open, and the other stream's words are no part of it.
     if (std::exchange(lastStream_, stream) != stream && !tail_.ends_with('\n')) tail_ += '\n';
     tail_ += block_;

@@ -11,7 +11,8 @@ namespace trainingjob {
 // Follows the rings: parses what it can keep up with, and keeps the end of both streams for a diagnosis.
 class OutputReader {
  public:
-  OutputReader(const SharedState& shared, const Pattern& pattern) : shared_(shared), parser_(pattern) {}
+  OutputReader(const SharedState& shared, const Pattern& pattern, const Secrets& secrets)
+      : shared_(shared), parser_(pattern, secrets) {}
 
   // Returns whether there was anything new.
   bool catchUp();
@@ -20,6 +21,8 @@ class OutputReader {
   const ParsedProgress& progress() const { return parser_.progress(); }
   // When the latest step was printed, at the earliest.
   Time lastStepNotBefore() const { return lastStepNotBefore_; }
+  // The same for the latest finite loss.
+  Time lastFiniteNotBefore() const { return lastFiniteNotBefore_; }
   const std::string& tail() const { return tail_; }
 
  private:
@@ -31,6 +34,7 @@ class OutputReader {
   std::string block_;
   std::string tail_;
   Time lastStepNotBefore_;
+  Time lastFiniteNotBefore_;
   Stream lastStream_ = Stream::Output;
 };
 

@@ -12,7 +12,10 @@ namespace trainingjob {
 namespace {
 
 constexpr double kMostCoresWhenBlocked = 0.05;
-constexpr Traffic kMostTrafficWhenBlocked{.files = 100'000, .network = 2'000};
+// Keep-alives and heartbeats grow in number with the ranks, but only a transfer keeps one socket busy.
+constexpr Traffic kMostTrafficWhenBlocked{.files = 100'000, .network = 100'000, .busiestSocket = 2'000};
+
+bool waitsForPeers(const RankProcess& rank) { return rank.state && rank.state->waits(); }
 
 // A network file system's own traffic is not seen, so a long close() or fsync() would look like a hang.
 bool awaitsStorage(const ProcessInfo& process) {
@@ -23,7 +26,7 @@ bool awaitsStorage(const ProcessInfo& process) {
 bool anyRankSleeps(const std::vector<ProcessInfo>& processes, const std::vector<RankProcess>& ranks) {
   const auto sleeps = [](const ProcessInfo& process) { return contains(waitChannelOf(process.pid), "nanosleep"); };
   return std::ranges::any_of(ranks, [&](const RankProcess& rank) {
-    if (rank.state && rank.state->waits()) return false;
+    if (waitsForPeers(rank)) return false;
     if (awaitsStorage(rank.process)) return true;
     if (rank.state ? rank.state->activity == Activity::Sleeps : sleeps(rank.process)) return true;
     return std::ranges::any_of(processes, [&](const ProcessInfo& child) {
@@ -52,8 +55,32 @@ bool RankMeter::isBlocked(const std::vector<ProcessInfo>& processes, const std::
   const double cores = static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK)) / toSeconds(elapsed);
   if (processes.empty() || cores > kMostCoresWhenBlocked || anyRankSleeps(processes, ranks)) return false;
   const Traffic moved = traffic();
-  return moved.files <= kMostTrafficWhenBlocked.files &&
-         moved.network <= (transfers ? 0 : kMostTrafficWhenBlocked.network);
+  const Traffic& most = kMostTrafficWhenBlocked;
+  // A rank that waits for its peers does not wait for a tracker's upload.
+  const bool mayAwaitTransfer = !std::ranges::all_of(ranks, waitsForPeers);
+  return moved.files <= most.files && moved.network <= most.network &&
+         (!mayAwaitTransfer || moved.busiestSocket <= (transfers ? 0 : most.busiestSocket));
+}
+
+bool RankMeter::anyMainThreadWoke(const std::vector<ProcessInfo>& processes, const std::vector<RankProcess>& ranks,
+                                  Duration elapsed) {
+  const auto before = std::exchange(wakeUps_, {});
+  for (const ProcessInfo& process : processes) {
+    const auto rank = std::ranges::find(ranks, process.pid, [](const RankProcess& each) { return each.process.pid; });
+    if (rank != ranks.end() ? !(waitsForPeers(*rank) && rank->state->unmoved >= elapsed)
+                            : !process.isFork && mayTrain(process))
+      wakeUps_[process.pid] = wakeUpsOf(process.pid);
+  }
+  // gVisor counts none.
+  return wakeUps_ != before || std::ranges::any_of(wakeUps_, [](const auto& entry) { return entry.second == 0; });
+}
+
+bool RankMeter::lacksHook(const std::vector<RankProcess>& ranks) {
+  const auto before = std::exchange(unhooked_, {});
+  for (const RankProcess& rank : ranks) {
+    if (hookIsOn_ && !rank.state && runsPythonWithoutHook(rank.process.pid)) unhooked_.insert(rank.process.pid);
+  }
+  return std::ranges::any_of(unhooked_, [&](pid_t pid) { return before.contains(pid); });
 }
 
 std::vector<RankPace> RankMeter::measurePaces(const std::vector<RankProcess>& ranks) {
@@ -85,21 +112,23 @@ void RankMeter::measure(const std::vector<ProcessInfo>& processes, const std::fu
   const Duration elapsed = since(std::exchange(measuredAt_, steadyNow()));
   if (std::exchange(hasMoved_, false) || !isBlocked(processes, ranks, elapsed, traffic)) {
     vitals.longestBlocked = std::max(vitals.longestBlocked, vitals.blocked);
-    freeAt_ = measuredAt_;
+    awakeAt_ = freeAt_ = measuredAt_;
+  } else if (anyMainThreadWoke(processes, ranks, elapsed)) {
+    awakeAt_ = measuredAt_;
   }
+  vitals.hookIsLost = lacksHook(ranks);
   vitals.blocked = std::chrono::floor<Duration>(measuredAt_ - freeAt_);
   vitals.paces = measurePaces(ranks);
-  vitals.allRanksWait =
-      std::ranges::all_of(ranks, [](const RankProcess& rank) { return rank.state && rank.state->waits(); });
+  vitals.allRanksWait = std::ranges::all_of(ranks, waitsForPeers);
   vitals.awaitsGpu = std::ranges::any_of(
       ranks, [](const RankProcess& rank) { return rank.state && rank.state->activity == Activity::AwaitsGpu; });
   cpuTicks_.clear();
   for (const ProcessInfo& process : processes) cpuTicks_[process.pid] = process.cpuTicks;
 }
 
-std::vector<ProcessStack> RankMeter::stacks() {
+std::vector<ProcessStack> RankMeter::stacks(bool isRoutine) {
   const auto processes = supervisedProcesses();
-  return takeStacks(processes, finder_.find(processes));
+  return takeStacks(processes, finder_.find(processes), isRoutine);
 }
 
 }  // namespace trainingjob

@@ -45,8 +45,7 @@ ReportSender::ReportSender(ReportClient client, DirectiveInbox* inbox, SharedSta
 
 void ReportSender::noteStep(Time notBefore) {
   if (lastStep_) notBefore = std::max(notBefore, lastStep_->notBefore);
-  const auto loss = parsed_.metrics.find("loss");
-  lastStep_ = {notBefore, parsed_.step, loss == parsed_.metrics.end() || std::isfinite(loss->second)};
+  lastStep_ = {notBefore, parsed_.step};
   shared_.lastStepNotBefore = notBefore;
 }
 
@@ -55,17 +54,18 @@ void ReportSender::noteProgress() {
   if (parsed.moves != parsed_.moves) movedAt_ = steadyNow();
   const bool hadNews = hasNews();
   if (parsed.step != parsed_.step || parsed.totalSteps != parsed_.totalSteps ||
-      !sameMetrics(parsed.metrics, parsed_.metrics)) {
+      !sameMetrics(parsed.metrics, parsed_.metrics) || parsed.numbers.divergence() != parsed_.numbers.divergence()) {
     ++version_;
   }
   parsed_ = std::move(parsed);
   if (hasNews() && !hadNews) changed_.notify_all();
 }
 
-void ReportSender::noteOutput(const ParsedProgress& parsed, Time stepNotBefore) {
+void ReportSender::noteOutput(const ParsedProgress& parsed, Time stepNotBefore, Time finiteNotBefore) {
   const std::lock_guard lock(mutex_);
   spokeAt_ = steadyNow();
   const bool hasStepped = parsed.steps != printed_.steps;
+  if (parsed.numbers.hasReadings()) lastFiniteAt_ = finiteNotBefore;
   printed_ = parsed;
   noteProgress();
   if (!hasStepped) return;
@@ -76,6 +76,9 @@ void ReportSender::noteOutput(const ParsedProgress& parsed, Time stepNotBefore) 
 // Records are written out late, so they do not show that training went on after a save.
 void ReportSender::noteRecords(const ParsedProgress& recorded) {
   const std::lock_guard lock(mutex_);
+  // TensorBoard's writer holds its events for up to two minutes.
+  if (!printed_.numbers.hasReadings() && recorded.numbers.finiteReadings() != recorded_.numbers.finiteReadings())
+    lastFiniteAt_ = wallNow() - 2 * kLongestOutage;
   recorded_ = recorded;
   noteProgress();
 }
@@ -87,7 +90,7 @@ void ReportSender::noteMove() {
 
 void ReportSender::noteCheckpoint(ReportedCheckpoint checkpoint) {
   const std::lock_guard lock(mutex_);
-  if (checkpoint.stamp) saveTimer_.noteSave(checkpoint.stamp->modified);
+  if (checkpoint.stamp) saveTimer_.noteSave(lastSavedAt_.emplace(checkpoint.stamp->modified));
   checkpoint_ = std::move(checkpoint);
   changed_.notify_all();
 }
@@ -114,6 +117,27 @@ void ReportSender::noteStorage(std::string trouble, bool scanAdvances) {
 void ReportSender::noteWriterFinished() {
   const std::lock_guard lock(mutex_);
   writerFinished_ = true;
+}
+
+void ReportSender::noteGoodSave(const SeenSave& save) {
+  const std::lock_guard lock(mutex_);
+  goodSave_ = {save.path, save.step, save.attempt, save.stamp.modified, save.stamp};
+  ++version_;
+  sendAtOnce();
+}
+
+void ReportSender::noteLeftRank(std::optional<int> rank) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(leftRank_, rank) != rank) sendAtOnce();
+}
+
+void ReportSender::countUnsavedSteps() {
+  const std::string stepTimes = shared_.hook.read(HookFile::Steps);
+  const std::lock_guard lock(mutex_);
+  const auto count = stepsAfter(lastSavedAt_.value_or(Time()), stepTimes);
+  if (!count) return;
+  unsaved_ = {*count, lastSavedAt_};
+  ++version_;
 }
 
 void ReportSender::noteSaving(bool saving) {
@@ -143,7 +167,21 @@ void ReportSender::noteProcess(ProcessReport process, int stoppedThrough) {
 
 std::optional<checkpoints::LastStep> ReportSender::lastStep() {
   const std::lock_guard lock(mutex_);
-  return lastStep_;
+  if (!lastStep_) return std::nullopt;
+  return checkpoints::LastStep{lastStep_->notBefore, lastStep_->step, !parsed_.numbers.divergence(), lastFiniteAt_};
+}
+
+std::optional<Divergence> ReportSender::datedDivergence() const {
+  std::optional<Divergence> divergence = parsed_.numbers.divergence();
+  if (!divergence) return divergence;
+  divergence->attempt = shared_.attempt;
+  divergence->lastFiniteTime = lastFiniteAt_.value_or(Time());
+  return divergence;
+}
+
+std::optional<Divergence> ReportSender::divergence() {
+  const std::lock_guard lock(mutex_);
+  return datedDivergence();
 }
 
 double ReportSender::cpuCores() {
@@ -216,7 +254,13 @@ Report ReportSender::compose() {
     report.metrics = parsed_.metrics;
   }
   if (movedAt_) report.vitals->still = since(*movedAt_);
-  report.vitals->silent = since(spokeAt_);
+  report.vitals->silent = std::max(since(spokeAt_), meter_.ranks().asleepFor());
+  report.vitals->leftRank = leftRank_;
+  if (parsed_.numbers.finiteReadings() > 0 && lastFiniteAt_) report.vitals->sinceFinite = wallNow() - *lastFiniteAt_;
+  report.vitals->divergence = datedDivergence();
+  report.vitals->goodSave = goodSave_;
+  report.vitals->trail = parsed_.trail;
+  report.vitals->unsaved = unsaved_;
   report.vitals->lastError = parsed_.lastError;
   report.vitals->savesBeforeStop = savesBeforeStop_;
   report.vitals->saving = saving_;
@@ -247,7 +291,11 @@ void ReportSender::readAnswer(const net::Response& answer, const Report& sent, s
   othersSave_ = heard.othersSave;
   // A request that is repeated, as by a new leader, waits for the next heartbeat.
   stacksAskedAt_ = heard.stacksAskedAt;
+  stacksAreRoutine_ = heard.stacksAreRoutine;
   isUrgent_ |= stacksAskedAt_ && stacksAskedAt_ != stacksTakenFor_;
+  // Another rank may be the one that prints the loss, and the kept copy must wait for that too.
+  if (heard.sinceFinite && !parsed_.numbers.hasReadings())
+    lastFiniteAt_ = wallNow() - *heard.sinceFinite - kTimeToAnswer;
   if (!heard.sinceStep) return;
   noteStep(wallNow() - *heard.sinceStep - kHearsayDelay);
 }
@@ -256,10 +304,11 @@ std::optional<StackReport> ReportSender::measure(std::unique_lock<std::mutex>& l
   Vitals measured = vitals_;
   const auto askedAt = std::exchange(stacksAskedAt_, std::nullopt);
   if (askedAt) stacksTakenFor_ = askedAt;
+  const bool isRoutine = stacksAreRoutine_;
   if (std::exchange(meteredMoveAt_, movedAt_) != movedAt_) meter_.ranks().noteMove();
   lock.unlock();
   meter_.measure(measured);
-  auto stacks = askedAt ? std::optional(StackReport{*askedAt, meter_.ranks().stacks()}) : std::nullopt;
+  auto stacks = askedAt ? std::optional(StackReport{*askedAt, meter_.ranks().stacks(isRoutine)}) : std::nullopt;
   lock.lock();
   vitals_ = std::move(measured);
   return stacks;

@@ -23,13 +23,17 @@ class ReportSender {
   ReportSender(ReportClient client, DirectiveInbox* inbox, SharedState& shared, VitalsMeter meter);
 
   // There has been output.
-  void noteOutput(const ParsedProgress& parsed, Time stepNotBefore);
+  void noteOutput(const ParsedProgress& parsed, Time stepNotBefore, Time finiteNotBefore);
   void noteRecords(const ParsedProgress& recorded);
   void noteMove();
   void noteCheckpoint(ReportedCheckpoint checkpoint);
   void noteScan(ScanResult scanResult);
   void noteStorage(std::string trouble, bool scanAdvances);
   void noteWriterFinished();
+  void noteGoodSave(const SeenSave& save);
+  void noteLeftRank(std::optional<int> rank);
+  // Call it once the command has ended, and its last save is known.
+  void countUnsavedSteps();
   void noteSaving(bool saving);
   // Returns whether this pod or another is writing a save.
   bool noteSavesBeforeStop(bool saves);
@@ -39,6 +43,8 @@ class ReportSender {
 
   // By this replica's output, or else by what the controller has heard from the script and the other replicas.
   std::optional<checkpoints::LastStep> lastStep();
+  // Empty while the numbers are finite.
+  std::optional<Divergence> divergence();
   double cpuCores();
   bool holdsCheckpoint();
   // Null when the controller has taken all.
@@ -59,6 +65,7 @@ class ReportSender {
            takenProcess_ != processToReport();
   }
   void sendAtOnce();
+  std::optional<Divergence> datedDivergence() const;
   std::optional<ProcessReport> processToReport() const;
   void noteProgress();
   void noteStep(Time notBefore);
@@ -91,6 +98,12 @@ class ReportSender {
   std::optional<bool> saving_;
   std::optional<SaveStep> saveStep_;
   SaveTimer saveTimer_;
+  std::optional<Time> lastFiniteAt_;
+  std::optional<Time> lastSavedAt_;
+  std::optional<UnsavedSteps> unsaved_;
+  std::optional<int> leftRank_;
+  std::optional<Checkpoint> goodSave_;
+  bool stacksAreRoutine_ = false;
   std::optional<Time> stacksAskedAt_;  // until they are taken
   std::optional<Time> stacksTakenFor_;
   bool writerFinished_ = false;

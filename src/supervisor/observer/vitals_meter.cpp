@@ -69,13 +69,20 @@ VitalsMeter::VitalsMeter(const std::optional<MeetingPlace>& place, int saveSigna
 VitalsMeter::NetworkBytes VitalsMeter::newNetworkBytes(const std::vector<ProcessInfo>& processes) {
   const auto sockets = readTcpSockets(socketsOf(processes));
   // This may count the traffic of others, but to miss a hang is better than to stop a download.
-  if (!sockets) return {changeOf(bytesOnAllInterfaces(), interfaceBytes_)};
+  if (!sockets) {
+    const std::int64_t all = changeOf(bytesOnAllInterfaces(), interfaceBytes_);
+    return {all, 0, all};
+  }
   auto before = std::exchange(bytesBySocket_, {});
   NetworkBytes bytes;
   for (const TcpSocket& socket : *sockets) {
     const std::int64_t added = std::max<std::int64_t>(socket.bytes - before[socket.inode], 0);
     bytes.all += added;
-    if (socket.localPort == meetingPort_ || socket.remotePort == meetingPort_) bytes.atMeetingPort += added;
+    if (socket.localPort == meetingPort_ || socket.remotePort == meetingPort_) {
+      bytes.atMeetingPort += added;
+    } else {
+      bytes.mostOfASocket = std::max(bytes.mostOfASocket, added);
+    }
     bytesBySocket_[socket.inode] = socket.bytes;
   }
   return bytes;
@@ -103,7 +110,8 @@ void VitalsMeter::measure(Vitals& vitals) {
         perSecond(fileBytes + networkBytes().all) > kIdleBytesPerSecond)
       busyAt_ = measuredAt_;
     const auto traffic = [&] {
-      return Traffic{perSecond(fileBytes), perSecond(networkBytes().all - networkBytes().atMeetingPort)};
+      return Traffic{perSecond(fileBytes), perSecond(networkBytes().all - networkBytes().atMeetingPort),
+                     perSecond(networkBytes().mostOfASocket)};
     };
     ranks_.measure(processes, traffic, vitals);
   }

@@ -22,6 +22,7 @@ class VitalsMeter {
   struct NetworkBytes {
     std::int64_t all = 0;
     std::int64_t atMeetingPort = 0;
+    std::int64_t mostOfASocket = 0;  // elsewhere
   };
 
   NetworkBytes newNetworkBytes(const std::vector<ProcessInfo>& processes);

@@ -201,7 +201,10 @@ class Scanner {
       reading_.mentionOnly = true;
     }
     if (!reading_.step || word == Word::GlobalStep) {
-      reading_.step = count;
+      // In "iteration 19/999, global step 19" both count the whole run, unless the line has a number of epochs too.
+      const bool isSameCounter = reading_.step && std::abs(reading_.step->done - count->done) <= 1 &&
+                                 reading_.epoch.value_or(Count{}).total == 0;
+      reading_.step = {count->done, count->total == 0 && isSameCounter ? reading_.step->total : count->total};
       reading_.stepIsGlobal = word == Word::GlobalStep;
     }
     // "Step 2/3: load the data" is a stage of a script.

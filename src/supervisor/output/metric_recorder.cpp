@@ -1,5 +1,7 @@
 #include "supervisor/output/metric_recorder.h"
 
+#include <cmath>
+
 #include "protocol/report.h"
 #include "supervisor/output/vocabulary.h"
 
@@ -12,9 +14,10 @@ bool isPlainLoss(const Metric& metric) { return !metric.ofValidation && metric.n
 
 }  // namespace
 
-void MetricRecorder::record(const Reading& reading, std::map<std::string, double>& metrics) {
+Numbers MetricRecorder::record(const Reading& reading, std::map<std::string, double>& metrics) {
   sawPlainLoss_ = sawPlainLoss_ || std::ranges::any_of(reading.metrics, isPlainLoss);
   bool needsLoss = !sawPlainLoss_;
+  Numbers numbers;
   for (const Metric& metric : reading.metrics) {
     name_ = metric.ofValidation ? "val_" : "";
     name_ += metric.name;
@@ -25,16 +28,20 @@ void MetricRecorder::record(const Reading& reading, std::map<std::string, double
       name_ = kLoss;
       needsLoss = false;
       sawMainLoss_ = true;
-    } else if (isTrainingLoss && !sawMainLoss_ && (standIn_.empty() || standIn_ == name_)) {
+    } else if (isTrainingLoss && !sawMainLoss_ &&
+               (standIn_.empty() ? std::isfinite(metric.value) : standIn_ == name_)) {
       standIn_ = name_;
-      metrics["loss"] = metric.value;
+      numbers.loss = metrics["loss"] = metric.value;
     }
+    if (name_ == kLoss) numbers.loss = metric.value;
+    if (isGradientNorm(name_)) numbers.gradientNorm = metric.value;
     if (const auto known = metrics.find(name_); known != metrics.end()) {
       known->second = metric.value;
     } else if (name_ == kLoss || metrics.size() - metrics.count("loss") < kMaxMetrics - 1) {
       metrics.emplace(name_, metric.value);  // one place is always left for the loss
     }
   }
+  return numbers;
 }
 
 }  // namespace trainingjob::output

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "progress/number_watch.h"
 #include "supervisor/output/reading.h"
 
 namespace trainingjob::output {
@@ -10,7 +11,8 @@ namespace trainingjob::output {
 // Keeps the latest value of up to 32 metrics, with the main loss under the name "loss".
 class MetricRecorder {
  public:
-  void record(const Reading& reading, std::map<std::string, double>& metrics);
+  // Returns what this reading says of the health of training.
+  Numbers record(const Reading& reading, std::map<std::string, double>& metrics);
 
  private:
   std::string name_;  // kept for its capacity

@@ -25,6 +25,14 @@ using namespace output;
 
 namespace {
 
+// Such as "  accuracy: 0.9", and not a sentence that has a number in it.
+bool isOnlyAValue(std::string_view line) {
+  line = trim(line);
+  const std::size_t separator = line.find_first_of(":=");
+  return separator != std::string_view::npos && std::ranges::count(line.substr(0, separator), ' ') <= 2 &&
+         !contains(trim(line.substr(separator + 1)), " ");
+}
+
 // Where the counters of the line stand or, if it has none, its losses.
 std::uint64_t positionOf(const Reading& reading) {
   std::uint64_t position = addToHash(kEmptyHash, reading.epoch.value_or(Count{}).done);
@@ -38,7 +46,7 @@ std::uint64_t positionOf(const Reading& reading) {
 
 class OutputParser::State {
  public:
-  explicit State(const Pattern& custom) : custom_(custom) {}
+  State(const Pattern& custom, Secrets secrets) : custom_(custom), secrets_(std::move(secrets)) {}
 
   void feed(Stream stream, std::string_view bytes) {
     PerStream& state = streams_[static_cast<std::size_t>(stream)];
@@ -69,11 +77,11 @@ class OutputParser::State {
     if (readKerasBar(text, reading_)) {
       // Keras draws only when it has finished a batch.
       const bool changed = changes(rank) || reading_.step->total == 1;
-      apply(follows(rank) ? tracker_.onKerasBar(reading_, line.endsInNewline) : Effect::None, changed);
+      apply(follows(rank) ? tracker_.onKerasBar(reading_, line.endsInNewline) : Effect::None, changed, /*isBar=*/true);
     } else if (const auto description = readDrawnBar(text, reading_)) {
       onBar(*description, line, rank);
     } else if (const std::string_view exception = exceptionIn(text); !exception.empty()) {
-      progress_.lastError = printable(exception, kMaxErrorBytes);
+      progress_.lastError = printable(secrets_.mask(exception), kMaxErrorBytes);
     } else if (!table_.takeHeading(text)) {
       readLogLine(text, rank);
     }
@@ -87,7 +95,7 @@ class OutputParser::State {
       reading_.metrics = std::move(row.metrics);
     }
     const bool changed = changes(rank) && !reading_.isFirstDraw;
-    apply(follows(rank) ? tracker_.onTqdmBar(reading_, line.belowAnotherBar) : Effect::None, changed);
+    apply(follows(rank) ? tracker_.onTqdmBar(reading_, line.belowAnotherBar) : Effect::None, changed, /*isBar=*/true);
   }
 
   // True if the pattern gave the step, which leaves nothing to guess about the line.
@@ -102,7 +110,13 @@ class OutputParser::State {
 
   void readLogLine(std::string_view text, std::optional<std::int64_t> rank) {
     if (!table_.readRow(text, reading_)) readKeyValues(text, reading_);
+    // Some scripts give each of a step's metrics a line of its own, below the step.
+    const bool isBelowStep = std::exchange(isInStep_, false) && reading_.metrics.size() == 1 && !reading_.step &&
+                             !reading_.epoch && !reading_.otherCount && !reading_.mentionOnly && isOnlyAValue(text);
     if (reading_.waits && !reading_.hasTrainingLoss) return;
+    isInStep_ = isBelowStep || (reading_.step && reading_.metrics.empty() && !reading_.mentionOnly);
+    if (isBelowStep && !reading_.hasTrainingLoss && !reading_.hasValidationMetric)
+      return apply(follows(rank) ? Effect::Shown : Effect::None, false);
     const bool aboutTraining = reading_.hasTrainingLoss || reading_.epoch || reading_.subject == Subject::Training;
     if (reading_.mentionOnly || (!reading_.step && reading_.otherCount && !aboutTraining)) {
       noteStrayCount(reading_.step ? reading_.step : reading_.otherCount, rank);
@@ -150,33 +164,40 @@ class OutputParser::State {
     return !rank || !followedRank_ || rank == followedRank_;
   }
 
-  void apply(Effect effect, bool changed) {
+  void apply(Effect effect, bool changed, bool isBar = false) {
     if (changed || effect == Effect::Advanced) ++progress_.moves;
     if (effect == Effect::None) return;
     if (effect == Effect::Advanced) {
       ++progress_.steps;
       progress_.lastError.clear();
     }
-    metrics_.record(reading_, progress_.metrics);
+    Numbers numbers = metrics_.record(reading_, progress_.metrics);
+    numbers.mayBeStale = isBar;
     const auto overall = tracker_.overall();
+    if (overall && overall->done != progress_.step && effect == Effect::Advanced)
+      progress_.trail.note(progress_.trail.first ? progress_.step : std::nullopt, overall->done);
     progress_.step = overall ? std::optional(overall->done) : std::nullopt;
+    if (!reading_.isSummary) progress_.numbers.note(progress_.step, numbers);
     const bool hasTotal = overall && overall->total > 0 && overall->total >= overall->done;
     progress_.totalSteps = hasTotal ? std::optional(overall->total) : std::nullopt;
   }
 
   std::array<PerStream, 2> streams_;
   CustomPattern custom_;
+  Secrets secrets_;
   ColumnTable table_;
   Reading reading_;  // kept for its capacity
   MoveDetector moves_;
   bool sawHeading_ = false;
+  bool isInStep_ = false;  // the last line was a bare step, or one of its metrics
   StepTracker tracker_;
   MetricRecorder metrics_;
   std::optional<std::int64_t> followedRank_;
   ParsedProgress progress_;
 };
 
-OutputParser::OutputParser(const Pattern& custom) : state_(std::make_unique<State>(custom)) {}
+OutputParser::OutputParser(const Pattern& custom, const Secrets& secrets)
+    : state_(std::make_unique<State>(custom, secrets)) {}
 OutputParser::~OutputParser() = default;
 
 void OutputParser::feed(Stream stream, std::string_view bytes) { state_->feed(stream, bytes); }

@@ -7,7 +7,10 @@
 #include <string>
 #include <string_view>
 
+#include "api/attempt.h"
 #include "base/pattern.h"
+#include "base/secrets.h"
+#include "progress/number_watch.h"
 
 namespace trainingjob {
 
@@ -22,6 +25,8 @@ struct ParsedProgress {
   std::uint64_t steps = 0;                // how often training has been seen to advance
   std::uint64_t moves = 0;                // how often any counter has, those of side bars too
   std::string lastError;                  // the last line like "BrokenPipeError: ..." since training advanced
+  StepTrail trail;
+  NumberWatch numbers;
 };
 
 // Reads progress from a program's output. Any split of the same bytes gives the same result, memory is
@@ -29,7 +34,7 @@ struct ParsedProgress {
 class OutputParser {
  public:
   // `custom` is spec.progress.pattern, and may be empty or invalid.
-  explicit OutputParser(const Pattern& custom = {});
+  explicit OutputParser(const Pattern& custom = {}, const Secrets& secrets = {});
   ~OutputParser();
 
   void feed(Stream stream, std::string_view bytes);

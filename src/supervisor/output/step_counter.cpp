@@ -1,5 +1,7 @@
 #include "supervisor/output/step_counter.h"
 
+#include <utility>
+
 #include "supervisor/output/scanning.h"
 
 namespace trainingjob::output {
@@ -26,7 +28,7 @@ bool StepCounter::update(const Tick& tick) {
     } else if (done == count_.done) {
       return false;
     } else {
-      earlierSteps_ = 0;  // it runs on through the epochs
+      earlierSteps_ = epochsMissed_ = 0;  // it runs on through the epochs
       span_ = Span::WholeRun;
     }
   } else if (epochsPassed < 0) {
@@ -39,6 +41,7 @@ bool StepCounter::update(const Tick& tick) {
     return false;
   }
 
+  if (const auto first = std::exchange(firstCount_, std::nullopt)) beganItsEpoch_ = *first <= done - *first;
   count_ = {done, tick.count.total > 0 ? tick.count.total : count_.total};
   if (tick.epoch) {
     epoch_ = tick.epoch->done;
@@ -66,11 +69,16 @@ void StepCounter::start(const Tick& tick) {
     span_ = Span::OneEpoch;
     earlierSteps_ = cappedProduct(epoch->done, count_.total);
     epochsLeft_ = epochsLeftAt(*epoch);
+    if (count_.total == 0) epochsMissed_ = epoch->done;
+    firstCount_ = count_.done;
+    beganItsEpoch_ = true;
   }
 }
 
 void StepCounter::restart(std::int64_t rounds) {
-  earlierSteps_ = std::min(earlierSteps_ + cappedProduct(rounds, std::max(count_.total, count_.done)), kMaxCount);
+  earlierSteps_ = std::min(
+      earlierSteps_ + cappedProduct(rounds + std::exchange(epochsMissed_, 0), std::max(count_.total, count_.done)),
+      kMaxCount);
   epochsLeft_ = std::max<std::int64_t>(epochsLeft_ - rounds, 0);
   span_ = Span::OneEpoch;
   hasRestarted_ = true;

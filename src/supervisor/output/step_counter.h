@@ -25,6 +25,8 @@ class StepCounter {
   Count count() const { return count_; }
   std::optional<std::int64_t> epoch() const { return epoch_; }
   Count overall() const;
+  // False in the first epoch of a resumed run that counts each epoch from its start, and shows no length.
+  bool knowsOverall() const { return epochsMissed_ == 0 || !beganItsEpoch_; }
 
  private:
   enum class Span { WholeRun, OneEpoch };
@@ -35,7 +37,10 @@ class StepCounter {
   Count count_;
   std::int64_t earlierSteps_ = 0;
   std::optional<std::int64_t> epoch_;
-  std::int64_t epochsLeft_ = 0;  // with this one; 0 when it is not known
+  std::int64_t epochsLeft_ = 0;    // with this one; 0 when it is not known
+  std::int64_t epochsMissed_ = 0;  // before the first line, while their length is not known
+  bool beganItsEpoch_ = false;
+  std::optional<std::int64_t> firstCount_;  // until the second
   Span span_ = Span::WholeRun;
   bool started_ = false;
   bool hasRestarted_ = false;

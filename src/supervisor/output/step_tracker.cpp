@@ -54,6 +54,7 @@ std::optional<Count> StepTracker::overall() const {
     case Source::Custom: return custom_.overall();
     case Source::Log: break;
   }
+  if (!log_.knowsOverall()) return std::nullopt;
   Count count = log_.overall();
   if (count.total == 0 && count.done <= totalFromBar_) count.total = totalFromBar_;
   return count;

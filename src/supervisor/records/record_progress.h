@@ -16,6 +16,7 @@ class RecordProgress {
  private:
   output::MetricRecorder metrics_;
   bool sawLoss_ = false;
+  std::optional<double> gradientNorm_;
   std::string leader_;  // the metric that gave the step, and alone may take it back, as after a resume
   ParsedProgress progress_;
 };

@@ -87,6 +87,7 @@ std::vector<PythonThread> parsePythonDump(std::string_view dump) {
       threads.emplace_back();
       inherited = false;
     }
+    if (line.starts_with("Dead end: ") && !threads.empty()) threads.back().deadEnd = line.substr(line.find(':') + 2);
     const auto frame = frameIn(line);
     if (!frame || threads.empty()) continue;
     inherited |= frame->function == "_bootstrap" && frame->file.ends_with("multiprocessing/process.py");

@@ -18,6 +18,7 @@ struct PythonFrame {
 
 struct PythonThread {
   std::vector<PythonFrame> frames;  // the innermost first, without those that a forked process has inherited
+  std::string deadEnd;              // why no thread can end the main thread's wait, if the hook has proven that
 
   bool hasUserFrame() const;
   bool isDataWorker() const;

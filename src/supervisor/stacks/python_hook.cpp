@@ -1,26 +1,50 @@
 #include "supervisor/stacks/python_hook.h"
 
+#include <re2/re2.h>
+
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
 
+#include "base/text.h"
 #include "launch/launch.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
 namespace {
 
-constexpr std::string_view kHookSource =
+struct HookPart {
+  const char* name;
+  std::string_view source;
+};
+
+constexpr std::array kHookParts{
+    HookPart{
+        "sitecustomize.py",
 #include "sitecustomize.py.inc"
-    ;
-
-constexpr std::string_view kSavesSource =
+    },
+    HookPart{
+        "dead_end.py",
+#include "dead_end.py.inc"
+    },
+    HookPart{
+        "notes.py",
+#include "notes.py.inc"
+    },
+    HookPart{
+        "saves.py",
 #include "saves.py.inc"
-    ;
-
-constexpr std::string_view kLightningSource =
+    },
+    HookPart{
+        "stop_lightning.py",
 #include "stop_lightning.py.inc"
-    ;
+    },
+    HookPart{
+        "torch_hooks.py",
+#include "torch_hooks.py.inc"
+    },
+};
 
 bool writeSource(const std::filesystem::path& file, std::string_view source) {
   if (std::ofstream(file) << source << std::flush) return true;
@@ -38,22 +62,42 @@ bool installPythonHook(const std::filesystem::path& program) {
   const std::filesystem::path hook = hookBeside(program);
   std::error_code ignored;
   std::filesystem::create_directory(hook.parent_path(), ignored);
-  return writeSource(hook, kHookSource) && writeSource(hook.parent_path() / "saves.py", kSavesSource) &&
-         writeSource(hook.parent_path() / "stop_lightning.py", kLightningSource);
+  return std::ranges::all_of(
+      kHookParts, [&](const HookPart& part) { return writeSource(hook.parent_path() / part.name, part.source); });
 }
 
-void enablePythonHook(const std::string& checkpointFolder, const std::string& startsFile) {
+bool pythonHookIsOn() {
+  std::error_code error;
+  return variable("TRAINING_STACKS") != "off" &&
+         std::filesystem::exists(hookBeside(std::filesystem::read_symlink("/proc/self/exe", error)), error);
+}
+
+bool runsPythonWithoutHook(pid_t pid) {
+  static const RE2 kIsolating(R"(^[^\x00]*(\x00-\w+)*?\x00-[a-zB]*[IES][a-zA-Z]*\x00)", RE2::Latin1);
+  const std::string folder = "/proc/" + std::to_string(pid);
+  std::error_code gone;
+  if (!std::filesystem::read_symlink(folder + "/exe", gone).filename().native().starts_with("python")) return false;
+  const std::string variables = readSmallFile(folder + "/environ");
+  const std::string hook = hookBeside(std::filesystem::read_symlink("/proc/self/exe", gone)).parent_path();
+  const bool isOffPath =
+      contains(variables, "PATH=") && !contains(variables, hook) && !contains(variables, "TRAINING_STACKS=off");
+  return isOffPath || RE2::PartialMatch(readSmallFile(folder + "/cmdline"), kIsolating);
+}
+
+void enablePythonHook(const HookPaths& files, const std::string& checkpointFolder, bool renewsSave) {
+  if (!pythonHookIsOn()) return;
   std::error_code error;
   const std::filesystem::path hook = hookBeside(std::filesystem::read_symlink("/proc/self/exe", error));
-  if (variable("TRAINING_STACKS") == "off" || !std::filesystem::exists(hook, error)) return;
   // The hook tells by the slash that the path was empty.
   const std::string given = variable("PYTHONPATH");
   setenv("PYTHONPATH", (hook.parent_path().native() + (given.empty() ? "/" : ":" + given)).c_str(), 1);
+  setenv("TRAININGJOB_NOTES", files.of(HookFile::Notes).c_str(), 1);
+  setenv("TRAININGJOB_STEPS", files.of(HookFile::Steps).c_str(), 1);
   if (checkpointFolder.empty()) return;
   setenv("TRAININGJOB_SAVES", checkpointFolder.c_str(), 1);
-  if (startsFile.empty()) return;
+  if (!renewsSave) return;
   setenv("TRAININGJOB_GIVEN_SAVE", variable(kResumeVariable).c_str(), 1);
-  setenv("TRAININGJOB_STARTS", startsFile.c_str(), 1);
+  setenv("TRAININGJOB_STARTS", files.of(HookFile::Starts).c_str(), 1);
 }
 
 }  // namespace trainingjob

@@ -6,6 +6,7 @@ what is built in.
 """
 
 import _signal  # type: ignore[import-not-found]
+import _thread
 import atexit
 import gc
 import os
@@ -23,6 +24,7 @@ except ImportError:
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
+    from typing import Any
 
 # The supervisor knows these too. The last is for when the GIL cannot be had.
 STOP_LIGHTNING, DUMP, SAMPLE, DUMP_WITHOUT_GIL = 60, 61, 62, 63
@@ -32,7 +34,7 @@ SAMPLE_INTERVALS = (0.083, 0.127, 0.097, 0.113, 0.071, 0.109, 0.103)
 SAMPLING_LASTS = 30
 STATE_BYTES = 160
 MOST_PLACES_KEPT = 10000
-SECONDS_STILL_BEFORE_ASKING_NCCL = 2
+SECONDS_STILL_BEFORE_ASKING_NCCL = SECONDS_STILL_BEFORE_A_PROOF = 2
 
 COLLECTIVES = (
     "/torch/distributed/distributed_c10d.py",
@@ -44,6 +46,7 @@ MPI_CALLS = (
     *("barrier", "bcast", "reduce", "allreduce", "gather", "allgather", "scatter", "alltoall", "gatherv"),
     *("allgatherv", "scatterv", "alltoallv", "sendrecv", "recv", "send", "wait", "waitall"),
 )
+JAX_WAITS = ("_value", "block_until_ready", "try_to_block")
 DEVICE_CALLS = ("item", "cpu", "tolist", "to", "cuda", "synchronize", "_cuda_synchronize")
 
 
@@ -80,8 +83,10 @@ def top_frames() -> "dict[int, FrameType]":
 
 def read_line(path: str, number: int) -> str:
     try:
-        with open(path, "rb") as source:
-            return source.read().split(b"\n", number)[number - 1].decode(errors="replace")
+        with open("/proc/self/cmdline" if path == "<string>" else path, "rb") as source:
+            text = source.read()
+        text = text.split(b"\0-c\0")[1].partition(b"\0")[0] if path == "<string>" else text
+        return text.split(b"\n", number)[number - 1].decode(errors="replace")
     except (OSError, IndexError):
         return ""
 
@@ -92,6 +97,8 @@ def activity_at(path: str, function: str, number: int) -> "tuple[str, str]":
         return "Waits", function
     if any(part in path for part in WAIT_WHILE_ASLEEP):
         return "WaitsIfAsleep", "backward" if "autograd" in path else function
+    if "/jax/_src/" in path and function in JAX_WAITS:
+        return "WaitsIfInJaxGroup", "block_until_ready"
     if path.endswith(("/socket.py", "/ssl.py")):
         return "Transfers", ""
     if path.endswith("/threading.py"):
@@ -100,6 +107,8 @@ def activity_at(path: str, function: str, number: int) -> "tuple[str, str]":
     line = read_line(path, number)
     if "sleep(" in line:
         return "Sleeps", ""
+    if ".block_until_ready(" in line:
+        return "WaitsIfInJaxGroup", "block_until_ready"
     if ".wait()" in line and "torch.distributed" in sys.modules:
         return "WaitsIfAsleep", "wait"
     if "mpi4py.MPI" in sys.modules:
@@ -137,15 +146,56 @@ def nccl_counts() -> "list[tuple[str, str]]":
         return []
 
 
-def run_part(name: str) -> None:
-    path = os.path.join(os.path.dirname(__file__), name)
-    with open(path, "rb") as source:
-        exec(compile(source.read(), path, "exec"), {"__file__": path, "__name__": "trainingjob"})
+def run_part(name: str) -> "dict[str, Any]":
+    if name not in parts:
+        path = os.path.join(os.path.dirname(__file__), name)
+        with open(path, "rb") as source:
+            names = {"__file__": path, "__name__": "trainingjob"}
+            exec(compile(source.read(), path, "exec"), names)
+        parts[name] = names
+    return parts[name]
+
+
+def note_dead_thread(arguments: "Any") -> None:
+    name, error = getattr(arguments.thread, "name", ""), arguments.exc_type
+    if error is not SystemExit:
+        dead_threads[:] = [f", and the thread {name} has died of {error.__name__}"]
+    print_thread_error(arguments)
+
+
+def dead_end_of(main_thread: int) -> bytes:
+    """The line that ends a dump, if no thread can end the main thread's wait."""
+    try:
+        frames = top_frames()
+        del frames[get_ident()]
+        if run_part("dead_end.py")["is_in_dead_end"](main_thread, frames, read_line):
+            return f"Dead end: no living thread can end that wait{''.join(dead_threads)}\n".encode(errors="replace")
+    except Exception:
+        pass  # Such as where there are too many objects to look through.
+    return b""
+
+
+class TorchWatcher:
+    """An import finder that finds nothing. It is asked at each import, and so sees when PyTorch's parts are loaded."""
+
+    def __init__(self) -> None:
+        self.awaited = {
+            "torch.distributed.distributed_c10d": ("_update_default_pg", "watch_joins"),
+            "torch.optim.optimizer": ("register_optimizer_step_post_hook", "count_steps"),
+        }
+
+    def find_spec(self, *_: object, **__: object) -> None:
+        for name, (needed, action) in list(self.awaited.items()):
+            if hasattr(sys.modules.get(name), needed) and self.awaited.pop(name, None):
+                try:
+                    run_part("torch_hooks.py")[action](sys.modules[name])
+                except Exception:
+                    pass  # PyTorch then runs as it would alone.
 
 
 def stop_lightning() -> None:
     try:
-        run_part("stop_lightning.py")
+        run_part("stop_lightning.py")["stop_at_an_agreed_step"]()
     except Exception:
         os.kill(os.getpid(), _signal.SIGTERM)
 
@@ -198,6 +248,9 @@ class Sampler:
             activity = "Waits" if is_asleep() else "Works"
         elif activity == "WaitsIfOnGpu":
             activity = "AwaitsGpu" if getattr(sys.modules.get("torch.cuda"), "_initialized", False) else "Works"
+        elif activity == "WaitsIfInJaxGroup":
+            group = getattr(sys.modules.get("jax._src.distributed"), "global_state", None)
+            activity = "AwaitsGpu" if (getattr(group, "num_processes", 1) or 1) > 1 else "Works"
         elif activity == "AwaitsThread":
             others = {self.look_up(place)[0] for place in places.values() if "-packages/" not in place[0]}
             activity = next((each for each in ("Sleeps", "Transfers") if each in others), "Works")
@@ -263,7 +316,8 @@ class Agent:
             if received and received.si_signo == DUMP and self.stacks.is_ours():
                 faulthandler.dump_traceback(self.stacks.descriptor, all_threads=True)
                 self.publish_state(thread_id)
-                os.write(self.stacks.descriptor, b"End\n")
+                stands = not sampling or now - self.sampler.moved_at >= SECONDS_STILL_BEFORE_A_PROOF
+                os.write(self.stacks.descriptor, (dead_end_of(self.sampler.main_thread) if stands else b"") + b"End\n")
 
     def run(self) -> None:
         try:
@@ -287,6 +341,8 @@ class Agent:
 
 
 agents: "list[Agent]" = []
+parts: "dict[str, dict[str, Any]]" = {}
+dead_threads: "list[str]" = []
 
 
 def start_agent(has_inherited_rank: bool = False) -> None:
@@ -336,6 +392,14 @@ if "TRAININGJOB_SAVES" in os.environ:
         run_part("saves.py")
     except Exception:
         pass  # Where the folder cannot be read, the script keeps the save that it was given.
+try:
+    run_part("notes.py")
+except Exception:
+    pass  # The supervisor then goes by the log.
+# The module threading takes its excepthook from here, when it is imported.
+if hasattr(_thread, "_excepthook"):
+    print_thread_error, _thread._excepthook = _thread._excepthook, note_dead_thread
+sys.meta_path.insert(0, TorchWatcher())
 start_agent()
 atexit.register(stop_agent)
 if hasattr(os, "register_at_fork"):

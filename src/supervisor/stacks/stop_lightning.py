@@ -34,6 +34,3 @@ def stop_at_an_agreed_step() -> None:
                     other(signal.SIGTERM, sys._getframe())
 
     connector.trainer.callbacks.append(StopAtAgreedStep())
-
-
-stop_at_an_agreed_step()

@@ -1,6 +1,7 @@
 """DDP in which one rank gets into trouble, or into a long but healthy pause: ddp_trouble.py TROUBLE RANK.
 
-It happens at step 30 of the first attempt, or of every attempt with --always.
+It happens at step 30 of the first attempt, or of every attempt with --always. With --timeout the group waits only
+25 s for a rank, and with --fork-server that is where DataLoader workers come from.
 """
 
 import os
@@ -10,6 +11,7 @@ import socket
 import sys
 import threading
 import time
+from datetime import timedelta
 from pathlib import Path
 
 import torch
@@ -41,6 +43,10 @@ def dead_uploader():
     threading.Thread(target=lambda: uploads.get() / 0).start()
     while True:
         uploads.put(1)  # dead_uploader
+
+
+def leave():
+    sys.exit(0)
 
 
 def frozen():
@@ -80,25 +86,28 @@ def nap():
 
 class Data(torch.utils.data.Dataset):
     def __getitem__(self, step):
-        if armed and (trouble, rank, step) == ("data_worker", odd_rank, AT_STEP):
+        if armed and (trouble, int(os.environ["RANK"]), step) == ("data_worker", odd_rank, AT_STEP):
             threading.Event().wait()  # data_worker
         return torch.ones(4)
 
 
-dist.init_process_group("gloo")
-rank, other_group = dist.get_rank(), dist.new_group()
-model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 1))
-given = os.environ["TRAINING_RESUME_FROM"]
-steps = range(torch.load(given)["step"] + 1 if given else 1, 100000)
-loader = torch.utils.data.DataLoader(Data(), sampler=steps, num_workers=int(trouble == "data_worker"))
-for step, batch in zip(steps, loader, strict=True):
-    time.sleep(0.2 if (trouble, rank) == ("slow", odd_rank) else 0.1)
-    if armed and step == AT_STEP:
-        if odd_rank in (rank, -1) and trouble in globals():
-            globals()[trouble]()
-        if trouble == "evaluation":
-            dist.barrier()
-    model(batch).sum().backward()
-    print(f"step {step} loss 0.5")
-    if step % 20 == 0 and rank == 0:
-        torch.save({"step": step}, folder / f"step-{step}.pt")
+if __name__ == "__main__":
+    dist.init_process_group("gloo", timeout=timedelta(seconds=25 if "--timeout" in sys.argv else 1800))
+    rank, other_group = dist.get_rank(), dist.new_group()
+    if "--fork-server" in sys.argv:
+        torch.multiprocessing.set_start_method("forkserver")
+    model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(4, 1))
+    given = os.environ["TRAINING_RESUME_FROM"]
+    steps = range(torch.load(given)["step"] + 1 if given else 1, 100000)
+    loader = torch.utils.data.DataLoader(Data(), sampler=steps, num_workers=int(trouble == "data_worker"))
+    for step, batch in zip(steps, loader, strict=True):
+        time.sleep(0.2 if (trouble, rank) == ("slow", odd_rank) else 0.1)
+        if armed and step == AT_STEP:
+            if odd_rank in (rank, -1) and trouble in globals():
+                globals()[trouble]()
+            if trouble == "evaluation":
+                dist.barrier()
+        model(batch).sum().backward()
+        print(f"step {step} loss 0.5")
+        if step % 20 == 0 and rank == 0:
+            torch.save({"step": step}, folder / f"step-{step}.pt")

@@ -34,7 +34,8 @@ bool World::step() {
                                faultyNodes,
                                mostNodesSilent,
                                noticePods,
-                               {}});
+                               {},
+                               clearedNodes});
   const Status stored = jobFromJson({{"status", statusToJson(next.status)}}).status;
   if (stored != next.status) throw std::logic_error("the status does not survive being stored");
   if (stored.size && stored.size->workers != job.spec.replicasOf(Role::Worker))
@@ -92,6 +93,7 @@ bool World::gather(const Inquiries& wanted) {
     (pods.at(id).startWatch = startEvents[id.replica.name()])->checkedAt = now;
     ++eventReads;
   }
+  if (wanted.takeStacks) progress.askForStacks(*wanted.takeStacks);
   for (const PodId& id : wanted.lookUp) {
     if (!hiddenPods.contains(id)) absentPods.insert(id);
   }

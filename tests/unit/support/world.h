@@ -62,6 +62,7 @@ class World {
   std::map<std::string, StartWatch> startEvents;  // by replica
   int eventReads = 0;
   std::map<std::string, Time> faultyNodes;
+  std::map<std::string, Time> clearedNodes;
   bool mostNodesSilent = false;
   bool podGroupDeleted = false;
   bool mayHaveMissedAPod = false;
