@@ -67,14 +67,14 @@ MembersByShape groupFiles(const std::string& path, const Listing& listing, const
     shape.holdsState =
         shape.holdsState || read.kind == NameKind::Plain || (isStateFile(name) && !hasGeneralFormat(name));
     if (read.kind > NameKind::Part) {
-      if (read.kind == NameKind::Nameless) shape.strayFiles.push_back(path + "/" + name);
+      if (read.kind == NameKind::Nameless) shape.strayFiles.push_back(std::string(path).append("/").append(name));
       steps[read.step].leads.push_back(notes.memberAt(path, name, read, /*isFolder=*/false));
     } else if (read.kind == NameKind::Part) {
       Step& step = steps[read.step];
       if (step.parts.size() < kMostCompanions) step.parts.push_back(name);
       if (read.isFirstRank && step.firstRank.empty()) step.firstRank = name;
     } else if (!name.starts_with('.') && !hasSideExtension(name) && !isTracker(name)) {
-      shape.strayFiles.push_back(path + "/" + name);
+      shape.strayFiles.push_back(std::string(path).append("/").append(name));
     }
   }
   MembersByShape grouped;

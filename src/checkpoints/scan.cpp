@@ -154,7 +154,7 @@ class Scanner {
                   ? Integrity::Whole
                   : Integrity::Unknown};
     const auto forerunners = forerunnersOf(surveyed);
-    const Verdict bySample = judge(contents, forerunners, witness);
+    Verdict bySample = judge(contents, forerunners, witness);
     if (bySample.integrity == Integrity::Torn || std::ranges::all_of(contents.files, &SavedFile::isSampled))
       return bySample;
     const bool mayStopEarly = bySample.integrity == Integrity::Whole && isUsedOnce(baseNameOf(surveyed.save.path));

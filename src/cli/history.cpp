@@ -53,6 +53,7 @@ Row rowOf(const AttemptCost& cost) {
 
 std::vector<AttemptCost> costsOfAttempts(const Status& status, Time now) {
   std::vector<AttemptCost> costs;
+  costs.reserve(status.history.size() + 1);
   for (const AttemptRecord& record : status.history) costs.push_back({record});
   if (status.attempt > 0 && (costs.empty() || costs.back().record.attempt < status.attempt)) {
     costs.push_back({recordOfAttempt(status, status.completionTime.value_or(now)), status.finished()});

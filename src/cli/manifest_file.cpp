@@ -148,7 +148,8 @@ std::optional<Json> asJsonObject(const std::string& text) {
   bool isFaulty = false;
   std::vector<std::set<std::string>> keys(kMaxDepth + 2);
   const auto check = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (isFaulty |= depth > kMaxDepth) return false;
+    isFaulty |= depth > kMaxDepth;
+    if (isFaulty) return false;
     if (event == Json::parse_event_t::object_start) keys.at(depth + 1).clear();
     if (event == Json::parse_event_t::key) isFaulty = !keys.at(depth).insert(asText(value)).second;
     return true;

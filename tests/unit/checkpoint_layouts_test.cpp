@@ -12,7 +12,7 @@
 namespace trainingjob {
 namespace {
 
-std::string bytesOfKind(const std::string& path, std::string kind) {
+std::string bytesOfKind(const std::string& path, const std::string& kind) {
   if (kind.starts_with("text:")) return kind.substr(5);
   if (kind == "pickle") return "\x80\x04 an object b.";
   const bool isTorn = kind.starts_with("torn-");

@@ -186,7 +186,7 @@ class TorchWatcher:
 
     def find_spec(self, *_: object, **__: object) -> None:
         for name, (needed, action) in list(self.awaited.items()):
-            if hasattr(sys.modules.get(name), needed) and self.awaited.pop(name, None):
+            if hasattr(sys.modules.get(name), needed) and self.awaited.pop(name, None) is not None:
                 try:
                     run_part("torch_hooks.py")[action](sys.modules[name])
                 except Exception:
