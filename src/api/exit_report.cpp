@@ -137,11 +137,12 @@ std::optional<int> attemptMarkedBy(std::string_view line) {
 
 std::string lastLinesOf(std::string_view output) {
   constexpr std::size_t kLongestLine = 200;
+  constexpr int kMostLines = 15;
   const auto lines = split(lastBytes(output, 16 * kMaxMessageBytes), '\n');
   std::string kept;
   for (const std::string_view line : lines | std::views::reverse) {
     const std::string shown = printable(lastDrawingOf(line), kLongestLine);
-    if (kept.size() + shown.size() >= kMaxMessageBytes) break;
+    if (kept.size() + shown.size() >= kMaxMessageBytes || std::ranges::count(kept, '\n') == kMostLines) break;
     if (!shown.empty()) kept.insert(0, shown + '\n');
   }
   return kept;

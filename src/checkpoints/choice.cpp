@@ -117,7 +117,6 @@ class Chooser {
   }
 
   static std::string doubtOn(const SeenSave& save) {
-    if (save.integrity == Integrity::Torn) return "it is torn: " + save.flaw;
     return save.flaw.empty() ? "its format cannot be checked, and its writer was killed before training went on"
                              : save.flaw;
   }

@@ -104,6 +104,8 @@ Integrity checkFormat(std::string_view name, const InputFile& file) {
   // Before its zip format, PyTorch wrote pickles that are followed by raw tensors.
   const bool isPickle = magic.starts_with('\x80') && !magic.starts_with("\x80\x02\x8a\x0a");
   if (isPickle && (name.ends_with(".pkl") || name.ends_with(".pickle"))) return checkPickle(file);
+  // Under another name, something else may follow the pickle, so a wrong end proves nothing.
+  if (isPickle && checkPickle(file) == Integrity::Whole) return Integrity::Whole;
   if (name.ends_with(".ubj") && magic.starts_with('{') && file.tail(1) != "}") return Integrity::Torn;
   const bool isBarelyBegun = !magic.empty() && (kZip.starts_with(magic) || kHdf5.starts_with(magic));
   // A power cut can leave a file its length and none of its bytes. Raw numbers can begin with zeros too.

@@ -216,6 +216,10 @@ Verdict judgeUncommitted(const Contents& save, std::span<const Forerunner> forer
   const auto before = forerunners.empty() || !forerunners.front().isOfSameGroup
                           ? std::nullopt
                           : std::optional(forerunners.front().contents->stamp());
+  // A loop that prints a step and then writes over its save never trains on from a save that is still there.
+  if (!save.save.isFolder && before && stamp.bytes == before->bytes && witness.isStill &&
+      witness.writer == Writer::Training)
+    return {Integrity::Whole};
   const Duration needed = before && stamp.bytes >= before->bytes ? 0s : kTrainingThatProves;
   if (witness.trainedOn >= needed && (witness.writer != Writer::Saving || witness.hasSuccessor))
     return {Integrity::Whole};

@@ -43,7 +43,8 @@ std::vector<Rule> rulesOf(const Json& job) {
     const std::string path = fmt::format("spec.recovery.rules[{}]", index++);
     checkKeys(rule, path, Rule{});
     if (child(rule, "exitCodes") == Json::array()) throw std::runtime_error(path + ".exitCodes is empty");
-    if (child(rule, "action").is_null()) throw std::runtime_error(path + " needs an action: Fail, Restart or AvoidNode");
+    if (child(rule, "action").is_null())
+      throw std::runtime_error(path + " needs an action: Fail, Restart or AvoidNode");
   }
   const Job parsed = jobFromJson(job);
   if (!parsed.unreadable.empty()) throw std::runtime_error(parsed.unreadable);

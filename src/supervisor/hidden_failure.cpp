@@ -48,10 +48,22 @@ bool wasTriedAgain(const NotedProcess& process, const Candidates& siblings, cons
   });
 }
 
-const NotedProcess* longestOf(const Candidates& siblings, const CleanExit& exit) {
-  return std::ranges::max(siblings, {}, [&](const NotedProcess* process) {
-    const auto next = std::ranges::upper_bound(siblings, process);
-    return process->endedAt.value_or(next != siblings.end() ? (*next)->startedAt : exit.time) - process->startedAt;
+Duration runTimeOf(const NotedProcess* process, const Candidates& siblings, const CleanExit& exit) {
+  const auto next = std::ranges::upper_bound(siblings, process);
+  return process->endedAt.value_or(next != siblings.end() ? (*next)->startedAt : exit.time) - process->startedAt;
+}
+
+// Whether a process that failed may be the trainer though others followed it. An evaluation can show steps too.
+bool mayHaveTrained(const NotedProcess* failed, const Candidates& siblings, const CleanExit& exit) {
+  constexpr Duration kLongestEvaluation = 10min;
+  if (failed->isInBackground) return false;
+  if (exit.lastStep && (!failed->usedFramework || failed->isOptional || failed->startedAt > exit.lastStep->notAfter))
+    return false;
+  // A script with a typo runs for no time at all.
+  const bool isNeededScript = !exit.lastStep && !failed->isOptional && contains(failed->command, ".py ");
+  const Duration bar = std::max(runTimeOf(failed, siblings, exit), isNeededScript ? kLongestEvaluation : 0s);
+  return std::ranges::none_of(siblings, [&](const NotedProcess* other) {
+    return (other > failed || !isNeededScript) && runTimeOf(other, siblings, exit) > bar;
   });
 }
 
@@ -79,12 +91,8 @@ Candidates trainersBelow(pid_t parent, const CleanExit& exit) {
                           process->endedAt.value_or(exit.time) + kClockSkew < exit.lastStep->notBefore);
     return missedTheStep;
   });
-  // An evaluation that follows a crash can show steps too.
-  if (parent == 0 && !siblings.empty()) {
-    const NotedProcess* longest = longestOf(siblings, exit);
-    if (longest->failed() && !longest->isInBackground &&
-        (!exit.lastStep || (longest->usedFramework && !longest->isOptional)))
-      trainers.push_back(longest);
+  for (const NotedProcess* process : siblings) {
+    if (parent == 0 && process->failed() && mayHaveTrained(process, siblings, exit)) trainers.push_back(process);
   }
   std::erase_if(trainers,
                 [&](const NotedProcess* each) { return !each->endedWell() && wasTriedAgain(*each, siblings, exit); });

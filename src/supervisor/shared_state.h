@@ -19,6 +19,7 @@ struct Outcome : keeper::End {
   Time endedAt;
   bool oomKilled = false;
   bool awaitsRestart = false;  // the command failed by itself, and the supervisor stays
+  bool wasHidden = false;      // the exit code is that of a trainer whose shell exited 0
 };
 
 // A value that one process writes once, and others then read. A writer that dies halfway has not written it.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "diagnosis/exit_diagnosis.h"
+#include "supervisor/machine/messages.h"
 #include "supervisor/mpi/rank_log.h"
 #include "supervisor/stacks/process_notes.h"
 
@@ -26,6 +27,12 @@ std::vector<NotedProcess> raisersIn(const SharedState& shared) {
   return processes;
 }
 
+// A process cannot note which signal has ended it, so SIGKILL stands for any.
+std::string whatBecameOfTheTrainer(int exitCode) {
+  if (exitCode > keeper::exitCodeOfSignal(0)) return "a signal ended the process that trained";
+  return "the process that trained exited with code " + std::to_string(exitCode);
+}
+
 void explainFailure(const SupervisorOptions& options, const SharedState& shared, const std::string& endOfOutput,
                     ExitReport& words) {
   const Outcome& outcome = *shared.outcome.get();
@@ -40,6 +47,15 @@ void explainFailure(const SupervisorOptions& options, const SharedState& shared,
   if (outcome.exitCode == 1 && !raisers.empty() && std::ranges::none_of(raisers, isInLog))
     log += "\n" + raisers.front().traceback;
   words.diagnosis = diagnoseExit(outcome.exitCode, "Error", log);
+  // The end of the log is then by whatever the shell ran next.
+  if (outcome.wasHidden && words.diagnosis->cause == Cause::Unknown && !endsInError(log) &&
+      !endsInErrorOfAWorker(log)) {
+    if (raisers.empty()) {
+      words.diagnosis->message = whatBecameOfTheTrainer(outcome.exitCode) + ", and its shell went on";
+    } else {
+      words.diagnosis = diagnoseExit(outcome.exitCode, "Error", raisers.front().traceback);
+    }
+  }
   words.lastLines = lastLinesOf(log);
   if (options.runsMpi()) mpi::nameCulprit(log, mpi::readRankLog(), outcome.endedAt, words);
 
@@ -48,7 +64,8 @@ void explainFailure(const SupervisorOptions& options, const SharedState& shared,
   const auto raiser =
       std::ranges::find_if(raisers, [&](const NotedProcess& each) { return contains(each.traceback, gist); });
   if (raiser == raisers.end()) return;
-  words.place = raiser->place;
+  // Where torchrun found its rank dead is of no use.
+  if (!contains(raiser->traceback, "ChildFailedError")) words.place = raiser->place;
   // A launcher can outlive its rank by far. A rank that only lost a peer must not seem to have failed before that peer.
   if (words.run && !words.diagnosis->lostPeer)
     words.run->endedAt = std::clamp(*raiser->endedAt, outcome.endedAt - kLongestOutage, outcome.endedAt);

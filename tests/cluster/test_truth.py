@@ -37,6 +37,19 @@ def test_a_crash_that_a_shell_hides_is_restarted_and_an_early_stop_succeeds(name
 
 
 @pytest.mark.parametrize(
+    ("end", "message"),
+    [
+        ("raise LookupError('no shard')", "LookupError: no shard"),
+        ("raise SystemExit(3)", "the process that trained exited with code 3, and its shell went on"),
+    ],
+)
+def test_what_a_shell_prints_after_a_crash_is_not_taken_for_its_cause(namespace, end, message):
+    job = under_a_shell(namespace, end, '"$@"; for n in {1..40}; do echo scoring part $n; done')
+
+    assert job.wait_phase("Succeeded")["failures"][0]["message"] == message
+
+
+@pytest.mark.parametrize(
     ("end", "shell", "spec"),
     [
         ("time.sleep(999)", '/usr/bin/timeout 8 "$@"; echo done', {}),
@@ -52,6 +65,29 @@ def test_the_status_says_what_is_lost_with_the_hook(namespace):
     job = under_a_shell(namespace, "time.sleep(999)", 'export PYTHONPATH=.; "$@"')
 
     job.wait_condition("Supervised", "False", "HookLost", "PYTHONPATH=$PYTHONPATH:.")
+
+
+EPOCHS_OVER_ONE_FILE = """
+import os, pickle, time
+start, weight = 0, 1.0
+if os.environ.get("TRAINING_RESUME_FROM"):
+    start, weight = pickle.load(open(os.environ["TRAINING_RESUME_FROM"], "rb"))
+print("from", start, weight)
+for epoch in range(start + 1, 7):
+    time.sleep(3)
+    weight *= float("nan") if (epoch, os.environ["TRAINING_ATTEMPT"]) == (4, "1") else 0.5
+    print(f"Epoch {epoch}/6, Loss: {weight:.4f}")
+    with open(os.environ["TRAINING_CHECKPOINT_DIR"] + "/ckpt.pt", "wb") as file:
+        pickle.dump((epoch, weight), file)
+"""
+
+
+def test_a_loop_that_diverges_goes_back_to_a_save_that_it_has_written_over(namespace):
+    job, _ = training_job(namespace, ["python", "-c", EPOCHS_OVER_ONE_FILE])
+
+    job.wait_phase("Succeeded", TRAINING_TIMEOUT)
+
+    assert job.causes() == ["Diverged"] and "from 2 0.25" in job.pods()[-1].logs()
 
 
 @pytest.mark.heavy

@@ -20,6 +20,7 @@ beside(log_for_ever)
 """
 DEAD_ENDS = {
     "a lock that it holds": "lock.acquire()\nwith lock:\n  pass",
+    "the same on one line": "lock.acquire()\nwith lock: pass",
     "a queue whose producer died": "beside(lambda: items.put(1 / 0))\nitems.get()",
     "two locks in two orders": """
 def reverse():

@@ -86,6 +86,22 @@ TEST_F(CheckpointWatcherTest, ASaveIsComparedWithOneThatAppearedInTheSameScan) {
   }
 }
 
+TEST_F(CheckpointWatcherTest, ASaveThatIsWrittenOverAfterEachStepIsWhole) {
+  const std::string raw(100, 'x'), pickle = "\x80\x04 a dictionary u.";
+  for (const auto& [bytes, last, offer] :
+       {std::tuple(raw, raw, "ckpt.pt@3"), {raw, raw.substr(1), ""}, {pickle, "\x80\x04 less u.", "ckpt.pt@3"}}) {
+    startAfresh();
+    std::string offers;
+    for (int epoch = 1; epoch <= 3; ++epoch) {
+      const LastStep printed{now_ - 1s, epoch};
+      write("ckpt.pt", epoch < 3 ? bytes : last);
+      offers = scan(printed);
+      offers += scan(printed);
+    }
+    EXPECT_EQ(offers, offer) << last;
+  }
+}
+
 TEST_F(CheckpointWatcherTest, AWholeSaveThatReplacedTheOnlyOtherNeedsNoFurtherStep) {
   for (const auto& [bytes, offer] : {std::pair(zip(), "step-2.pt@2"), {zip().substr(0, 30), ""}}) {
     startAfresh();

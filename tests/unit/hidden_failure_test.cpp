@@ -103,11 +103,15 @@ TEST(HiddenFailure, TheLastProcessThatTrainedDecides) {
   for (const ShellCase& each : cases) EXPECT_EQ(judged(each, /*showsSteps=*/true), each.expected) << each.name;
 }
 
-TEST(HiddenFailure, WithNoStepTheLastProcessAndTheLongestCount) {
+TEST(HiddenFailure, WithNoStepAnyScriptThatFailedCountsUnlessLongWorkFollowed) {
   const auto longRun = having(&NotedProcess::usedFramework, python("train.py", 1, 100));
   const std::vector<ShellCase> cases{
       {"a typo", {python("train.py", 1, 2, 1)}, 1},
       {"a typo after the preparation", {python("prepare.py", 1, 100), python("train.py", 101, 102, 1)}, 1},
+      {"an evaluation followed a typo", {python("train.py", 1, 2, 1), python("evaluate.py", 3, 100)}, 1},
+      {"hours of work followed a probe", {python("probe.py", -9000, -8999, 1), python("train.py", -8998, 100)}, 0},
+      {"a probe that may fail", {having(&NotedProcess::isOptional, python("probe.py", 0, 1, 1)), longRun}, 0},
+      {"an installation failed first", {python("-m pip", 0, 1, 1), longRun}, 0},
       {"an upload followed a crash", {python("train.py", 1, 100, 1), python("upload.py", 101, 102)}, 1},
       {"a plot that may fail", {longRun, having(&NotedProcess::isOptional, python("plot.py", 101, 102, 1))}, 0},
       {"a second try worked", {python("train.py", 1, 100, 1), python("train.py", 101, 102)}, 0},

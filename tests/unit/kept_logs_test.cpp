@@ -80,7 +80,7 @@ TEST(LastLines, TakeOnlyTheRoomThatIsLeftInATerminationMessage) {
   for (int number = 0; number < 500; ++number) output += "\rbar\r\x1b[31m\"line\" } " + std::to_string(number) + "\n";
   const ExitReport words{.diagnosis = Diagnosis{Cause::Permanent, "the error"}, .lastLines = lastLinesOf(output)};
   EXPECT_LE(words.lastLines.size(), kMaxMessageBytes);
-  for (const std::size_t room : {400, 1000, 4096}) {
+  for (const std::size_t room : {200, 300, 4096}) {
     std::string message = formatTerminationMessage("", words, room);
     EXPECT_LE(message.size(), room);
     const ExitReport read = *takeExitReport(message);

@@ -48,7 +48,9 @@ bool inGrace(const Situation& s, const Group& group, Role role, Seconds grace) {
 
 std::string successMessage(const Situation& s, const Group& group) {
   std::string message = "The chief finished";
-  if (const ProgressStatus& progress = s.status.progress; progress.step && progress.step < progress.totalSteps)
+  // A script need not print its last step.
+  if (const ProgressStatus& progress = s.status.progress;
+      progress.step && *progress.step + s.attempt.run.trail.stride.value_or(0) < progress.totalSteps)
     message += fmt::format(" at step {} of {}", *progress.step, *progress.totalSteps);
   int unfinished = 0;
   for (const Member& member : group) {

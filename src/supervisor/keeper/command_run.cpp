@@ -62,7 +62,8 @@ int CommandRun::hiddenExitCode() {
   if (!options_.settings || options_.settings->trustsExitCode) return 0;
   relay_.drain();
   const int code = exitCodeOfTrainer(examineCleanExit(options_, *shared_, oomKilled_));
-  if (code != 0) {
+  failureWasHidden_ = code != 0;
+  if (failureWasHidden_) {
     writeAll(STDERR_FILENO, relay_.lineBreak() +
                                 "trainingjob-supervisor: the command exited 0, but the process that trained had "
                                 "failed, so that counts as exit code " +
@@ -74,8 +75,9 @@ int CommandRun::hiddenExitCode() {
 void CommandRun::publishOutcome(const keeper::End& end, bool awaitsRestart) {
   relay_.drain();
   if (shared_->outcome.get() != nullptr) return;
-  shared_->outcome.publish(
-      [&](Outcome& outcome) { outcome = {end, endedAt_.value_or(wallNow()), oomKilled_, awaitsRestart}; });
+  shared_->outcome.publish([&](Outcome& outcome) {
+    outcome = {end, endedAt_.value_or(wallNow()), oomKilled_, awaitsRestart, failureWasHidden_};
+  });
 }
 
 void CommandRun::tell(const keeper::action::TellFailure& failure) {

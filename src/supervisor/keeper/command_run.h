@@ -54,6 +54,7 @@ class CommandRun {
   Relay relay_;
   std::optional<Time> endedAt_;
   bool oomKilled_ = false;
+  bool failureWasHidden_ = false;
 };
 
 }  // namespace trainingjob

@@ -7,6 +7,7 @@ import _signal  # type: ignore[import-not-found]
 import gc
 import sys
 from _weakref import ReferenceType
+from opcode import opname
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,12 +38,18 @@ def blocks(thing: "Any") -> bool:
     return kind in ("_thread.lock", "_thread.RLock") and repr(thing).startswith("<locked")
 
 
+def is_entering(frame: "FrameType") -> bool:
+    return opname[frame.f_code.co_code[frame.f_lasti]] in ("SETUP_WITH", "BEFORE_WITH")
+
+
 def awaited_at_line(frame: "FrameType", line: str) -> "list[Any]":
     """A call into C has no frame, so the line must be nothing but that call."""
     statement = line.partition("#")[0].strip()
     expressions = []
-    if statement.startswith("with ") and statement.endswith(":"):
-        expressions = [part.partition(" as ")[0] for part in statement[5:-1].split(",")]
+    if statement.startswith("with "):
+        header, _, body = statement[5:].partition(":")
+        if not body or is_entering(frame):
+            expressions = [part.partition(" as ")[0] for part in header.split(",")]
     elif statement.endswith(UNTIMED_CALLS) and statement.count("(") == 1 and ";" not in statement:
         expressions = [statement.rpartition(".")[0].replace("=", " ").split()[-1]]
     return [thing for thing in (value_of(each, frame) for each in expressions) if blocks(thing)]
