@@ -66,7 +66,8 @@ class Chooser {
   bool isLikeNewest(const std::string& path) const { return seriesOf(path) == seriesOf(choice_.newest->path); }
 
   // A wrong guess costs a try. A start from nothing would cost the run.
-  void takeLastResort(const std::vector<const SeenSave*>& own) {
+  void takeLastResort(std::vector<const SeenSave*> own) {
+    std::ranges::stable_partition(own, [](const SeenSave* save) { return save->flaw.empty(); });
     const bool hasWorkToLose = (status_.checkpoint && !status_.records.saves.guessed) ||
                                (status_.records.saves.unused && spec_.resumesExisting());
     for (const bool wasRejected : {false, true}) {

@@ -17,6 +17,7 @@ struct AttemptHistory {
   bool lackedRoom = false;      // a worker of it found no node
   bool hadAnotherSize = false;  // than its user asked for, at some time
   bool peerWasLate = false;     // a script of it failed before all its trainers had started
+  bool peerWasUnheard = false;  // as it was stopped, a script had just started that the watch may not have shown
   int trainersStarted = 0;
   int workers = 0;  // by the status
   std::set<int> workersStarted;
@@ -48,6 +49,7 @@ struct PodHistory {
   PodId id;
   bool supervised = false;
   bool isIdleSpare = false;
+  Time startedAt;                 // its last script
   std::optional<Time> deletedAt;  // by the controller
   std::int64_t sharedMemory = 0;
   int latestAttempt = 0;  // that it has started, or is to start with

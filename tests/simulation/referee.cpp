@@ -119,6 +119,7 @@ void Referee::scriptStarted(const Script& script, bool prints) {
 
   PodHistory& pod = job.pods.at(script.pod().name);
   pod.latestAttempt = script.attempt;
+  pod.startedAt = now();
   if (std::exchange(pod.isIdleSpare, false)) count("spares that took a rank");
   AttemptHistory& attempt = attemptOf(script);
   require(script.pod().workers == attempt.workers, "a rank was told another size than its attempt's");
@@ -235,7 +236,8 @@ void Referee::scriptEnded(const Script& script, int code) {
 
 void Referee::hangOutlastedItsLimit(const Script& culprit) {
   const StatusView& status = jobOf(culprit).status;
-  require(status.attempt > culprit.attempt || status.isStopping, "a stalled job was not restarted");
+  const bool isInGrace = status.phase == "Completing" && attemptOf(culprit).finished;
+  require(status.attempt > culprit.attempt || status.isStopping || isInGrace, "a stalled job was not restarted");
 }
 
 void Referee::podIdles(Time since) const { require(now() < since + kLongestIdling, "a pod idles for ever"); }

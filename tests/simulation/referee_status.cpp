@@ -80,6 +80,10 @@ void Referee::checkFailures(JobHistory& job, const StatusView& before) {
   }
   if (!stopsNow) return;
   requireStoppable(job, status.attempt);
+  job.attempts[status.attempt].peerWasUnheard = std::ranges::any_of(job.pods, [&](const auto& entry) {
+    const PodHistory& pod = entry.second;
+    return pod.latestAttempt == status.attempt && pod.heardAttempt < status.attempt && pod.startedAt > now() - 30s;
+  });
   // The reason may pass, as when a silent pod is heard from again, but the stop goes on.
   job.attempts[status.attempt].disturbed = true;
 }
@@ -133,7 +137,8 @@ void Referee::checkRestarts(JobHistory& job, const StatusView& before) {
       (previous.lostANode || (unsure && (previous.chiefAhead || previous.peerWasLate || previous.disturbed)));
   require(previous.failed || previous.suspended || previous.lackedRoom || previous.hadAnotherSize ||
               excused(inDoubt, "no restart counted, for an exit in doubt") ||
-              excused(previous.peerWasLate, "no restart counted, for a peer that was late"),
+              excused(previous.peerWasLate, "no restart counted, for a peer that was late") ||
+              excused(previous.peerWasUnheard, "no restart counted, for a peer that seemed late"),
           "a failure was not counted");
 }
 

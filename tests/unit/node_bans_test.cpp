@@ -42,12 +42,13 @@ TEST(NodeBans, TheSameErrorFromASecondNodeBeforeAnyStepIsTheJobsFault) {
 }
 
 TEST(NodeBans, TwoBrokenNodesDoNotEndASoundJob) {
-  for (const bool sameError : {true, false}) {
+  const std::string ecc = "RuntimeError: CUDA error: uncorrectable ECC error encountered\n";
+  for (const auto& [first, second] : {std::pair(kError803, kError803), {kError803, ecc}, {ecc, ecc}}) {
     World world;
     world.startAll();
-    if (sameError) world.report("worker-0", R"({"step": 5})");
-    failOn(world, "a");
-    failOn(world, "b", sameError ? kError803 : "RuntimeError: CUDA error: uncorrectable ECC error encountered\n");
+    if (second == kError803) world.report("worker-0", R"({"step": 5})");
+    failOn(world, "a", first);
+    failOn(world, "b", second);
     EXPECT_FALSE(world.status().finished());
     EXPECT_THAT(bansOf(world), ElementsAre(Key("a"), Key("b")));
   }

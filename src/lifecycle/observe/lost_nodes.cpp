@@ -103,7 +103,9 @@ Event givenUp(const std::string& pod, const std::string& node) {
 
 bool leftRunning(const Situation& s, const Pod& pod) {
   if (pod.node.empty() || !pod.id.replica.trains() || pod.exit || hasStopped(s, pod)) return false;
-  if (!fillsAPlace(s.status, pod.id)) return false;
+  const bool isReplacedAlone =
+      pod.id.replacement < s.attempt.timesReplaced(pod.id.replica) && pod.id.attempt >= s.status.groupAttempt();
+  if (!fillsAPlace(s.status, pod.id) && !(isReplacedAlone && s.attempt.isIn<stage::Stopping>())) return false;
   // The garbage collector marks the pod of a deleted Node as ended, on no better evidence than ours.
   if (pod.disruption && pod.disruption->reason == "DeletionByPodGC") return true;
   if ((pod.terminal && !pod.unreachableSince) || !pod.graceEnd) return false;

@@ -48,6 +48,8 @@ const Member* latePeerOf(const Situation& s, const Group& group, const Member& f
   const Member* late = nullptr;
   for (const Member& peer : group) {
     if (!peer.trains() || s.attempt.timesReplaced(peer.replica) > 0) continue;
+    // The watch may lag behind its supervisor.
+    if (isOnItsWay(peer) && s.seen.progress.heartbeatOf(peer.replica) != nullptr) continue;
     if (hindranceOf(s, peer) != nullptr) {
       late = &peer;
       break;

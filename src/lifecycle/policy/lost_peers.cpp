@@ -12,6 +12,9 @@ namespace {
 
 std::optional<verdict::Blame> blameRankThatLeft(const Situation& s, const Group& group, Time failedAt, bool timedOut) {
   if (!conventionsOf(s.spec.framework).synchronous || s.status.progress.percent == 100) return std::nullopt;
+  // The peer that was lost may be that one.
+  if (std::ranges::any_of(group, [](const Member& m) { return m.pod != nullptr && m.pod->unreachableSince; }))
+    return std::nullopt;
   for (const Member& member : group) {
     const auto* heard = s.seen.progress.heartbeatOf(member.replica);
     const auto rank = heard != nullptr ? heard->vitals.leftRank : std::nullopt;

@@ -1,6 +1,7 @@
 #include "lifecycle/policy/restart_policy.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include "diagnosis/repetition.h"
 #include "lifecycle/policy/advance.h"
@@ -116,6 +117,12 @@ Duration delayAfter(const Failure& failure, RestartStreak& streak) {
   return delay;
 }
 
+// No image can bring these about.
+bool namesDamage(const std::string& error) {
+  static const RE2 kDamage(R"(ECC|(?i:uncorrectable)|\bXid\b|off the bus|GPU is lost|GpuIsLost|GPU requires)");
+  return RE2::PartialMatch(error, kDamage);
+}
+
 // Returns the end of a job for a failure that no limit need be asked about.
 std::optional<RestartVerdict> refuseAtOnce(const Spec& spec, const Status& status, const Failure& failure) {
   if (failure.rule && failure.rule->action == Action::Fail) {
@@ -139,7 +146,8 @@ std::optional<RestartVerdict> refuseAtOnce(const Spec& spec, const Status& statu
   }
   // A job that has trained before may merely have met two broken nodes, and is left to the limits.
   const bool hasTrained = status.progress.highestStep > 0 || (status.checkpoint && status.checkpoint->attempt > 0);
-  if (hasTrained || !failsOnEveryNode(status, failure)) return std::nullopt;
+  // The nodes that are free are often the broken ones.
+  if (hasTrained || namesDamage(failure.message) || !failsOnEveryNode(status, failure)) return std::nullopt;
   RestartVerdict verdict = refuse(
       "FailsOnEveryNode",
       "Check that the image's CUDA libraries fit the nodes' driver, since two nodes gave this error before any step",
