@@ -17,7 +17,7 @@ struct AttemptHistory {
   bool lackedRoom = false;      // a worker of it found no node
   bool hadAnotherSize = false;  // than its user asked for, at some time
   bool peerWasLate = false;     // a script of it failed before all its trainers had started
-  bool peerWasUnheard = false;  // as it was stopped, a script had just started that the watch may not have shown
+  bool peerWasUnheard = false;  // a script of it failed before the controller could know of another's start
   int trainersStarted = 0;
   int workers = 0;  // by the status
   std::set<int> workersStarted;
@@ -52,6 +52,7 @@ struct PodHistory {
   Time startedAt;                 // its last script
   std::optional<Time> deletedAt;  // by the controller
   std::int64_t sharedMemory = 0;
+  int rankedSince = 0;    // the first attempt in which it had a rank, so that its peers knew its address
   int latestAttempt = 0;  // that it has started, or is to start with
   int heardAttempt = 0;   // the latest that the present controller has had its heartbeat of
   bool harmed = false;    // the pod itself, so that it can serve no later attempt

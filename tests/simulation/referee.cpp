@@ -110,6 +110,10 @@ void Referee::scriptStarted(const Script& script, bool prints) {
   JobHistory& job = jobOf(script);
   require(!settled_, "a finished job runs again");
   require(script.attempt <= job.status.attempt, "a script started before its attempt was stored");
+  if (PodHistory& spare = job.pods.at(script.pod().name); std::exchange(spare.isIdleSpare, false)) {
+    spare.rankedSince = script.attempt;
+    count("spares that took a rank");
+  }
   checkAloneInItsAttempt(script);
   require(habits_.existing || !disk_.holdsSaveOfAnotherJob(script.pod().jobUid),
           "a script started on another job's saves");
@@ -120,7 +124,6 @@ void Referee::scriptStarted(const Script& script, bool prints) {
   PodHistory& pod = job.pods.at(script.pod().name);
   pod.latestAttempt = script.attempt;
   pod.startedAt = now();
-  if (std::exchange(pod.isIdleSpare, false)) count("spares that took a rank");
   AttemptHistory& attempt = attemptOf(script);
   require(script.pod().workers == attempt.workers, "a rank was told another size than its attempt's");
   attempt.trainersStarted +=
@@ -153,7 +156,7 @@ void Referee::checkAloneInItsAttempt(const Script& script) {
                 other.script->role() == Role::Evaluator || waitedOut ||
                 excused(options.isSynchronous, "an unfenced script that cannot step without its peers"),
             "a script started while one that was given up could still write");
-    const bool knowsThisPod = sameJob && other.script->attempt >= script.pod().firstAttempt;
+    const bool knowsThisPod = sameJob && other.script->attempt >= jobOf(script).pods.at(script.pod().name).rankedSince;
     require(!knowsThisPod || other.script->attempt == script.attempt || !inCollective(other.script->role()),
             "a script that was given up can reach one of a later attempt");
   }
@@ -231,6 +234,11 @@ void Referee::scriptEnded(const Script& script, int code) {
   AttemptHistory& attempt = attemptOf(script);
   const bool allStarted = attempt.trainersStarted >= 1 + attempt.workers + optionsOf(script.pod()).parameterServers;
   attempt.peerWasLate |= !allStarted;
+  attempt.peerWasUnheard |= code != 0 && std::ranges::any_of(jobOf(script).pods, [&](const auto& entry) {
+                              const auto& [name, pod] = entry;
+                              return name != script.pod().name && pod.latestAttempt == script.attempt &&
+                                     pod.heardAttempt < script.attempt && pod.startedAt > now() - 30s;
+                            });
   attempt.chiefExitedZero |= code == 0 && script.role() == Role::Chief;
 }
 
@@ -253,7 +261,7 @@ void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPo
   history.supervised = pod.supervised;
   history.isIdleSpare = pod.standby;
   history.sharedMemory = pod.sharedMemory;
-  history.latestAttempt = pod.firstAttempt;
+  history.rankedSince = history.latestAttempt = pod.firstAttempt;
 
   require(!settled_, "a finished job runs again");
   require(pod.firstAttempt <= job.status.attempt, "a pod was created before its attempt was stored");

@@ -80,10 +80,6 @@ void Referee::checkFailures(JobHistory& job, const StatusView& before) {
   }
   if (!stopsNow) return;
   requireStoppable(job, status.attempt);
-  job.attempts[status.attempt].peerWasUnheard = std::ranges::any_of(job.pods, [&](const auto& entry) {
-    const PodHistory& pod = entry.second;
-    return pod.latestAttempt == status.attempt && pod.heardAttempt < status.attempt && pod.startedAt > now() - 30s;
-  });
   // The reason may pass, as when a silent pod is heard from again, but the stop goes on.
   job.attempts[status.attempt].disturbed = true;
 }
