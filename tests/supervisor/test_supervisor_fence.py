@@ -34,15 +34,17 @@ def test_the_mark_of_a_later_attempt_ends_a_command_that_is_cut_off(controller, 
 
 
 @pytest.mark.parametrize("returns", ["controller", "folder"])
-def test_a_command_stands_still_while_neither_answers(controller, start, returns):
-    pod = start(*COUNT, settings=FENCED)
+def test_a_command_stands_still_while_neither_answers(controller, start, tmp_path, returns):
+    # Output is passed on in batches, so only a file tells when a step was taken.
+    taken = tmp_path / "steps"
+    pod = start("sh", "-c", f"while :; do echo step; echo step >> {taken}; sleep 0.05; done", settings=FENCED)
     mark_of(pod).symlink_to(mark_of(pod))  # Opening it gives an error that does not say whether there is a mark.
     controller.await_process(0, "Running")
     controller.refuse_all(503)
 
     wait_until(pod.is_held_still, "the lease to run out")
-    steps = pod.output().count("step")
-    holds_for(1, lambda: pod.output().count("step") <= steps + 1, "the standstill")
+    steps = taken.read_text().count("step")
+    holds_for(1, lambda: taken.read_text().count("step") <= steps + 1, "the standstill")
 
     if returns == "controller":
         controller.overrides = {}
