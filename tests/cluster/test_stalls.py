@@ -63,7 +63,7 @@ def test_a_script_left_waiting_by_its_dead_upload_thread_is_restarted(namespace,
     (failure,) = status["failures"]
     assert failure["cause"] == "Stalled"
     assert "BrokenPipeError" in failure["message"]
-    assert "starting after 60" in job.wait_pod(attempt=2, phase="Succeeded").logs()
+    assert "starting after 60" in job.pods()[-1].logs()
     assert status["progress"]["step"] == 70
     operator.wait_metric(job, "trainingjob_restarts_total", 1, cause="Stalled")
     # The steps that were kept took 7 s, and the hang alone took twice that.
