@@ -56,6 +56,11 @@ std::filesystem::path hookBeside(const std::filesystem::path& program) {
   return program.parent_path() / "python" / "sitecustomize.py";
 }
 
+std::filesystem::path ownHook() {
+  std::error_code error;
+  return hookBeside(std::filesystem::read_symlink("/proc/self/exe", error));
+}
+
 }  // namespace
 
 bool installPythonHook(const std::filesystem::path& program) {
@@ -68,8 +73,7 @@ bool installPythonHook(const std::filesystem::path& program) {
 
 bool pythonHookIsOn() {
   std::error_code error;
-  return variable("TRAINING_STACKS") != "off" &&
-         std::filesystem::exists(hookBeside(std::filesystem::read_symlink("/proc/self/exe", error)), error);
+  return variable("TRAINING_STACKS") != "off" && std::filesystem::exists(ownHook(), error);
 }
 
 bool runsPythonWithoutHook(pid_t pid) {
@@ -78,7 +82,7 @@ bool runsPythonWithoutHook(pid_t pid) {
   std::error_code gone;
   if (!std::filesystem::read_symlink(folder + "/exe", gone).filename().native().starts_with("python")) return false;
   const std::string variables = readSmallFile(folder + "/environ");
-  const std::string hook = hookBeside(std::filesystem::read_symlink("/proc/self/exe", gone)).parent_path();
+  const std::string hook = ownHook().parent_path();
   const bool isOffPath =
       contains(variables, "PATH=") && !contains(variables, hook) && !contains(variables, "TRAINING_STACKS=off");
   return isOffPath || RE2::PartialMatch(readSmallFile(folder + "/cmdline"), kIsolating);
@@ -86,8 +90,7 @@ bool runsPythonWithoutHook(pid_t pid) {
 
 void enablePythonHook(const HookPaths& files, const std::string& checkpointFolder, bool renewsSave) {
   if (!pythonHookIsOn()) return;
-  std::error_code error;
-  const std::filesystem::path hook = hookBeside(std::filesystem::read_symlink("/proc/self/exe", error));
+  const std::filesystem::path hook = ownHook();
   // The hook tells by the slash that the path was empty.
   const std::string given = variable("PYTHONPATH");
   setenv("PYTHONPATH", (hook.parent_path().native() + (given.empty() ? "/" : ":" + given)).c_str(), 1);
