@@ -83,11 +83,19 @@ std::string podName(const std::string& jobName, const std::string& jobUid, const
 std::string serviceName(const Job& job);
 // People type this one, so it has no hash unless the job's name needs changing.
 std::string tensorBoardServiceName(const Job& job);
-// The folder of the claim that holds the job's checkpoints.
+// The folder of the claim or the store that holds the job's checkpoints.
 inline std::string checkpointSubPath(const Job& job) { return job.spec.checkpoint.subPath.value_or(job.name); }
 // The one that holds the logs of all jobs of that name, and where their pods have it.
 inline std::string keptLogsSubPath(const std::string& jobName) { return ".trainingjob-logs/" + jobName; }
 inline constexpr const char* kKeptLogsInPod = "/.trainingjob-logs";
+// The URI of a folder of the job's store.
+inline std::string inStore(const CheckpointSpec& checkpoint, const std::string& subPath) {
+  return plainPath(checkpoint.store + "/" + subPath);
+}
+// In a job's folder, what its script has left in its working folder lies under this name.
+inline constexpr const char* kWorkingFolderName = "working-folder";
+// Where a job has what it starts from, if that lies in another job's folder.
+inline constexpr const char* kEarlierCheckpoints = "/earlier-checkpoints";
 
 // The ConfigMap that holds one part of a job's code.
 inline std::string codePartName(const CodeSpec& code, int part) {

@@ -82,6 +82,7 @@ inline constexpr auto kNames<SaveSignal> = std::array{"SIGTERM", "SIGINT", "SIGH
 struct CheckpointSpec {
   std::string dir;  // empty when the job has no checkpoint section
   std::string claimName;
+  std::string store;
   std::optional<std::string> subPath;
   std::string resumeFrom;
   std::optional<ExistingSaves> existing;
@@ -97,8 +98,10 @@ struct CheckpointSpec {
     return existing.value_or(ExistingSaves::Fail) == ExistingSaves::Fail &&
            (resumeFrom.empty() || !liesUnder(resumeFrom, dir));
   }
-  // Unlike a URI, it can be scanned.
   bool isFolder() const { return dir.starts_with('/'); }
+  bool canBeScanned() const { return isFolder() || isInBucket(dir); }
+  // Whether it names a claim or a store, in which the job has a folder that outlives it.
+  bool hasHome() const { return !claimName.empty() || !store.empty(); }
 };
 
 struct ProgressSpec {
@@ -154,6 +157,7 @@ struct CodeSpec {
   std::string digest;  // empty when the job has none
   int parts = 1;
   std::string dir = "/workdir";
+  bool awaitsPickUp = false;  // the plugin fetches what the chief has made, since the job has nowhere to keep it
 };
 
 enum class Occasion { Succeeded, Failed, Stalled, Restarted };
@@ -205,7 +209,7 @@ struct Spec {
   }
   // A script whose folder is the whole claim would find the logs in it, and some refuse a folder that is not empty.
   bool keepsLogs() const {
-    return supervise && checkpoint.keepLogs && !checkpoint.claimName.empty() &&
+    return supervise && checkpoint.keepLogs && checkpoint.hasHome() &&
            !plainPath(checkpoint.subPath.value_or("job")).empty();
   }
   int trainers() const {

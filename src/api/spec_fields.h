@@ -19,6 +19,7 @@ struct Fields<CheckpointSpec> {
   static void list(auto& value, auto&& field) {
     field("dir", value.dir);
     field("claimName", value.claimName);
+    field("store", value.store);
     field("subPath", value.subPath);
     field("resumeFrom", value.resumeFrom);
     field("existing", value.existing);
@@ -82,6 +83,7 @@ struct Fields<CodeSpec> {
   static void list(auto& value, auto&& field) {
     field("digest", value.digest);
     field("parts", value.parts);
+    field("awaitPickUp", value.awaitsPickUp);
     field("dir", value.dir);
   }
 };

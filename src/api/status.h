@@ -38,6 +38,7 @@ struct ProgressStatus {
   FIELD(ByName<std::string>, metrics, "The last value of up to 32 metrics, such as loss. May be NaN, +Inf or -Inf.");
   FIELD(std::optional<Time>, lastProgressTime, "When a step last advanced or a checkpoint was written.");
   FIELD(Step, highestStep, "The highest step of any attempt.");
+  FIELD(Step, lostSteps, "The steps that were lost when the job last had to start over.");
   FIELD_AS("longestPauseSeconds", Seconds, longestPause, "The longest time between two moves.") {};
   FIELD_AS("longestWaitSeconds", std::optional<Seconds>, longestWait,
            "The longest time in which no rank could be seen to work, and after which they went on.");
@@ -132,6 +133,13 @@ struct SaveAdvice {
   bool operator==(const SaveAdvice&) const = default;
 };
 
+struct MirrorStatus {
+  FIELD(std::optional<Checkpoint>, written, "The newest save on the pods' own disks, until it has arrived.");
+  FIELD(std::int64_t, bytesBehind, "How much is still to be copied, over all pods.") = 0;
+  FIELD(Time, behindSince, "Since when something has been waiting to arrive.");
+  bool operator==(const MirrorStatus&) const = default;
+};
+
 struct TensorBoardStatus {
   FIELD(std::string, url, "Its address inside the cluster, only while it answers.");
   bool operator==(const TensorBoardStatus&) const = default;
@@ -154,6 +162,8 @@ struct Status {
   FIELD(std::optional<Checkpoint>, checkpoint, "The newest complete checkpoint, from which a restart resumes.");
   FIELD(std::optional<Checkpoint>, previousCheckpoint,
         "The one before, which is tried if an attempt dies on the newest.");
+  FIELD(std::optional<MirrorStatus>, mirror,
+        "Present while work on the pods' own disks has not yet arrived on the claim or in the store.");
   FIELD(std::vector<Failure>, failures,
         "The last ten failures, oldest first. Each names the replica that failed first.");
   FIELD(std::vector<AttemptRecord>, history, "The last 50 attempts that have ended, oldest first.");

@@ -23,7 +23,13 @@ bool liesUnder(const std::string& path, const std::string& directory) {
   return outerRest == outer.end() && std::find(innerRest, inner.end(), "..") == inner.end();
 }
 
+bool isInBucket(std::string_view path) {
+  return path.starts_with("s3://") || path.starts_with("gs://") || path.starts_with("az://");
+}
+
 std::string plainPath(std::string_view path) {
+  if (const std::size_t colon = path.find("://"); colon < path.find('/'))
+    return std::string(path.substr(0, colon + 2)) + plainPath(path.substr(colon + 2));
   std::string plain;
   for (const std::string_view segment : segmentsOf(path)) plain.append("/").append(segment);
   return path.starts_with('/') ? plain : plain.erase(0, 1);

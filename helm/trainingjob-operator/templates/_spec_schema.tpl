@@ -136,6 +136,15 @@ properties:
       - rule: "!has(self.claimName) || self.dir.startsWith('/')"
         fieldPath: .dir
         message: must be an absolute path, since the claim is mounted there
+      - rule: "!has(self.store) || self.dir.startsWith('/')"
+        fieldPath: .dir
+        message: must be an absolute path, since with a store the script saves on its pod's own disk
+      - rule: "!has(self.store) || !has(self.claimName)"
+        fieldPath: .store
+        message: takes the place of claimName, so give only one of them
+      - rule: "!has(self.store) || self.store.matches('^(s3|gs|az)://[a-z0-9][a-z0-9._-]*(/.*)?$') && !self.store.matches('/[.][.](/|$)')"
+        fieldPath: .store
+        message: must be a bucket and any prefix, such as s3://bucket/prefix, gs://bucket/prefix or az://container/prefix
     properties:
       dir:
         description: An absolute path or a URI, given to the script as TRAINING_CHECKPOINT_DIR. Checkpoints must lie under it. It is unset in a job with no checkpoint section.
@@ -148,8 +157,12 @@ properties:
         type: string
         maxLength: 253
         pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+      store:
+        description: A bucket, in place of claimName, such as s3://bucket/prefix, gs://bucket/prefix or az://container/prefix. The script saves in dir on its pod's own disk, and the supervisor mirrors that to the bucket with the training container's credentials.
+        type: string
+        maxLength: 512
       subPath:
-        description: The folder of the claim to mount. By default the job's name, so that jobs can share a claim; "" is its root.
+        description: The job's folder on the claim or in the store. By default the job's name, so that jobs can share one; "" is its root.
         type: string
         maxLength: 512
         x-kubernetes-validations:
@@ -171,7 +184,7 @@ properties:
         maxLength: 16
         enum: [SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2]
       keepLogs:
-        description: Whether each replica's output is also kept on the claim, outside dir. By default true, unless subPath is the claim's root.
+        description: Whether each replica's output is also kept on the claim or in the store, outside the job's folder. By default true, unless subPath is "".
         type: boolean
   code:
     description: A folder that `kubectl trainingjob run` has stored in ConfigMaps, and filled this in for. Every pod gets a copy.
@@ -183,6 +196,9 @@ properties:
         maxLength: 32
         pattern: '^[0-9a-f]{32}$'
       parts: {description: How many there are. By default 1., type: integer, format: int32, minimum: 1, maximum: 9}
+      awaitPickUp:
+        description: Whether the chief waits up to 30 s at its end, for the plugin to fetch the files that it has made. An attached run sets it on a job with no claim and no store.
+        type: boolean
       dir:
         description: Where the folder is in the training container, which starts there unless it has a workingDir. By default /workdir.
         type: string

@@ -12,9 +12,6 @@
 namespace trainingjob::cli {
 namespace {
 
-// Where a job has the folder of the one that it was made from.
-constexpr const char* kEarlierCheckpoints = "/earlier-checkpoints";
-
 void fillIn(Json& field, const Json& value) {
   if (field.is_null()) field = value;
 }
