@@ -7,6 +7,7 @@
 namespace trainingjob {
 
 void DirectiveServer::update(std::shared_ptr<const Job> job) {
+  if (job->status.attempt != job_->status.attempt) round_ = {};
   job_ = std::move(job);
   runAnswer_.clear();
   if (const auto* saving = std::get_if<stage::Saving>(&job_->status.records.attempt.stage);
@@ -23,6 +24,12 @@ void DirectiveServer::update(std::shared_ptr<const Job> job) {
   for (const Replica replica : changed) release(replica);
 }
 
+void DirectiveServer::announce(const MirrorRound& round) {
+  if (round.number <= round_.number) return;
+  round_ = round;
+  update(job_);
+}
+
 void DirectiveServer::close() {
   closed_ = true;
   update(job_);
@@ -33,7 +40,12 @@ Directive DirectiveServer::orderOf(const PodId& pod) const {
   const auto found = pods.find(pod);
   // In every protocol, Exit leaves a running command alone and makes the pod end with it, as a bare one does.
   const bool isBare = found != pods.end() && found->second.hasOtherProtocol;
-  return closed_ || isBare ? Directive{Directive::Order::Exit, job_->status.attempt} : directiveFor(*job_, pod);
+  if (closed_ || isBare) return {Directive::Order::Exit, job_->status.attempt};
+  Directive directive = directiveFor(*job_, pod);
+  directive.round = round_;
+  if (round_.number > 0 && replicaOf(job_->status, pod) == job_->spec.chief())
+    directive.succeeded = job_->status.records.attempt.run.succeeded;
+  return directive;
 }
 
 bool DirectiveServer::needsRunValues(const PodId& pod, const Directive& directive) const {
@@ -63,7 +75,7 @@ HttpResponse DirectiveServer::answerTo(const PodId& pod) {
 void DirectiveServer::await(const PodId& pod, const std::optional<Directive>& had, Respond respond) {
   release(pod.replica);
   const Directive present = orderOf(pod);
-  const auto gist = [](const Directive& d) { return std::tuple(d.order, d.attempt, d.peerLost); };
+  const auto gist = [](const Directive& d) { return std::tuple(d.order, d.attempt, d.peerLost, d.round.number, d.jobEnds); };
   if (!had || gist(*had) != gist(present)) return respond(answerTo(pod));
   const auto timer = context_.loop.after(
       kLongestDirectiveWait, [self = shared_from_this(), replica = pod.replica] { self->release(replica); });

@@ -18,6 +18,8 @@ class DirectiveServer : public std::enable_shared_from_this<DirectiveServer> {
   void update(std::shared_ptr<const Job> job);
   // The job is gone.
   void close();
+  // The chief has begun that round of the present attempt. It repeats that in each report, so it need not be stored.
+  void announce(const MirrorRound& round);
 
   Directive directiveOf(const PodId& pod) const;
   // Answers once the pod's directive is not the one that it has, or after kLongestDirectiveWait.
@@ -42,6 +44,7 @@ class DirectiveServer : public std::enable_shared_from_this<DirectiveServer> {
   std::map<Replica, Waiter> waiters_;
   // All get the same values, and writing them out takes time in proportion to the job's size.
   std::string runAnswer_;
+  MirrorRound round_;
   std::optional<Duration> saveMoment_;  // in the loop's uptime
 };
 

@@ -81,7 +81,11 @@ void JobRunner::hearOfStorage(const Report& report) {
 }
 
 void JobRunner::report(Replica source, const Report& report, std::function<void(Stored)> done) {
+  const Progress::Heartbeat* heard = progress_.heartbeatOf(source);
+  const MirrorVitals before = heard != nullptr ? heard->vitals.mirror : MirrorVitals();
   progress_.record(source, report, context_.loop.now());
+  if (report.vitals && source == job_->spec.chief()) directives_->announce(report.vitals->mirror.round);
+  if (report.vitals && report.vitals->mirror.awaitsPickUp != before.awaitsPickUp) podsChanged();
   // A stop may be waiting for each of these.
   const bool isStopping = !job_->status.records.attempt.active();
   const auto& request = progress_.stacks().request();

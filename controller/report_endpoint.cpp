@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "checkpoints/choice.h"
 #include "controller/caller.h"
 #include "progress/command_state.h"
 
@@ -13,7 +14,8 @@ std::optional<HttpResponse> refusalOfCheckpoint(const Job& job, Replica source, 
   if (!report.checkpoint) return std::nullopt;
   if (!source.trains()) return refusal(422, "an evaluator cannot report a checkpoint");
   const std::string& directory = job.spec.checkpoint.dir;
-  if (directory.empty() || liesUnder(report.checkpoint->path, directory)) return std::nullopt;
+  const auto& [path, step, stamp] = *report.checkpoint;
+  if (stamp ? mayBeSaveOf(job.spec, path) : directory.empty() || liesUnder(path, directory)) return std::nullopt;
   return refusal(422, "checkpoint.path must lie under " + directory);
 }
 
@@ -32,6 +34,7 @@ void takeReport(Context& context, const std::shared_ptr<JobRunner>& runner, cons
 
   // Transformers says 100% also when it ends early, after the save that a stop has asked for.
   report.complete &= !runner->job().status.records.attempt.isIn<stage::Saving, stage::Stopping>();
+  report.checkpointIsOnOwnDisk = !runner->job().spec.checkpoint.store.empty();
   ReportAnswer answer = report.vitals ? runner->progress().answerTo(replica, now) : ReportAnswer{};
   answer.ignored = report.ignored;
   if (report.stacks && report.stacks->askedAt == answer.stacksAskedAt) answer.stacksAskedAt.reset();

@@ -96,6 +96,12 @@ inline std::string inStore(const CheckpointSpec& checkpoint, const std::string& 
 inline constexpr const char* kWorkingFolderName = "working-folder";
 // Where a job has what it starts from, if that lies in another job's folder.
 inline constexpr const char* kEarlierCheckpoints = "/earlier-checkpoints";
+// Where the script finds checkpoint.resumeFrom. With a store it is given only paths, so a URI is fetched for it.
+inline std::string firstCheckpointOf(const CheckpointSpec& checkpoint) {
+  if (checkpoint.store.empty() || !isInBucket(checkpoint.resumeFrom)) return checkpoint.resumeFrom;
+  const std::string uri = plainPath(checkpoint.resumeFrom);
+  return kEarlierCheckpoints + uri.substr(uri.rfind('/'));
+}
 
 // The ConfigMap that holds one part of a job's code.
 inline std::string codePartName(const CodeSpec& code, int part) {

@@ -31,6 +31,7 @@ std::optional<ScanResult> scanResultFromJson(const Json& json) {
     if (save.attempt < 0 || save.attempt > scanResult->attempt) save.attempt = 0;
   }
   scanResult->fenceError = printable(scanResult->fenceError, kMaxFlawBytes);
+  scanResult->bucketError = printable(scanResult->bucketError, 2 * kMaxFlawBytes);
   scanResult->otherFile = printable(scanResult->otherFile, kMaxCheckpointPathBytes);
   scanResult->restored = printable(scanResult->restored, kMaxCheckpointPathBytes + kMaxFlawBytes);
   if (scanResult->lastWrite && !SaveStamp{*scanResult->lastWrite}.isValid()) scanResult->lastWrite.reset();

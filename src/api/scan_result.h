@@ -52,6 +52,7 @@ struct ScanResult {
   FIELD(bool, late) = false;              // the attempt may have saved by then
   FIELD(bool, afterFence) = false;        // the folder was fenced first, as the directive asked,
   FIELD(std::string, fenceError);         // unless this went wrong
+  FIELD(std::string, bucketError);        // a directory that is a URI could not be read
 };
 
 nlohmann::json scanResultToJson(const ScanResult& scanResult);

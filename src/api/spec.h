@@ -212,6 +212,13 @@ struct Spec {
     return supervise && checkpoint.keepLogs && checkpoint.hasHome() &&
            !plainPath(checkpoint.subPath.value_or("job")).empty();
   }
+  bool supervisesAllTrainers() const {
+    return supervise && std::ranges::all_of(roles, [](const auto& role) { return role.second.hasCommand || !traitsOf(role.first).trains; });
+  }
+  // Whether the work on the pods' own disks is copied to the job's folder.
+  bool hasMirror() const { return checkpoint.hasHome() && supervisesAllTrainers(); }
+  // With no mirror, only a job of one pod has all of such a save in one place.
+  bool resumesFromWorkingFolder() const { return hasMirror() || trainers() == 1; }
   int trainers() const {
     int total = 0;
     for (const auto& [role, spec] : roles) total += traitsOf(role).trains ? spec.replicas : 0;

@@ -7,6 +7,8 @@ namespace trainingjob {
 
 // The most by which two times differ that were taken at one moment: kubelets give whole seconds, and clocks differ.
 inline constexpr Duration kClockSkew = 1s;
+// The kernel rounds the dates of files down to this.
+inline constexpr Duration kKernelTick = 10ms;
 // What gives no notice of a change is checked this often, or ten times as often while something waits for it.
 inline constexpr Duration kCheckInterval = 1s;
 inline constexpr Duration kQuickCheckInterval = kCheckInterval / 10;

@@ -25,7 +25,7 @@ class Chooser {
     if (!scanResult_.restored.empty()) choice_.warnings.push_back({"SaveRestored", scanResult_.restored});
     std::vector<const SeenSave*> own;
     for (const SeenSave& save : scanResult_.saves) {
-      if (save.isByProduct || !liesUnder(save.path, spec_.dir) || isPartOrParentOfAnother(save)) continue;
+      if (save.isByProduct || isPartOrParentOfAnother(save)) continue;
       if (isExisting(save) && !spec_.resumesExisting() && recall(save.path) == nullptr) {
         passOver("ExistingSaves", save,
                  "it was there before this job, which may overwrite it; to start from it, set "
@@ -68,7 +68,9 @@ class Chooser {
   // A wrong guess costs a try. A start from nothing would cost the run.
   void takeLastResort(std::vector<const SeenSave*> own) {
     std::ranges::stable_partition(own, [](const SeenSave* save) { return save->flaw.empty(); });
-    const bool hasWorkToLose = (status_.checkpoint && !status_.records.saves.guessed) ||
+    // Nobody could mend a save that goes with its pod.
+    const bool goesWithPod = status_.checkpoint && isOnOwnDisk(*status_.checkpoint) && !spec_.hasHome();
+    const bool hasWorkToLose = (status_.checkpoint && !status_.records.saves.guessed && !goesWithPod) ||
                                (status_.records.saves.unused && spec_.resumesExisting());
     for (const bool wasRejected : {false, true}) {
       for (const SeenSave* save : own) {
@@ -100,7 +102,9 @@ class Chooser {
       return save.isByProduct && (!isExisting(save) || spec_.resumesExisting());
     });
     const std::string& other = byProduct != scanResult_.saves.end() ? byProduct->path : scanResult_.otherFile;
-    if (status_.checkpoint && !status_.records.saves.guessed) {
+    if (status_.checkpoint && !status_.records.saves.guessed && isOnOwnDisk(*status_.checkpoint)) {
+      warnOfMissingSave();
+    } else if (status_.checkpoint && !status_.records.saves.guessed) {
       choice_.newest = status_.checkpoint;
       choice_.previous = status_.previousCheckpoint;
       choice_.warnings = {{"SavesNotFound", "The chief finds no save in " + spec_.dir + ", so " + choice_.newest->path +
@@ -110,6 +114,10 @@ class Chooser {
       choice_.warnings.push_back(unrecognized(other, "is not taken for a save, nor is any other file in " + spec_.dir));
     }
     return std::move(choice_);
+  }
+
+  bool isOnOwnDisk(const Checkpoint& save) const {
+    return !spec_.store.empty() || (save.stamp && (spec_.dir.empty() || !liesUnder(save.path, spec_.dir)));
   }
 
   static SaveWarning unrecognized(const std::string& path, const std::string& what) {
@@ -222,6 +230,11 @@ class Chooser {
 
 SaveChoice chooseSave(const ScanResult& scanResult, const CheckpointSpec& spec, const Status& status, Time now) {
   return Chooser(scanResult, spec, status, now).choose();
+}
+
+bool mayBeSaveOf(const Spec& spec, const std::string& path) {
+  const std::string& directory = spec.checkpoint.dir;
+  return (!directory.empty() && liesUnder(path, directory)) || (spec.resumesFromWorkingFolder() && liesUnder(path, "/"));
 }
 
 SaveMemory memoryOf(const CheckpointSpec& spec, const Status& status) {

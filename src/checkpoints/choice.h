@@ -23,6 +23,9 @@ struct SaveChoice {
 // Chooses the job's newest whole save, or else its newest doubtful one.
 SaveChoice chooseSave(const ScanResult& scanResult, const CheckpointSpec& spec, const Status& status, Time now);
 
+// Whether a supervisor of that job can have found a save there: in the directory, or in the script's working folder.
+bool mayBeSaveOf(const Spec& spec, const std::string& path);
+
 SaveMemory memoryOf(const CheckpointSpec& spec, const Status& status);
 
 // Returns why a job must not start in a folder that the scan shows to hold another's work, or an empty text.

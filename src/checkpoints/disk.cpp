@@ -38,7 +38,7 @@ FileStatus toStatus(const struct stat& status) {
   // A date far ahead of the file's own last change was set by hand, and says nothing.
   const bool isInvented = toTime(status.st_mtim) > toTime(status.st_ctim) + 1h;
   return {S_ISDIR(status.st_mode), static_cast<std::uint64_t>(status.st_size),
-          isInvented ? Time() : toTime(status.st_mtim), status.st_ino};
+          isInvented ? Time() : toTime(status.st_mtim), status.st_ino, toTime(status.st_ctim)};
 }
 
 struct CloseFolder {
@@ -197,8 +197,8 @@ void Disk::remove(const std::string& path) {
   call([&] { return rmdir(path.c_str()); });
 }
 
-// A local disk needs no threads, so they are started only while calls take a while.
-void Disk::forEach(std::size_t count, const std::function<void(std::size_t)>& task) {
+void runAtOnce(std::size_t count, std::size_t mostAtOnce, const std::function<void(std::size_t)>& task,
+               const std::function<bool()>& isQuick) {
   static thread_local bool isInTask = false;
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
@@ -208,12 +208,17 @@ void Disk::forEach(std::size_t count, const std::function<void(std::size_t)>& ta
   };
   if (isInTask || count < 2) return work();
   std::vector<std::jthread> helpers;
-  while (next < count && usualCall_.load() < kSlowCall) task(next++);
+  while (next < count && isQuick()) task(next++);
   try {
-    while (helpers.size() + 1 < std::min(count, kMostCallsAtOnce) && next < count) helpers.emplace_back(work);
+    while (helpers.size() + 1 < std::min(count, mostAtOnce) && next < count) helpers.emplace_back(work);
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): at the pod's limit of threads, fewer will do
   }
   work();
+}
+
+// A local disk needs no threads, so they are started only while calls take a while.
+void Disk::forEach(std::size_t count, const std::function<void(std::size_t)>& task) {
+  runAtOnce(count, kMostCallsAtOnce, task, [this] { return usualCall_.load() < kSlowCall; });
 }
 
 Duration Disk::uptime() const {

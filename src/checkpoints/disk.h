@@ -7,6 +7,10 @@
 
 namespace trainingjob::checkpoints {
 
+// Runs a task for each index below `count`, on several threads once `isQuick` returns false.
+void runAtOnce(std::size_t count, std::size_t mostAtOnce, const std::function<void(std::size_t)>& task,
+               const std::function<bool()>& isQuick = [] { return false; });
+
 // Storage that is a mounted file system. Thread-safe.
 class Disk final : public Storage {
  public:
@@ -21,11 +25,8 @@ class Disk final : public Storage {
   void remove(const std::string& path) override;
   void forEach(std::size_t count, const std::function<void(std::size_t)>& task) override;
   Duration uptime() const override;
-
-  // Returns the first failed read since the last call that says nothing of the file, such as EIO, or an empty text.
-  std::string takeError();
-  // For how long calls have been waiting with none answered.
-  Duration silence() const;
+  std::string takeError() override;
+  Duration silence() const override;
 
   // Makes a call to the storage, so that silence() knows of it. It leaves errno as the call has set it.
   auto call(const auto& systemCall) {

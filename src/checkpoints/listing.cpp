@@ -44,4 +44,30 @@ Listing listFolder(Storage& storage, const std::string& folder, const Listing& e
   return listing;
 }
 
+std::map<std::string, FileStatus> listFiles(Storage& storage, const std::string& folder,
+                                            const std::vector<std::string>& elsewhere) {
+  std::map<std::string, FileStatus> files;
+  for (std::vector<std::string> level{folder}; !level.empty();) {
+    std::vector<std::vector<Entry>> listings(level.size());
+    storage.forEach(level.size(),
+                    [&](std::size_t i) { listings[i] = storage.list(level[i]).value_or(std::vector<Entry>()); });
+    std::vector<std::string> below, paths;
+    for (std::size_t i = 0; i < level.size(); ++i) {
+      for (const Entry& entry : listings[i]) {
+        std::string path = level[i] + "/" + entry.name;
+        if (entry.name.starts_with(".trainingjob-") || std::ranges::count(elsewhere, path) > 0) continue;
+        (entry.isFolder == true ? below : paths).push_back(std::move(path));
+      }
+    }
+    std::vector<std::optional<FileStatus>> statuses(paths.size());
+    storage.forEach(paths.size(), [&](std::size_t i) { statuses[i] = storage.statusOf(paths[i]); });
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      if (statuses[i] && statuses[i]->isFolder) below.push_back(paths[i]);
+      if (statuses[i] && !statuses[i]->isFolder) files[paths[i]] = *statuses[i];
+    }
+    level = std::move(below);
+  }
+  return files;
+}
+
 }  // namespace trainingjob::checkpoints

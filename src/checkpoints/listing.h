@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -19,5 +20,9 @@ struct Listing {
 // Lists a folder. Where the storage does not say which entries are folders, one status serves all names of a shape,
 // and none is needed for those that `earlier` has.
 Listing listFolder(Storage& storage, const std::string& folder, const Listing& earlier = {});
+
+// Returns the files at any depth of a folder, by their paths, but for the operator's own and those in `elsewhere`.
+std::map<std::string, FileStatus> listFiles(Storage& storage, const std::string& folder,
+                                            const std::vector<std::string>& elsewhere = {});
 
 }  // namespace trainingjob::checkpoints

@@ -25,7 +25,7 @@ class Scanner {
 
   Scan run() {
     const OwnFiles own = OwnFiles::in(storage_, directory_);
-    journal_ = readJournal(storage_, directory_, own);
+    journal_ = request_.journal != nullptr ? *request_.journal : readJournal(storage_, directory_, own);
     copies_ = CopyShelf(storage_, directory_).read(own);
     jobUid_ = request_.onlyLastAttempt ? journal_.author.jobUid : request_.jobUid;
     findSaves();
@@ -364,6 +364,19 @@ ScanResult scanAndRestore(Storage& storage, const ScanRequest& request, const st
   scan.result.lastWrite = std::max<std::optional<Time>>(scan.result.lastWrite, copy.original.lastWrite());
   scan.result.restored = original + " comes from the kept copy, because " + scan.rescueReason;
   return std::move(scan.result);
+}
+
+ScanResult joinScans(ScanResult directory, ScanResult workingFolder) {
+  // 2 for a save of the job's own, and 1 for one that was there before it.
+  const auto claimOf = [](const ScanResult& scanResult) {
+    int claim = 0;
+    for (const SeenSave& save : scanResult.saves) claim = std::max(claim, save.isByProduct ? 0 : save.attempt > 0 ? 2 : 1);
+    return claim;
+  };
+  if (claimOf(workingFolder) > claimOf(directory)) std::swap(directory, workingFolder);
+  directory.lastWrite = std::max(directory.lastWrite, workingFolder.lastWrite);
+  if (directory.saves.empty()) directory.saves = std::move(workingFolder.saves);
+  return directory;
 }
 
 }  // namespace trainingjob::checkpoints

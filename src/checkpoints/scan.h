@@ -11,6 +11,7 @@ struct ScanRequest {
   SaveMemory memory;
   std::size_t enoughWhole = 3;   // the newest, one to fall back to, and one to spare
   bool onlyLastAttempt = false;  // leaves out the saves that the journal lists
+  const Journal* journal = nullptr;  // in place of the directory's own
 };
 
 struct Scan {
@@ -27,5 +28,9 @@ Scan scanSaves(Storage& storage, const ScanRequest& request);
 // The same, but puts the kept copy back where that is needed, if `mayWrite` allows it then. Where it cannot be put
 // back, the scan offers the copy itself.
 ScanResult scanAndRestore(Storage& storage, const ScanRequest& request, const std::function<bool()>& mayWrite);
+
+// Joins the scans of the checkpoint directory and of the working folder. A job that saves in the first may well write
+// an export into the second, so that counts only for a job that does not.
+ScanResult joinScans(ScanResult directory, ScanResult workingFolder);
 
 }  // namespace trainingjob::checkpoints

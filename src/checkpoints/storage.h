@@ -17,6 +17,7 @@ struct FileStatus {
   std::uint64_t size = 0;
   Time modified;  // by the storage's clock, which need not be ours
   std::uint64_t inode = 0;
+  Time changed;  // when it last came to be as and where it is, even if it was given an older date
 
   // A rename, a link, a new owner or a new mount leaves the writing the same.
   bool isSameWriting(const FileStatus& other) const { return size == other.size && modified == other.modified; }
@@ -59,6 +60,11 @@ class Storage {
   // The copy gets the original's date. It is given up once `goesOn` returns false.
   virtual bool copy(const std::string& from, const std::string& to, const std::function<bool()>& goesOn) = 0;
   virtual bool move(const std::string& from, const std::string& to) = 0;
+  // Copies over whatever is there.
+  virtual bool replace(const std::string& from, const std::string& to, const std::function<bool()>& goesOn) {
+    remove(to);
+    return copy(from, to, goesOn);
+  }
   // Removes a file, or a folder with all that it holds.
   virtual void remove(const std::string& path) = 0;
 
@@ -67,7 +73,24 @@ class Storage {
   // The clock by which a scan limits its optional work.
   virtual Duration uptime() const = 0;
 
+  // Returns the first failure since the last call that says nothing of the file, such as EIO, or an empty text.
+  virtual std::string takeError() { return ""; }
+  // For how long calls have been waiting with none answered.
+  virtual Duration silence() const { return 0s; }
+
   std::optional<FileStatus> statusOf(const std::string& path) { return status(path, Links::Ignore); }
+};
+
+class ReadOnlyStorage : public Storage {
+ public:
+  std::optional<std::uint64_t> freeBytes(const std::string& /*folder*/) final { return std::nullopt; }
+  bool write(const std::string& /*path*/, std::string_view /*bytes*/) final { return false; }
+  bool link(const std::string& /*from*/, const std::string& /*to*/) final { return false; }
+  bool copy(const std::string& /*from*/, const std::string& /*to*/, const std::function<bool()>& /*goesOn*/) final {
+    return false;
+  }
+  bool move(const std::string& /*from*/, const std::string& /*to*/) final { return false; }
+  void remove(const std::string& /*path*/) final {}
 };
 
 inline std::string parentOf(const std::string& path) { return path.substr(0, path.rfind('/')); }

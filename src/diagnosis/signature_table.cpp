@@ -103,6 +103,9 @@ std::span<const SignatureGroup> signatureTable() {
       "transport endpoint shutdown", "Host is down", R"(nfs: server \S+ not responding)", "No locks available",
       "Transport endpoint is not connected",
     }},
+    {"The supervisor", Transient, Specific, {
+      "trainingjob-supervisor: the job's files cannot be fetched",
+    }},
     {"HTTP clients", Transient, Specific, {
       R"(\b(408|429|499) Client Error)", R"(\b5\d\d Server Error)", "(?i)too many requests",
       "(?i)service ?(temporarily )?unavailable", "(?i)bad ?gateway", "(?i)gateway ?time-?out",

@@ -13,6 +13,7 @@
 #include "lifecycle/stages/stages.h"
 #include "lifecycle/stages/standbys.h"
 #include "lifecycle/stages/stopping.h"
+#include "lifecycle/status/mirror_status.h"
 #include "lifecycle/status/notices.h"
 #include "lifecycle/status/progress_status.h"
 #include "lifecycle/status/save_advice.h"
@@ -56,6 +57,7 @@ void showUsers(Planning& p, const Group& group) {
   planStacks(p, group);
   noteSlowRank(p, group);
   adviseOnSaves(p);
+  showMirror(p);
   planTensorBoard(p);
   planNotices(p);
 }

@@ -47,7 +47,7 @@ void Progress::record(Replica replica, const Report& report, Time now) {
                               saved->step   ? saved->step
                               : report.step ? report.step
                                             : step(),
-                              attempt_, now, saved->stamp});
+                              attempt_, now, saved->stamp}, report.checkpointIsOnOwnDisk);
   }
 }
 
@@ -143,9 +143,10 @@ void Progress::recordStep(Source source, std::int64_t step, Time now) {
   if (samples_.size() > kMaxSamples) samples_.pop_front();
 }
 
-void Progress::recordCheckpoint(Source source, Checkpoint checkpoint) {
+void Progress::recordCheckpoint(Source source, Checkpoint checkpoint, bool isOnOwnDisk) {
   if (!source.inferred) {
     addReported(reportedByScript_, checkpoint);
+    if (isOnOwnDisk) return recordMove(checkpoint.time);
   } else if (!reportedByScript_.empty()) {
     // The script may be unable to load a save of another form than those that it reports.
     if (!checkpoint.stamp || !isLikeAny(checkpoint.path, reportedByScript_)) return;

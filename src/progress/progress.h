@@ -113,7 +113,7 @@ class Progress {
   void recordHeartbeat(Replica replica, const Vitals& vitals, Time now);
   void recordSteps(Source source, const Report& report, Time now);
   void recordStep(Source source, std::int64_t step, Time now);
-  void recordCheckpoint(Source source, Checkpoint checkpoint);
+  void recordCheckpoint(Source source, Checkpoint checkpoint, bool isOnOwnDisk);
   void recordMove(Time time);
 
   int attempt_;

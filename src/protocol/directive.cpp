@@ -31,6 +31,9 @@ Json directiveToJson(const Directive& directive) {
   if (directive.memory) json["memory"] = codec::encode(*directive.memory);
   if (directive.fence) json["fence"] = true;
   if (directive.peerLost) json["peerLost"] = true;
+  if (directive.round.number > 0) json["round"] = codec::encode(directive.round);
+  if (!directive.succeeded.empty()) json["succeeded"] = codec::encode(directive.succeeded);
+  if (directive.jobEnds) json["jobEnds"] = true;
   if (directive.delay > 0s) json["delayMs"] = directive.delay.count();
   return json;
 }
@@ -45,6 +48,9 @@ std::optional<Directive> directiveFromJson(const Json& json) {
     codec::decodeField(json, "memory", directive.memory);
     codec::decodeField(json, "fence", directive.fence);
     codec::decodeField(json, "peerLost", directive.peerLost);
+    codec::decodeField(json, "round", directive.round);
+    codec::decodeField(json, "succeeded", directive.succeeded);
+    codec::decodeField(json, "jobEnds", directive.jobEnds);
   } catch (const codec::Error&) {
     return std::nullopt;
   }

@@ -19,6 +19,13 @@ inline constexpr Duration kLongestKill = 2 * kHeartbeatInterval;
 // A supervisor that has reached neither the controller nor the checkpoint folder for this long holds its command still.
 inline constexpr Duration kLease = 2 * kHeartbeatInterval;
 
+// A round of the mirror, which the chief has begun. Every other pod that trains sends its part of it.
+struct MirrorRound {
+  FIELD(int, number) = 0;
+  FIELD(std::string, save);  // empty for a round that no save has caused
+  bool operator==(const MirrorRound&) const = default;
+};
+
 // What a pod is to do. Each can be repeated, lost or overtaken without harm.
 struct Directive {
   enum class Order {
@@ -39,6 +46,10 @@ struct Directive {
   bool fence = false;     // with Scan or Run: shut the pods of earlier attempts out of the folder, and then look
   bool peerLost = false;  // with Stop or Exit: the command may be blocked in a collective, and deaf to SIGTERM
   Duration delay{};       // with Save: until the moment that is the same for all pods, whatever their clocks
+  MirrorRound round;
+  // These two are for the chief.
+  ByRole<IndexSet> succeeded;  // the replicas that will send no more parts
+  bool jobEnds = false;        // no attempt follows this one
   bool operator==(const Directive&) const = default;
 };
 template <>

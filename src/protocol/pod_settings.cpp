@@ -41,6 +41,7 @@ struct codec::Fields<PodSettings> {
     field("hasWholeSecret", value.secrets.hasWholeSecret);
     field("plainVariables", value.secrets.plain);
     field("saveMemory", value.saveMemory);
+    field("ownDisk", value.ownDisk);
   }
 };
 
@@ -55,8 +56,12 @@ bool isPlausible(const PodSettings& settings, const RunValues& run) {
   if (!replicaIn(settings.identity, run)) return false;
   const std::string& path = run.resumeFrom;
   if (path.empty() || path == settings.firstCheckpoint) return true;
+  const OwnDisk& disk = settings.ownDisk;
+  const auto holdsIt = [&](const std::string& folder) { return liesUnder(path, folder); };
+  const bool isInWorkingFolder =
+      disk.watchesWorkingFolder && holdsIt(disk.workingFolder) && std::ranges::none_of(disk.otherVolumes, holdsIt);
   return path == printable(path, kLongestPath) &&
-         (settings.checkpointDir.empty() || liesUnder(path, settings.checkpointDir));
+         (settings.checkpointDir.empty() || holdsIt(settings.checkpointDir) || isInWorkingFolder);
 }
 
 Command commandFor(const PodSettings& settings, Command given, const std::optional<RunValues>& run) {

@@ -7,6 +7,17 @@
 // What a supervisor needs in order to follow directives, and to run its command again for a later attempt. Pure.
 namespace trainingjob {
 
+// What becomes of the work on a pod's own disk.
+struct OwnDisk {
+  FIELD(std::string, mirrorTo);  // the job's folder, on a claim or in a store
+  FIELD(bool, watchesWorkingFolder) = false;
+  FIELD(std::vector<std::string>, otherVolumes);  // where they are mounted
+  FIELD(bool, keepsResults) = false;
+  FIELD(bool, awaitsPickUp) = false;
+  FIELD(std::string, earlierSave);  // the URI of PodSettings::firstCheckpoint, in another job's folder
+  std::string workingFolder;        // which only the supervisor can know
+};
+
 // What the controller tells a supervisor when it makes the pod, as the value of --directed.
 struct PodSettings {
   PodIdentity identity;
@@ -25,6 +36,7 @@ struct PodSettings {
   bool trustsExitCode = false;
   bool ignoresDivergence = false;
   SecretSources secrets;
+  OwnDisk ownDisk;
   std::optional<SaveMemory> saveMemory;  // for the scan before the first attempt, in a pod that may be the chief's
 };
 

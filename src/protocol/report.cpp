@@ -84,6 +84,19 @@ std::optional<Checkpoint> goodSaveIn(const Json& json) {
   return Checkpoint{save->path, save->step, save->attempt, save->stamp->modified, save->stamp};
 }
 
+MirrorVitals mirrorIn(const Json& json) {
+  MirrorVitals mirror = codec::tryDecode<MirrorVitals>(json).value_or(MirrorVitals());
+  const auto& written = mirror.written;
+  if (written && (!isValidCheckpointPath(written->path) || !SaveStamp{written->time}.isValid())) mirror.written.reset();
+  if (written) mirror.written->stamp.reset();
+  if (!isValidCheckpointPath(mirror.round.save)) mirror.round.save.clear();
+  mirror.bytesBehind = std::clamp<std::int64_t>(mirror.bytesBehind, 0, std::int64_t{1} << 48);
+  if (mirror.sinceHeld) mirror.sinceHeld = std::clamp<Seconds>(*mirror.sinceHeld, 0s, std::chrono::years(1));
+  mirror.trouble = printable(mirror.trouble, kMaxMessageBytes);
+  mirror.diskWarning = printable(mirror.diskWarning, kMaxMessageBytes);
+  return mirror;
+}
+
 Vitals vitalsIn(const Json& json) {
   return {.still = spanIn(child(json, "stillMs")),
           .silent = spanIn(child(json, "silentMs")).value_or(0s),
@@ -110,7 +123,9 @@ Vitals vitalsIn(const Json& json) {
           .divergence = codec::tryDecode<Divergence>(child(json, "divergence")),
           .goodSave = goodSaveIn(child(json, "goodSave")),
           .trail = codec::tryDecode<StepTrail>(child(json, "trail")).value_or(StepTrail()),
-          .unsaved = codec::tryDecode<UnsavedSteps>(child(json, "unsaved"))};
+          .unsaved = codec::tryDecode<UnsavedSteps>(child(json, "unsaved")),
+          .mirror = mirrorIn(child(json, "mirror")),
+          .frozen = spanIn(child(json, "frozenMs")).value_or(0s)};
 }
 
 Json toJson(const Vitals& vitals) {
@@ -140,6 +155,8 @@ Json toJson(const Vitals& vitals) {
   if (vitals.goodSave) json["goodSave"] = codec::encode(*vitals.goodSave);
   if (vitals.trail.first) json["trail"] = codec::encode(vitals.trail);
   if (vitals.unsaved) json["unsaved"] = codec::encode(*vitals.unsaved);
+  if (vitals.mirror != MirrorVitals()) json["mirror"] = codec::encode(vitals.mirror);
+  if (vitals.frozen > 0s) json["frozenMs"] = vitals.frozen.count();
   return json;
 }
 

@@ -62,6 +62,20 @@ struct UnsavedSteps {
   bool operator==(const UnsavedSteps&) const = default;
 };
 
+// How a pod's own disk stands with the job's folder.
+struct MirrorVitals {
+  FIELD(MirrorRound, round);                 // these two from the chief
+  FIELD(std::optional<Checkpoint>, written);  // its newest save, until that has arrived
+  FIELD(std::int64_t, bytesBehind) = 0;
+  FIELD(bool, holdsCommand) = false;  // until its files have come
+  FIELD(bool, holdsPod) = false;      // whose command has ended, until its files have gone
+  FIELD(std::optional<Seconds>, sinceHeld);  // either of the two
+  FIELD(bool, awaitsPickUp) = false;
+  FIELD(std::string, trouble);
+  FIELD(std::string, diskWarning);
+  bool operator==(const MirrorVitals&) const = default;
+};
+
 // How a replica is doing, by its supervisor. Spans of time end at the report, so that no clocks are compared.
 struct Vitals {
   std::optional<Duration> still;  // empty until it has moved
@@ -92,6 +106,8 @@ struct Vitals {
   std::optional<Checkpoint> goodSave;  // the newest that is left, once the command has ended in that divergence
   StepTrail trail;
   std::optional<UnsavedSteps> unsaved;  // once the command has ended
+  MirrorVitals mirror;
+  Duration frozen{};  // for which the command has been held still in this attempt, for want of a lease
 };
 
 struct Report {
@@ -108,6 +124,7 @@ struct Report {
   bool writerFinished = false;           // the attempt's command has closed its files, and ended in good order
   std::string storageTrouble;
   bool repeatsMetrics = false;  // Transformers sends those that it last logged, again and again
+  bool checkpointIsOnOwnDisk = false;  // so a script's word does not show that it is safe; the controller sets this
   bool complete = false;        // it says 100% without giving the step
   // Keys that mean nothing here. They are no error, since a refused report could end a healthy script.
   std::vector<std::string> ignored;

@@ -9,6 +9,7 @@ namespace trainingjob {
 void addSaveGuard(const Job& job, const SupervisorImage& image, Json& podSpec) {
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
   const SaveState& saves = job.status.records.saves;
+  if (!checkpoint.isFolder() || !checkpoint.store.empty()) return;
   if (!saves.unused || !saves.existingUntil || !checkpoint.refusesExisting() || image.name.empty()) return;
   // By the time that a slow pod starts, the others may have saved, so only what is older than the job counts.
   Json guard = operatorInitContainer(

@@ -41,6 +41,26 @@ SecretSources secretSourcesOf(const Json& container) {
   return sources;
 }
 
+OwnDisk ownDiskOf(const Job& job, Role role, const Json& podSpec) {
+  const Spec& spec = job.spec;
+  const CheckpointSpec& checkpoint = spec.checkpoint;
+  if (!traitsOf(role).trains) return {};
+  OwnDisk disk{.watchesWorkingFolder = spec.resumesFromWorkingFolder(),
+               .keepsResults = !spec.code.digest.empty(),
+               .awaitsPickUp = spec.code.awaitsPickUp};
+  if (spec.hasMirror()) disk.mirrorTo = checkpoint.store.empty() ? checkpoint.dir : inStore(checkpoint, checkpointSubPath(job));
+  if (firstCheckpointOf(checkpoint) != checkpoint.resumeFrom) disk.earlierSave = checkpoint.resumeFrom;
+  for (const Json& mount : asArray(child(podSpec.at("containers").at(0), "volumeMounts"))) {
+    const auto isOwn = [&](const Json& volume) {
+      return child(volume, "name") == child(mount, "name") && (volume.contains("emptyDir") || volume.contains("ephemeral"));
+    };
+    const std::string path = plainPath(asText(child(mount, "mountPath")));
+    if ((disk.watchesWorkingFolder || disk.awaitsPickUp) && (std::ranges::none_of(asArray(child(podSpec, "volumes")), isOwn) || path == kEarlierCheckpoints))
+      disk.otherVolumes.push_back(path);
+  }
+  return disk;
+}
+
 PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json& podSpec) {
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
   PodSettings settings{.identity = launch.identity,
@@ -49,12 +69,13 @@ PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json&
                        .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
                        .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
                        .checkpointDir = checkpoint.dir,
-                       .firstCheckpoint = checkpoint.resumeFrom,
+                       .firstCheckpoint = firstCheckpointOf(checkpoint),
                        .keepsCopy = checkpoint.keepCopy,
                        .trustsExitCode = job.spec.completion.trustsExitCode,
                        .ignoresDivergence = job.spec.recovery.onDivergence == OnDivergence::Ignore,
-                       .secrets = secretSourcesOf(podSpec.at("containers").at(0))};
-  if (launch.identity.mayBeChief() && checkpoint.isFolder()) settings.saveMemory = memoryOf(checkpoint, job.status);
+                       .secrets = secretSourcesOf(podSpec.at("containers").at(0)),
+                       .ownDisk = ownDiskOf(job, launch.identity.replica.role, podSpec)};
+  if (launch.identity.mayBeChief() && (checkpoint.canBeScanned() || job.status.checkpoint)) settings.saveMemory = memoryOf(checkpoint, job.status);
   const Role role = launch.identity.replica.role;
   if (const auto grace = asInteger(child(podSpec, "terminationGracePeriodSeconds"))) {
     settings.grace = Seconds(*grace);
@@ -105,7 +126,7 @@ Json supervisedCommand(const Job& job, const FirstLaunch& launch, const PodSetti
   command.push_back("--termination-bytes=" + std::to_string(terminationMessageRoom(podSpec)));
   if (spec.progress.pattern) command.push_back("--pattern=" + literal(*spec.progress.pattern));
   // One watcher is enough for a shared directory, however many replicas write to it.
-  if (launch.identity.mayBeChief() && spec.checkpoint.isFolder())
+  if (launch.identity.mayBeChief() && spec.checkpoint.canBeScanned())
     command.push_back("--watch=" + literal(spec.checkpoint.dir));
   if (launch.identity.mayBeChief()) {
     for (const std::string& directory : recordDirectoriesOf(spec)) command.push_back("--records=" + literal(directory));
@@ -115,7 +136,10 @@ Json supervisedCommand(const Job& job, const FirstLaunch& launch, const PodSetti
   if (job.status.records.attempt.timesReplaced(replica) == 0 && !launch.identity.spare) {
     for (const std::string& host : awaitedHosts(launch.identity, launch.run)) command.push_back("--wait-for=" + host);
   }
-  if (spec.keepsLogs()) command.push_back(std::string("--keep-logs=") + kKeptLogsInPod);
+  if (spec.keepsLogs()) {
+    const bool isOnClaim = spec.checkpoint.store.empty();
+    command.push_back("--keep-logs=" + (isOnClaim ? kKeptLogsInPod : literal(inStore(spec.checkpoint, keptLogsSubPath(job.name)))));
+  }
   command.push_back("--directed=" + literal(formatPodSettings(settings)));
   command.push_back("--");
   if (runsMpi(launch.identity)) command.insert(command.end(), {kSupervisorInPod, "mpi"});
@@ -123,8 +147,11 @@ Json supervisedCommand(const Job& job, const FirstLaunch& launch, const PodSetti
   return command;
 }
 
-void addInstaller(const Job& job, const SupervisorImage& image, Json& podSpec) {
-  Json installer = operatorInitContainer(kSupervisorContainer, {"install", kSupervisorInPod}, image, podSpec);
+void addInstaller(const Job& job, bool mayBeChief, const SupervisorImage& image, Json& podSpec) {
+  std::vector<std::string> arguments{"install", kSupervisorInPod};
+  if (!job.spec.checkpoint.store.empty() || (mayBeChief && isInBucket(job.spec.checkpoint.dir)))
+    arguments.insert(arguments.begin() + 1, "--with-rclone");
+  Json installer = operatorInitContainer(kSupervisorContainer, arguments, image, podSpec);
   installer["volumeMounts"].push_back({{"name", kSupervisorContainer}, {"mountPath", kFolder}});
   if (needsOwnCheckpointFolder(job, podSpec)) makeCheckpointFolder(job, podSpec, installer);
   setDefault(podSpec, "initContainers", Json::array());
@@ -151,9 +178,9 @@ void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorIm
     annotations[kStretchedGraceAnnotation] = "true";
     podSpec["terminationGracePeriodSeconds"] = settings.stretchedGrace->count();
   }
-  addInstaller(job, image, podSpec);
+  addInstaller(job, launch.identity.mayBeChief(), image, podSpec);
   container["command"] = supervisedCommand(job, launch, settings, podSpec);
-  if (job.spec.keepsLogs()) {
+  if (job.spec.keepsLogs() && job.spec.checkpoint.store.empty()) {
     container["volumeMounts"].push_back(
         {{"name", kCheckpointVolume}, {"mountPath", kKeptLogsInPod}, {"subPath", keptLogsSubPath(job.name)}});
   }

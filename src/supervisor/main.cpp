@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "supervisor/bucket/rclone.h"
 #include "supervisor/chores.h"
 #include "supervisor/keeper/keeper.h"
 #include "supervisor/mpi/pod.h"
@@ -12,7 +13,7 @@ namespace {
 
 constexpr const char* kUsage = R"(Runs a training command, and tells the TrainingJob controller how it is doing.
 
-  trainingjob-supervisor install FILE [FOLDER...]
+  trainingjob-supervisor install [--with-rclone] FILE [FOLDER...]
                                                  copy this program there, its Python hook beside it, and make the folders
   trainingjob-supervisor make-folder FOLDER...   make each if it can be, with the mode of the folder above
   trainingjob-supervisor unpack PARTS FOLDER     write a job's code there
@@ -21,6 +22,9 @@ constexpr const char* kUsage = R"(Runs a training command, and tells the Trainin
   trainingjob-supervisor refuse-saves FOLDER TIME
                                                  fail if the folder holds a save from before that time
   trainingjob-supervisor newest-save FOLDER      print the newest whole save of the present attempt
+  trainingjob-supervisor send-folder FOLDER [--checkpoint]
+                                                 write a job's folder, or its newest save, to the output
+  trainingjob-supervisor send-results            the same for the files that the chief here has made
   trainingjob-supervisor idle SECONDS            do nothing for that long
   trainingjob-supervisor mpi [COMMAND...]        be a pod of an MPI job; under the name ssh, start a process in another
   trainingjob-supervisor run [OPTION...] -- COMMAND [ARGUMENT...]
@@ -48,12 +52,17 @@ void hideArguments(int argc, char** argv) {
 int main(int argc, char** argv) {
   if (std::filesystem::path(argv[0]).filename() == "ssh") trainingjob::mpi::runRemoteShell({argv, argv + argc});
   const std::string_view verb = argc > 1 ? argv[1] : "";
-  const std::vector<std::string_view> words(argv + std::min(argc, 2), argv + argc);
+  const bool withRclone = verb == "install" && argc > 2 && std::string_view(argv[2]) == "--with-rclone";
+  const std::vector<std::string_view> words(argv + std::min(argc, withRclone ? 3 : 2), argv + argc);
   if ((verb == "install" || verb == "make-folder") && !words.empty()) {
     const bool installs = verb == "install";
     for (const std::string_view folder : std::span(words).subspan(installs ? 1 : 0)) trainingjob::makeFolder(folder);
-    return !installs || (trainingjob::installSelf(words[0]) && trainingjob::installPythonHook(argv[2])) ? 0 : 1;
+    if (withRclone && !trainingjob::rclone::installBeside(words[0])) return 1;
+    return !installs || (trainingjob::installSelf(words[0]) && trainingjob::installPythonHook(words[0])) ? 0 : 1;
   }
+  if (verb == "send-folder" && (words.size() == 1 || (words.size() == 2 && words[1] == "--checkpoint")))
+    return trainingjob::printFolder(argv[2], words.size() == 2) ? 0 : 1;
+  if (verb == "send-results" && words.empty()) return trainingjob::printResults() ? 0 : 1;
   if (verb == "mpi") {
     std::vector<std::string> command(words.begin(), words.end());
     hideArguments(argc, argv);

@@ -3,6 +3,7 @@
 #include <getopt.h>
 
 #include <array>
+#include <filesystem>
 
 #include "base/text.h"
 #include "supervisor/system.h"
@@ -48,6 +49,9 @@ std::optional<SupervisorOptions> parseRunOptions(int argc, char** argv) {
   }
   options.command.assign(argv + optind, argv + argc);
   if (options.command.empty()) return std::nullopt;
+  options.startedAt = wallNow() - kKernelTick;
+  std::error_code ignored;
+  if (options.settings) options.settings->ownDisk.workingFolder = std::filesystem::current_path(ignored);
   options.secrets = Secrets(ownVariables(), options.settings ? options.settings->secrets : SecretSources());
   return options;
 }

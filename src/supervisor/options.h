@@ -22,6 +22,7 @@ struct SupervisorOptions {
   std::optional<PodSettings> settings;  // makes the supervisor stay when its command fails, and take directives
   std::vector<std::string> command;
   Secrets secrets;
+  Time startedAt;  // what is older in the container came with it
 
   bool runsMpi() const { return command.size() > 1 && command[0] == kSupervisorInPod && command[1] == "mpi"; }
   // 0 unless the pod takes part in planned saves.

@@ -60,6 +60,7 @@ struct SharedState {
   std::atomic<int> saveStep = kNoPlannedSave;     // a SaveStep
   std::atomic<bool> commandStarted;               // it waits for the observer no longer
   std::atomic<bool> graceRanOut;                  // so SIGKILL may have torn a save
+  std::atomic<Duration> frozen;                   // for which the command has been held still, for want of a lease
 
   // Written by the observer, for the keeper and for an observer that takes over.
   std::atomic<bool> pulse;       // set while it works, and cleared by the keeper
@@ -72,6 +73,12 @@ struct SharedState {
   std::array<std::atomic<std::uint64_t>, 2> keptInLog;  // a position in each stream
   std::atomic<SteadyTime> acceptedAt;                   // when the last report that the controller took was sent
   Published<TerminationMessage> terminationMessage;
+  std::atomic<bool> awaitsFiles;  // the command must not start; the keeper sets it
+  std::atomic<Time> filesReadyAt;
+  Published<std::array<char, 512>> restoreError;
+  std::atomic<bool> mirrorHoldsPod;
+  std::atomic<bool> workIsLost;  // if the pod went now, so an exit 0 would be no success
+  std::atomic<int> fencedBy;     // the later attempt whose mark the mirror has seen
 };
 
 }  // namespace trainingjob

@@ -69,6 +69,11 @@ bool mayBeHidden(const Situation& s, const Member& member) {
   return member.state == ReplicaState::Failed && s.seen.mayHaveMissedAPod && !s.seen.absentPods.contains(member.id);
 }
 
+bool isSendingItsWork(const Situation& s, Replica replica) {
+  const auto* heard = s.seen.progress.heartbeatOf(replica);
+  return heard != nullptr && heard->vitals.mirror.holdsPod && !s.reached(heard->time + kHeartbeatExpiry);
+}
+
 bool live(const Situation& s, const Pod& pod) {
   // It was given up, and only a finalizer keeps it in the API.
   if (wasGivenUp(s, pod)) return false;

@@ -50,6 +50,9 @@ bool isVital(const Situation& s, Replica replica);
 
 bool mayBeHidden(const Situation& s, const Member& member);
 
+// Whether the replica's command has ended, and its pod still has the only copy of some of its work.
+bool isSendingItsWork(const Situation& s, Replica replica);
+
 // Whether the pod's successor must wait for it.
 bool live(const Situation& s, const Pod& pod);
 

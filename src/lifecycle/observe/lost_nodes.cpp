@@ -115,9 +115,7 @@ bool leftRunning(const Situation& s, const Pod& pod) {
 bool canBeFenced(const Situation& s, const Pod& pod) { return pod.saveGrace && hasFence(s); }
 
 bool hasFence(const Situation& s) {
-  return s.spec.checkpoint.isFolder() && s.records.saves.chiefHeard &&
-         std::ranges::all_of(s.spec.roles,
-                             [](const auto& role) { return role.second.hasCommand || !traitsOf(role.first).trains; });
+  return s.spec.checkpoint.isFolder() && s.records.saves.chiefHeard && s.spec.supervisesAllTrainers();
 }
 
 bool hasLostAPeer(const Situation& s) {

@@ -29,6 +29,9 @@ Stillness::Stillness(const Situation& s, const Group& group) : now_(s.now) {
     // A pod that was kept, or has waited for a scan, starts only when its directive reaches it.
     if (heard != nullptr && (inKeptPod(s, member) || member.pod->saveGrace))
       since_ = std::max(since_, heard->firstTime);
+    // The group can do nothing while a pod fetches or sends its files.
+    if (heard != nullptr && heard->vitals.mirror.sinceHeld)
+      since_ = std::max(since_, heard->time - *heard->vitals.mirror.sinceHeld);
     Trainer trainer{&member, nullptr};
     Time knownUntil = latest;
     if (const LogWatch* log = logWatchOf(*member.pod, heard)) {

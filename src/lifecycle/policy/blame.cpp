@@ -1,5 +1,7 @@
 #include "lifecycle/policy/blame.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <functional>
 
@@ -67,6 +69,17 @@ std::string sharedMemoryShare(const Situation& s, const Member& member) {
          " of that memory, so the limit must leave room for it";
 }
 
+// The listing that its node has cached is behind, which only time mends. To go back a save would destroy work.
+bool missesSaveThatChiefSaw(const Situation& s, const Member& member, const Diagnosis& diagnosis) {
+  static const RE2 kMissing(R"((?i)No such file|NotFound|not found|does not exist|(Can't|cannot|could not) find)");
+  const Run& run = s.attempt.run;
+  const bool chiefSawIt = run.scanState >= ScanState::Taken && run.givenCheckpoint && run.givenCheckpoint->stamp;
+  if (!chiefSawIt || run.trained || member.replica == s.spec.chief() || s.spec.checkpoint.claimName.empty()) return false;
+  const Member chief = observeGroup(s).front();
+  const bool chiefMissesItToo = chief.exitedUnprompted() && contains(diagnosisOf(s, chief).message, run.resumeFrom);
+  return !chiefMissesItToo && contains(diagnosis.message, run.resumeFrom) && RE2::PartialMatch(diagnosis.message, kMissing);
+}
+
 }  // namespace
 
 std::optional<Time> failureTime(const Member& member) {
@@ -127,6 +140,7 @@ Diagnosis diagnosisOf(const Situation& s, const Member& member) {
 Failure failureOf(const Situation& s, const Member& member) {
   Diagnosis diagnosis = diagnosisOf(s, member);
   if (diagnosis.cause == Cause::OutOfMemory) diagnosis.message += sharedMemoryShare(s, member);
+  if (missesSaveThatChiefSaw(s, member, diagnosis)) diagnosis.cause = Cause::Transient;
   return failureOf(s, member, diagnosis);
 }
 

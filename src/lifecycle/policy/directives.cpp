@@ -1,5 +1,7 @@
 #include "lifecycle/policy/directives.h"
 
+#include "lifecycle/policy/restart_policy.h"
+
 namespace trainingjob {
 namespace {
 
@@ -23,6 +25,14 @@ Directive::Order orderFor(const Job& job, const PodId& id) {
   return attempt.pods.kept.contains(replica) ? Hold : Run;
 }
 
+// A failed job is not finished before its pods have stopped, and by then the chief may have gone.
+bool isLastAttempt(const Job& job) {
+  const Status& status = job.status;
+  if (status.finished()) return true;
+  return status.records.attempt.isIn<stage::Stopping>() && status.records.attempt.failed() && !status.failures.empty() &&
+         judgeStoppedAttempt(job.spec, status, status.failures.back()).outcome != RestartVerdict::Outcome::Restart;
+}
+
 }  // namespace
 
 Directive directiveFor(const Job& job, const PodId& id) {
@@ -31,6 +41,8 @@ Directive directiveFor(const Job& job, const PodId& id) {
   const bool starts = directive.order == Directive::Order::Scan || directive.order == Directive::Order::Run;
   directive.fence = starts && status.records.recovery.fenceDueSince && replicaOf(status, id) == job.spec.chief();
   directive.peerLost = status.records.attempt.isIn<stage::Stopping>() && status.records.attempt.stop()->peerLost;
+  const bool hasFilesToLeave = job.spec.hasMirror() || job.spec.code.awaitsPickUp;
+  directive.jobEnds = hasFilesToLeave && job.unreadable.empty() && replicaOf(status, id) == job.spec.chief() && isLastAttempt(job);
   return directive;
 }
 

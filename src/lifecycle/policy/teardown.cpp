@@ -25,12 +25,13 @@ bool unaccountedFor(const Situation& s, const PodId& id, const PodId& current) {
 // Deleting the pod would leave a save only the pod's own grace. So its supervisor, which has been told to exit, is
 // first given a moment to say whether one is being written.
 bool mayBeSaving(const Situation& s, const Pod& pod) {
+  if (pod.running && fillsAPlace(s.status, pod.id) && isSendingItsWork(s, replicaOf(s.status, pod.id))) return true;
   if (!s.attempt.isIn<stage::Stopping>() || s.status.finished()) return false;
   if (pod.saveGrace.value_or(0s) == 0s || !pod.running || hasStopped(s, pod)) return false;
   const Time askedAt = std::max(s.attempt.stop()->time, s.seen.listeningSince + kHeartbeatInterval);
   const auto* heard = s.seen.progress.heartbeatOf(replicaOf(s.status, pod.id));
   if (heard != nullptr && heard->vitals.saving) {
-    return *heard->vitals.saving &&
+    return (*heard->vitals.saving || heard->vitals.mirror.bytesBehind > 0) &&
            !s.reached(std::min(heard->time + kHeartbeatExpiry, askedAt + kTimeToAnswer + *pod.saveGrace));
   }
   const bool mayHaveBeenHeardBefore = s.records.saves.chiefHeard && askedAt > s.attempt.stop()->time;

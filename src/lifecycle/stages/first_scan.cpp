@@ -20,6 +20,9 @@ namespace {
 void dropMovedCheckpoints(Planning& p) {
   const std::string& directory = p.spec.checkpoint.dir;
   if (!p.status.checkpoint || directory.empty() || liesUnder(p.status.checkpoint->path, directory)) return;
+  const std::string& before = p.records.saves.directory;
+  const bool isInWorkingFolder = p.status.checkpoint->stamp && (before.empty() || !liesUnder(p.status.checkpoint->path, before));
+  if (isInWorkingFolder) return;
   p.warn("CheckpointDropped",
          fmt::format("{} is not under the new spec.checkpoint.dir; set spec.checkpoint.resumeFrom to start from it",
                      p.status.checkpoint->path));
@@ -29,10 +32,15 @@ void dropMovedCheckpoints(Planning& p) {
   p.next.progress.highestStep.reset();
 }
 
+// A bare pod's guard can read only a folder.
+bool canScanDirectory(const Spec& spec) {
+  return spec.checkpoint.isFolder() || (spec.checkpoint.canBeScanned() && hasSupervisor(spec, spec.chief().role));
+}
+
 // Until a scan says when the saves that are there were written, our own clock has to do.
 void followDirectory(Planning& p) {
   SaveState& saves = p.nextRecords.saves;
-  const std::string directory = p.spec.checkpoint.isFolder() ? p.spec.checkpoint.dir : "";
+  const std::string directory = canScanDirectory(p.spec) ? p.spec.checkpoint.dir : "";
   if (saves.directory == directory) {
     // Even pods that were never heard from may have run, and saved. A guard goes by the saves' dates, and can tell.
     const bool isGuarded = !hasSupervisor(p.spec, p.spec.chief().role) && !p.attempt.run.runningTime;
@@ -42,7 +50,7 @@ void followDirectory(Planning& p) {
     saves.unused |= isAskedForNow && !saves.chiefHeard && !p.status.checkpoint;
     return;
   }
-  const bool isInUse = p.status.checkpoint.has_value();
+  const bool isInUse = p.status.checkpoint || (p.status.attempt > 0 && !p.specEdited());
   if (directory.empty() || !isInUse) saves = {};
   if (directory.empty()) return;
   saves.directory = directory;
@@ -63,7 +71,7 @@ bool allCanWaitForAScan(const Planning& p) {
 
 void resumeFromCheckpoint(const Planning& p, Run& run) {
   const auto& checkpoint = p.status.checkpoint;
-  run.resumeFrom = checkpoint ? checkpoint->path : p.spec.checkpoint.resumeFrom;
+  run.resumeFrom = checkpoint ? checkpoint->path : firstCheckpointOf(p.spec.checkpoint);
   run.resumeStep = checkpoint ? checkpoint->step : std::nullopt;
   run.givenCheckpoint = checkpoint;
 }
@@ -120,8 +128,8 @@ Run prepareRun(Planning& p) {
   p.nextRecords.recovery.furthestCheckpoint = furthestCheckpointOf(p.status);
   followDirectory(p);
   p.clearCondition("CheckpointWarning", "Restarted", "A new attempt has started");
-  if (!checkpoint.isFolder() && checkpoint.existing.value_or(ExistingSaves::Ignore) != ExistingSaves::Ignore)
-    warnOfSaves(p, "CannotLook", "spec.checkpoint.existing has no effect, since a URI cannot be looked at");
+  if (!canScanDirectory(p.spec) && checkpoint.existing.value_or(ExistingSaves::Ignore) != ExistingSaves::Ignore)
+    warnOfSaves(p, "CannotLook", "spec.checkpoint.existing has no effect, since nothing can look at that URI");
   const bool canScan = hasSupervisor(p.spec, p.spec.chief().role);
   if (firstScanDecides(p) && checkpoint.resumesExisting() && !canScan) carryOut(p, failureForWantOfAScan(p.spec));
   Run run{.scanState =
@@ -132,16 +140,22 @@ Run prepareRun(Planning& p) {
   return run;
 }
 
-void takeScan(Planning& p, const ScanResult& scanResult) {
+void takeScan(Planning& p, ScanResult scanResult) {
   Status& status = p.next;
   Run& run = p.nextAttempt.run;
-  if (scanResult.attempt != status.attempt || status.records.saves.directory.empty() || p.specEdited()) return;
+  const bool isWanted = !status.records.saves.directory.empty() || run.awaitsScan();
+  if (scanResult.attempt != status.attempt || !isWanted || p.specEdited()) return;
+  std::erase_if(scanResult.saves, [&](const SeenSave& save) { return !mayBeSaveOf(p.spec, save.path); });
   // Once the attempt has stopped, the fence that is due is the next one's.
   if (scanResult.afterFence && p.attempt.active()) noteFence(p, scanResult);
   // Until the fence stands, a pod that was given up can add saves and delete them.
   if (run.scanState >= ScanState::Taken || (status.records.recovery.fenceDueSince && run.awaitsScan())) return;
   const bool awaited = std::exchange(run.scanState, ScanState::Taken) == ScanState::Awaited;
   const bool hasSavedSince = status.checkpoint && status.checkpoint->attempt == status.attempt;
+  if (!scanResult.bucketError.empty() && !status.finished()) {
+    status.records.saves.unused = false;
+    return warnOfSaves(p, "CannotLook", scanResult.bucketError + ". So the job is resumed only from the saves that it has been heard of");
+  }
   if (status.finished() || !noteExistingSaves(p, scanResult, awaited)) return;
   const SaveChoice choice = chooseSave(scanResult, p.spec.checkpoint, status, p.now);
   status.records.saves.unused = false;

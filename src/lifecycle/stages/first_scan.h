@@ -12,7 +12,7 @@ namespace trainingjob {
 Run prepareRun(Planning& p);
 
 // Chooses the attempt's checkpoint. Only its first scan counts.
-void takeScan(Planning& p, const ScanResult& scanResult);
+void takeScan(Planning& p, ScanResult scanResult);
 
 // Lets the attempt start if its chief has turned out to be a bare pod, which takes no scan.
 void goOnWithoutScan(Planning& p, const Group& group);

@@ -4,6 +4,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "checkpoints/choice.h"
 #include "checkpoints/series.h"
 #include "lifecycle/stages/first_scan.h"
 #include "lifecycle/stages/history.h"
@@ -32,14 +33,14 @@ void recordReported(Planning& p) {
   const auto& saves = p.seen.progress.checkpoints();
   for (std::size_t i = saves.size() - std::min<std::size_t>(saves.size(), 2); i < saves.size(); ++i)
     offer(p.next, saves[i]);
-  if (!p.spec.checkpoint.isFolder()) return;
+  if (!p.spec.checkpoint.canBeScanned()) return;
   for (const Checkpoint& checkpoint : p.seen.progress.reportedByScript())
     addReported(p.nextRecords.saves.reported, checkpoint);
 }
 
 void recordLastSave(Planning& p, const Exit& exit, Checkpoint checkpoint) {
   const auto& reported = p.records.saves.reported;
-  if (checkpoint.attempt != p.status.attempt || !liesUnder(checkpoint.path, p.spec.checkpoint.dir)) return;
+  if (checkpoint.attempt != p.status.attempt || !mayBeSaveOf(p.spec, checkpoint.path)) return;
   if (!reported.empty() && !isLikeAny(checkpoint.path, reported)) return;
   checkpoint.time = exit.seenAt;
   offer(p.next, asReported(std::move(checkpoint), reported));
@@ -81,7 +82,8 @@ void recordSaves(Planning& p) {
   const Exit* exit = exitOfChief(p);
   const UnreportedSaves* unreported = unreportedSaves(exit);
   const Progress::Storage& storage = p.seen.progress.storage();
-  p.nextRecords.saves.chiefHeard |= chief != nullptr && chief->saveGrace && storage.heardSince;
+  p.nextRecords.saves.chiefHeard |= chief != nullptr && chief->supervised && storage.heardSince &&
+      (chief->saveGrace || isInBucket(p.spec.checkpoint.dir) || (p.status.checkpoint && p.status.checkpoint->stamp));
 
   if (storage.scanResult) takeScan(p, *storage.scanResult);
   if (unreported != nullptr && unreported->scanResult) takeScan(p, *unreported->scanResult);

@@ -22,6 +22,7 @@ std::string summaryOf(const ProgressStatus& progress) {
   if (progress.step) summary += fmt::format(" step {}", *progress.step);
   if (const auto loss = progress.metrics.find("loss"); loss != progress.metrics.end())
     summary += " loss " + loss->second;
+  if (progress.lostSteps) summary += fmt::format(" (lost {} steps)", *progress.lostSteps);
   return summary.erase(0, 1);
 }
 

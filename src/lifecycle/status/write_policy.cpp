@@ -16,6 +16,7 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   if (rest == stored) return Urgency::Progress;
 
   rest.roles = stored.roles;
+  rest.mirror = stored.mirror;
   rest.records.attempt.pods.placedTime = stored.records.attempt.pods.placedTime;
   rest.replicas = stored.replicas;
   rest.spares.ready = stored.spares.ready;

@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
 #include "api/exit_report.h"
 #include "base/text.h"
 #include "diagnosis/exit_diagnosis.h"
 #include "supervisor/dns.h"
+#include "supervisor/mount_cache.h"
 #include "supervisor/shared_state.h"
 #include "supervisor/stacks/python_hook.h"
 
@@ -17,6 +19,7 @@ namespace trainingjob {
 namespace {
 
 constexpr int kCannotSupervise = 125;
+constexpr int kTemporaryFailure = 75;
 constexpr int kPipeBytes = 1 << 20;
 
 [[noreturn]] void execute(CommandPlan plan, const HookPaths& hook) {
@@ -43,6 +46,11 @@ constexpr int kPipeBytes = 1 << 20;
   awaitNames(plan.awaitedHosts);
   // The observer must see which checkpoints are old before the command can write a new one.
   while (!awaitReadable(observerReady, kHeartbeatInterval) && shared.scanAdvances) continue;
+  for (; shared.awaitsFiles; std::this_thread::sleep_for(keeper::kPollInterval / 5)) {
+    if (const auto* error = shared.restoreError.get())
+      exitSaying(kTemporaryFailure, std::string("the job's files cannot be fetched: ") + error->data());
+  }
+  if (plan.awaitsSaveInSight) awaitSaveInSight(variableOf(plan, kResumeVariable));
   shared.commandStarted = true;
   execute(plan, shared.hook);
 }
@@ -57,7 +65,8 @@ CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValu
           .environment = std::move(command.environment),
           .awaitedHosts = options.awaitedHosts,
           .checkpointFolder = settings.checkpointDir.starts_with('/') ? settings.checkpointDir : "",
-          .resumeFromIsOurs = std::ranges::count(settings.ownValues, kResumeVariable) == 0};
+          .resumeFromIsOurs = std::ranges::count(settings.ownValues, kResumeVariable) == 0,
+          .awaitsSaveInSight = settings.identity.replica != settings.identity.chief() && settings.checkpointDir.starts_with('/')};
 }
 
 }  // namespace

@@ -28,6 +28,7 @@ struct CommandPlan {
   std::string announcement;  // written to standard error first
   std::string checkpointFolder;
   bool resumeFromIsOurs = false;  // the user has not set TRAINING_RESUME_FROM
+  bool awaitsSaveInSight = false;  // the chief has seen it, perhaps through another mount
 };
 
 CommandPlan planFirstCommand(const SupervisorOptions& options);

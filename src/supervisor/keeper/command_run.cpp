@@ -5,6 +5,7 @@
 
 #include "supervisor/keeper/clean_exit.h"
 #include "supervisor/keeper/container.h"
+#include "supervisor/mirroring/own_disk.h"
 #include "supervisor/termination_message.h"
 
 namespace trainingjob {
@@ -18,7 +19,7 @@ std::optional<Directive> directiveThatStarted(const SupervisorOptions& options, 
 }  // namespace
 
 std::unique_ptr<SharedState, CommandRun::Unmap> CommandRun::mapSharedState(const keeper::CommandState& state,
-                                                                           const HookPaths& hook) {
+                                                                           const HookPaths& hook, bool awaitsFiles) {
   void* memory = mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) cannotSupervise("mmap");
   // With no initializer, so that the large arrays take no memory until they are used.
@@ -26,6 +27,7 @@ std::unique_ptr<SharedState, CommandRun::Unmap> CommandRun::mapSharedState(const
   shared->attempt = state.attempt;
   shared->hasCommand = state.exists;
   shared->hook = hook;
+  shared->awaitsFiles = awaitsFiles;
   // Before the observer starts, or it would report a command as running.
   if (state.end) {
     shared->outcome.publish([&](Outcome& outcome) { outcome = {*state.end, wallNow()}; });
@@ -41,7 +43,7 @@ CommandRun::CommandRun(const SupervisorOptions& options, const keeper::CommandSt
                        std::set<pid_t>& observers)
     : options_(options),
       earlierOomKills_(countOomKills()),
-      shared_(mapSharedState(state, hookFiles_.paths())),
+      shared_(mapSharedState(state, hookFiles_.paths(), plan && needsFiles(options, variableOf(*plan, kResumeVariable)))),
       observer_(options, *shared_, observers, directiveThatStarted(options, state.attempt),
                 plan ? variableOf(*plan, "TRAINING_CHIEF_HOST") : "", plan ? variableOf(*plan, kResumeVariable) : ""),
       command_(plan ? startCommand(*plan, inheritance, observer_.readyDescriptor(), *shared_) : StartedCommand()),

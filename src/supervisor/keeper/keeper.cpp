@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "supervisor/keeper/command_run.h"
 #include "supervisor/keeper/container.h"
 #include "supervisor/keeper/lease.h"
@@ -26,7 +27,8 @@ class Keeper {
 
   int run() {
     const auto& pod = options_.settings;
-    if (pod && pod->checkpointDir.starts_with('/') && !pod->identity.jobUid.empty())
+    // A store needs no lease, since no attempt can write over another's objects there.
+    if (pod && pod->checkpointDir.starts_with('/') && !isInBucket(pod->ownDisk.mirrorTo) && !pod->identity.jobUid.empty())
       lease_.emplace(Fence(pod->checkpointDir, pod->identity.jobUid));
     start(state_.command.exists ? std::optional(planFirstCommand(options_)) : std::nullopt);
     while (!exitCode_) {
@@ -34,7 +36,7 @@ class Keeper {
       // In this order, a signal is known before the exit that it caused, and a failure before a Stop that followed it.
       takeSignals();
       reap();
-      if (lease_) feed(event::Fenced{lease_->fencedBy()});
+      feed(event::Fenced{std::max(lease_ ? lease_->fencedBy() : 0, run_->shared().fencedBy.load())});
       tick();
       for (const Directive& directive : run_->observer().takeDirectives()) {
         feed(event::Directed{directive, !directive.run || isPlausible(*pod, *directive.run)});
@@ -83,7 +85,9 @@ class Keeper {
                      .isSaving = shared.isSaving,
                      .groupIsSaving = shared.groupIsSaving,
                      .scanAdvances = shared.scanAdvances,
-                     .observerHasFinished = run_->observer().hasFinished()};
+                     .observerHasFinished = run_->observer().hasFinished(),
+                     .mirrorHoldsPod = shared.mirrorHoldsPod,
+                     .workIsLost = shared.workIsLost};
     if (keeper::needsProcesses(state_)) run_->family().senseProcesses(seen);
     run_->family().senseHandlers(seen);
     const std::size_t stage = state_.stage.index();
@@ -126,7 +130,11 @@ class Keeper {
   void perform(const action::TellFailure& failure) { run_->tell(failure); }
   void perform(const action::TellStopped& stopped) { run_->tell(stopped); }
   void perform(const action::TellLeaving& leaving) { run_->tell(leaving); }
-  void perform(action::Exit exit) { exitCode_ = exit.code; }
+  void perform(action::Exit exit) {
+    if (run_->shared().workIsLost && state_.command.end->exitCode == 0 && !state_.command.end->toldToStop)
+      writeAll(STDERR_FILENO, "trainingjob-supervisor: the command has finished, but its files did not reach the job's folder\n");
+    exitCode_ = exit.code;
+  }
 
   SupervisorOptions options_;
   Inheritance inheritance_;

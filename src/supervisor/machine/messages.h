@@ -62,6 +62,8 @@ struct Tick {
   bool groupIsSaving = false;
   bool scanAdvances = false;
   bool observerHasFinished = false;
+  bool mirrorHoldsPod = false;
+  bool workIsLost = false;  // the mirror has given up
 };
 
 }  // namespace event

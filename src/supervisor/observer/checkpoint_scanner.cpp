@@ -7,6 +7,8 @@
 #include "base/paths.h"
 #include "checkpoints/names.h"
 #include "checkpoints/scan.h"
+#include "supervisor/bucket/bucket.h"
+#include "supervisor/mount_cache.h"
 #include "supervisor/observer/open_saves.h"
 
 namespace trainingjob {
@@ -20,25 +22,29 @@ constexpr Duration kLongestPassingError = 30s;
 
 checkpoints::Author authorOf(const SupervisorOptions& options, int attempt) {
   if (!options.settings) return {.attempt = attempt};
-  const PodIdentity& identity = options.settings->identity;
-  return {identity.jobUid, attempt,
-          (identity.replicasOf(Role::Chief) + identity.replicasOf(Role::Worker)) * std::max(1, identity.gpus)};
+  return {options.settings->identity.jobUid, attempt, memberOf(options.settings->identity, attempt).ranks};
 }
 
 }  // namespace
 
-CheckpointScanner::CheckpointScanner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender)
+CheckpointScanner::CheckpointScanner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender,
+                                     MirrorRunner& mirror)
     : directory_(plainPath(options.watchedDirectory)),
+      own_(options),
+      isChief_(!directory_.empty() || (own_.layout().workingFolder && options.settings->identity.replica == options.settings->identity.chief())),
       author_(authorOf(options, shared.attempt)),
-      keepsCopy_(!options.settings || options.settings->keepsCopy),
+      // The mirror keeps its own copies, and an object in a bucket is never half overwritten.
+      keepsCopy_(isShared() && (!options.settings || options.settings->keepsCopy)),
       heedsDivergence_(options.settings && !options.settings->ignoresDivergence),
       shared_(shared),
       sender_(sender),
-      copies_(disk_, directory_, author_.jobUid) {}
+      mirror_(mirror),
+      storage_(storageAt(directory_)),
+      copies_(*storage_, directory_, author_.jobUid) {}
 
 void CheckpointScanner::start(Descriptor ready, bool takesOver, std::string resumedFrom) {
-  if (directory_.empty()) return;
-  std::thread(&CheckpointScanner::run, this, std::move(ready), takesOver, std::move(resumedFrom)).detach();
+  if (isChief_) return std::thread(&CheckpointScanner::run, this, std::move(ready), takesOver, std::move(resumedFrom)).detach();
+  if (!own_.layout().home.empty()) std::thread(&MirrorRunner::start, &mirror_, std::move(resumedFrom)).detach();
 }
 
 void CheckpointScanner::requestScan(int attempt, SaveMemory memory, std::optional<Fence> fence) {
@@ -61,13 +67,13 @@ void CheckpointScanner::requestLastScan(Writer writer, bool hasSucceeded) {
 
 bool CheckpointScanner::awaitLastScan(Duration limit) {
   std::unique_lock lock(mutex_);
-  return changed_.wait_for(lock, limit, [this] { return directory_.empty() || servedScans_ == requestedScans_; });
+  return changed_.wait_for(lock, limit, [this] { return !isChief_ || (isStarting_ && shared_.awaitsFiles) || servedScans_ == requestedScans_; });
 }
 
 void CheckpointScanner::followGrowingSave() {
   const std::lock_guard lock(mutex_);
   // Once the command has ended, what changes there is not this pod's to wait for.
-  if (directory_.empty() || requestedScans_ > 0) return;
+  if (!isChief_ || requestedScans_ > 0) return;
   ++requestedFollows_;
   hasNews_ = true;
   changed_.notify_all();
@@ -87,65 +93,104 @@ bool CheckpointScanner::seesSaveUnderWay() {
 
 bool CheckpointScanner::advances() {
   const std::lock_guard lock(mutex_);
-  const bool isAtWork = !directory_.empty() && (pendingScan_ || isStarting_);
-  return isAtWork && scanError_.empty() && disk_.silence() < kHeartbeatInterval / 2;
+  const bool isAtWork = isChief_ && (pendingScan_ || isStarting_);
+  return isAtWork && scanError_.empty() && storage_->silence() < kHeartbeatInterval / 2;
 }
 
 std::string CheckpointScanner::trouble() {
-  if (disk_.silence() > kTimeToAnswerUnderLoad) return directory_ + " does not answer: a call to its storage hangs";
+  if (storage_->silence() > kTimeToAnswerUnderLoad) return directory_ + " does not answer: a call to its storage hangs";
   const std::lock_guard lock(mutex_);
   return scanError_;
+}
+
+std::optional<ScanResult> CheckpointScanner::scanFolders(const PendingScan& request, std::string& error) {
+  const bool precedesOwnCommand = request.attempt == shared_.attempt;
+  storage_->takeError();
+  // A save that could not be read would be taken for torn or missing, and one that a command is writing for torn.
+  const auto mayWrite = [&] {
+    error = storage_->takeError();
+    return error.empty() && !(precedesOwnCommand && shared_.commandStarted);
+  };
+  ScanResult seen;
+  // The script may reach its bucket with credentials that only it has, so the job must not wait for ours.
+  if (isInBucket(directory_) && !storage_->list(directory_)) seen.bucketError = storage_->takeError();
+  if (!directory_.empty() && !own_.layout().directory && seen.bucketError.empty())
+    seen = checkpoints::scanAndRestore(*storage_, {directory_, author_.jobUid, request.memory}, mayWrite);
+  if (error.empty()) error = storage_->takeError();
+  if (const auto& known = request.memory.saves; isShared() && !known.empty() && known.front().stamp) {
+    const bool isOutdated = seen.lastWrite < known.front().stamp->modified && mayBeHiddenByCache(known.front().path);
+    if (isOutdated && since(request.madeAt) < kLongestCachedListing && !precedesOwnCommand) return std::nullopt;
+  }
+  try {
+    const std::string bucketError = seen.bucketError;
+    seen = own_.addTo(std::move(seen), request.attempt, request.memory);
+    seen.bucketError = seen.saves.empty() ? bucketError : "";
+  } catch (const mirror::Trouble& trouble) {
+    error = trouble.what();
+    return ScanResult();
+  }
+  return seen;
 }
 
 void CheckpointScanner::takePendingScan(std::unique_lock<std::mutex>& lock) {
   const PendingScan request = *pendingScan_;
   lock.unlock();
   std::string fenceError;
-  if (request.fence) {
-    fenceError = disk_.call([&] { return request.fence->raise(request.attempt); });
+  if (request.fence && isShared()) {
+    fenceError = static_cast<checkpoints::Disk&>(*storage_).call([&] { return request.fence->raise(request.attempt); });
     std::this_thread::sleep_for(kLease + kTimeToHoldStill);
   }
   const bool precedesOwnCommand = request.attempt == shared_.attempt;
   if (!precedesOwnCommand) copies_.stop();
-  disk_.takeError();
   std::string error;
-  // A save that could not be read would be taken for torn or missing, and one that a command is writing for torn.
-  const auto mayWrite = [&] {
-    error = disk_.takeError();
-    return error.empty() && !(precedesOwnCommand && shared_.commandStarted);
-  };
-  ScanResult seen = checkpoints::scanAndRestore(disk_, {directory_, author_.jobUid, request.memory}, mayWrite);
+  auto scanned = scanFolders(request, error);
+  if (!scanned) return lock.lock();
+  ScanResult& seen = *scanned;
   seen.attempt = request.attempt;
   seen.afterFence = request.fence.has_value();
   seen.fenceError = fenceError;
   seen.late = precedesOwnCommand && shared_.commandStarted;
-  if (error.empty()) error = disk_.takeError();
   // One file that stays broken must not keep the job from its sound checkpoint.
   const auto isSoundCheckpoint = [&](const SeenSave& save) {
     const auto& known = request.memory.saves;
     return save.integrity == Integrity::Whole && !known.empty() && isSamePath(save.path, known.front().path);
   };
   if (since(request.madeAt) > kLongestPassingError && std::ranges::any_of(seen.saves, isSoundCheckpoint)) error.clear();
-  if (error.empty()) sender_.noteScan(std::move(seen));
+  // A job with no checkpoint directory is scanned for only once it has saved in its working folder.
+  if (error.empty() && (!directory_.empty() || !request.memory.saves.empty())) sender_.noteScan(std::move(seen));
   lock.lock();
   scanError_ = precedesOwnCommand ? "" : error;
   if ((error.empty() || precedesOwnCommand) && pendingScan_->madeAt == request.madeAt) pendingScan_.reset();
 }
 
-void CheckpointScanner::startWatching(bool takesOver, std::unique_lock<std::mutex>& lock) {
+void CheckpointScanner::startWatching(bool takesOver, const std::string& resumedFrom, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
-  watcher_.emplace(disk_, directory_, author_, takesOver);
-  watcher_->isBeingWritten = [this] { return !findOpenSaves(directory_).paths.empty(); };
+  mirror_.start(resumedFrom);
+  const Time since = own_.layout().home.empty() ? shared_.startedAt - kKernelTick : shared_.filesReadyAt.load();
+  if (own_.layout().directory) {
+    watcher_.emplace(own_.filesSince(since, directory_, resumedFrom), directory_, author_, /*takesOver=*/true);
+  } else if (!directory_.empty()) {
+    watcher_.emplace(*storage_, directory_, author_, takesOver);
+  }
+  if (watcher_) watcher_->isBeingWritten = [this] { return !findOpenSaves(directory_).paths.empty(); };
+  own_.watchWorkingFolder(since, author_, resumedFrom);
   lock.lock();
+}
+
+void CheckpointScanner::noteWhole(const checkpoints::WholeSave& whole, const std::optional<checkpoints::LastStep>& lastStep) {
+  const std::string& path = whole.contents.save.path;
+  if (!own_.isMirrored(path))
+    return sender_.noteCheckpoint({std::string(checkpoints::loadablePath(path)), whole.step, whole.contents.stamp()});
+  if (!lastStep || lastStep->isFinite || !heedsDivergence_) mirror_.offer(whole);
 }
 
 // The job may end here with no further scan, and the script may have rotated its good saves away.
 void CheckpointScanner::restoreGoodSave(const Divergence& divergence) {
   // With no finite loss in sight, this observer may have taken over too late to know which saves are good.
-  if (divergence.lastFiniteTime == Time()) return;
+  if (divergence.lastFiniteTime == Time() || !isShared()) return;
   copies_.stop();
   const SaveMemory memory{.divergences = {divergence}};
-  const ScanResult seen = checkpoints::scanAndRestore(disk_, {directory_, author_.jobUid, memory}, [] { return true; });
+  const ScanResult seen = checkpoints::scanAndRestore(*storage_, {directory_, author_.jobUid, memory}, [] { return true; });
   const auto good = std::ranges::find_if(seen.saves, [&](const SeenSave& save) {
     return save.integrity == Integrity::Whole && !save.isByProduct && save.attempt == author_.attempt;
   });
@@ -158,56 +203,66 @@ Duration CheckpointScanner::scan(std::unique_lock<std::mutex>& lock) {
   const bool beginsToFollow = follows != servedFollows_, hasSucceeded = hasSucceeded_;
   lock.unlock();
   const SteadyTime startedAt = steadyNow();
-  const std::uint64_t changes = watcher_->changes();
+  // The one whose saves a stop waits for.
+  const auto inUse = [this] { return own_.watcherInUse() != nullptr ? own_.watcherInUse() : watcher_ ? &*watcher_ : nullptr; };
+  const auto countChanges = [&] { return inUse() != nullptr ? inUse()->changes() : 0; };
+  const std::uint64_t changes = countChanges();
   const auto lastStep = sender_.lastStep();
-  const auto whole = watcher_->scan(wallNow, lastStep, writer);
+  const auto whole = watcher_ ? watcher_->scan(wallNow, lastStep, writer) : std::nullopt;
+  // What a script that saves in the checkpoint directory writes elsewhere is an export.
+  if (whole && !whole->isGuess) own_.stopWatching();
+  const auto inWorkingFolder = own_.scanWorkingFolder(lastStep, sender_.firstStepNotBefore(), writer);
   const Duration work = since(startedAt);
-  const bool hasChanged = watcher_->changes() != changes;
+  const bool hasChanged = countChanges() != changes;
   if (hasChanged) sender_.noteMove();
   if (keepsCopy_ && scans == 0) {
     copies_.noteTraining(lastStep);
     if (whole && (!lastStep || lastStep->isFinite)) copies_.keep(*whole, /*isOwnSave=*/true);
   }
-  if (whole && !whole->isGuess) {
-    sender_.noteCheckpoint(
-        {std::string(checkpoints::loadablePath(whole->contents.save.path)), whole->step, whole->contents.stamp()});
-  }
+  if (whole && !whole->isGuess) noteWhole(*whole, lastStep);
+  if (inWorkingFolder) noteWhole(*inWorkingFolder, lastStep);
   if (const auto divergence = sender_.divergence();
       scans > 0 && heedsDivergence_ && divergence && divergence->taintsSaves()) {
     restoreGoodSave(*divergence);
-  } else if (hasSucceeded && !watcher_->lastSaveIsAtRisk()) {
-    copies_.clear();
+  } else if (hasSucceeded && watcher_ && !watcher_->lastSaveIsAtRisk()) {
+    if (isShared()) copies_.clear();
     watcher_->retireJournal();
   }
-  if (beginsToFollow) watcher_->followUnfinishedSave();
-  const auto timeLeft = watcher_->timeForFollowedSave(wallNow(), lastStep);
+  checkpoints::Watcher* followed = inUse();
+  if (beginsToFollow && followed != nullptr) followed->followUnfinishedSave();
+  const auto timeLeft = followed != nullptr ? followed->timeForFollowedSave(wallNow(), lastStep) : std::nullopt;
   lock.lock();
-  unfinishedChangedBy_ = watcher_->unfinishedChangedBy();
+  unfinishedChangedBy_ = followed != nullptr ? followed->unfinishedChangedBy() : std::nullopt;
   growsUntil_ = timeLeft ? std::optional(steadyNow() + *timeLeft) : std::nullopt;
   servedScans_ = scans;
   servedFollows_ = follows;
   changed_.notify_all();
   if (growsUntil_) return kQuickCheckInterval;
+  // A bucket charges for each listing.
+  const Duration shortestRest = isInBucket(directory_) ? kHeartbeatInterval : kCheckInterval;
   return hasChanged || whole || follows > 0 ? kCheckInterval
-                                            : std::clamp(kRestPerWork * work, kCheckInterval, kLongestRest);
+                                            : std::clamp(kRestPerWork * work, shortestRest, kLongestRest);
 }
 
 void CheckpointScanner::run(Descriptor ready, bool takesOver, const std::string& resumedFrom) {
   std::unique_lock lock(mutex_);
   if (pendingScan_ && !pendingScan_->fence) takePendingScan(lock);
-  if (shared_.hasCommand) startWatching(takesOver, lock);
+  if (shared_.hasCommand) startWatching(takesOver, plainPath(resumedFrom), lock);
   isStarting_ = false;
   ready.close();
   if (watcher_ && !resumedFrom.empty()) {
     lock.unlock();
-    if (const auto resumed = watcher_->adopt(resumedFrom); resumed && keepsCopy_)
-      copies_.keep(*resumed, /*isOwnSave=*/false);
+    const auto resumed = watcher_->adopt(resumedFrom);
+    if (resumed && keepsCopy_) copies_.keep(*resumed, /*isOwnSave=*/false);
+    // A mirrored directory shows its watcher only what is new.
+    const bool isOfDirectory = resumed || (own_.layout().directory && liesUnder(resumedFrom, directory_));
+    if (isOfDirectory && author_.attempt > 1 && (!resumed || resumed->origin.attempt > 0)) own_.stopWatching();
     lock.lock();
   }
   for (Duration rest = kCheckInterval;;) {
     changed_.wait_for(lock, rest, [this] { return hasNews_; });
     hasNews_ = false;
-    const bool watches = watcher_ && (requestedScans_ == 0 || requestedScans_ > servedScans_);
+    const bool watches = shared_.hasCommand && (requestedScans_ == 0 || requestedScans_ > servedScans_);
     rest = watches ? scan(lock) : kCheckInterval;
     if (pendingScan_) takePendingScan(lock);
   }

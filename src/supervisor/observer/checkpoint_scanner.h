@@ -3,8 +3,9 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "checkpoints/disk.h"
 #include "supervisor/fence.h"
+#include "supervisor/mirroring/mirror_runner.h"
+#include "supervisor/mirroring/own_saves.h"
 #include "supervisor/observer/copy_keeper.h"
 #include "supervisor/observer/report_sender.h"
 #include "supervisor/options.h"
@@ -12,13 +13,14 @@
 
 namespace trainingjob {
 
-// Does all the work in the checkpoint directory, and gives the sender what it finds. It has a thread of its own,
-// because a network file system can hang, and must outlive that thread. With no directory it does nothing.
+// Does all the work in the folders of saves, and gives the sender what it finds. It has a thread of its own,
+// because a network file system can hang, and must outlive that thread. In a pod other than the
+// chief's, it only starts the mirror.
 class CheckpointScanner {
  public:
   using Writer = checkpoints::Witness::Writer;
 
-  CheckpointScanner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender);
+  CheckpointScanner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender, MirrorRunner& mirror);
 
   // If the attempt has a command, watches for its saves. Closes `ready` once it has taken any scan that was requested
   // until now, and knows which saves were there before.
@@ -57,18 +59,25 @@ class CheckpointScanner {
   [[noreturn]] void run(Descriptor ready, bool takesOver, const std::string& resumedFrom);
   // These three let go of the lock while they use the storage.
   void takePendingScan(std::unique_lock<std::mutex>& lock);
-  void startWatching(bool takesOver, std::unique_lock<std::mutex>& lock);
+  void startWatching(bool takesOver, const std::string& resumedFrom, std::unique_lock<std::mutex>& lock);
   // Returns the time until the next scan is due.
   Duration scan(std::unique_lock<std::mutex>& lock);
+  // The result is empty while a mount's cache may hide the job's checkpoint.
+  std::optional<ScanResult> scanFolders(const PendingScan& request, std::string& error);
+  void noteWhole(const checkpoints::WholeSave& whole, const std::optional<checkpoints::LastStep>& lastStep);
   void restoreGoodSave(const Divergence& divergence);
+  bool isShared() const { return directory_.starts_with('/') && !own_.layout().directory; }
 
   std::string directory_;
+  OwnSaves own_;
+  bool isChief_;  // and has a folder to watch
   checkpoints::Author author_;
   bool keepsCopy_;
   bool heedsDivergence_;
   SharedState& shared_;
   ReportSender& sender_;
-  checkpoints::Disk disk_;
+  MirrorRunner& mirror_;
+  std::unique_ptr<checkpoints::Storage> storage_;
   CopyKeeper copies_;
   std::optional<checkpoints::Watcher> watcher_;
 

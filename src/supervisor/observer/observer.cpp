@@ -71,9 +71,9 @@ class Observer {
                 shared_, VitalsMeter(meetingPlaceOf(assignment), options_.saveSignal())),
         records_(options_.recordDirectories, shared_.startedAt, sender_),
         output_(shared_, options_.pattern.empty() ? Pattern() : Pattern(options_.pattern), options_.secrets),
-        scanner_(options_, shared_, sender_),
-        saveWait_(options_.settings ? options_.settings->checkpointDir : "",
-                  options_.settings ? options_.settings->saveGrace : 0s, scanner_),
+        mirror_(options_, shared_, sender_, assignment.news),
+        scanner_(options_, shared_, sender_, mirror_),
+        saveWait_(options_.settings ? options_.settings->saveGrace : 0s, scanner_),
         log_(options_, shared_) {}
 
   [[noreturn]] void run() {
@@ -109,7 +109,7 @@ class Observer {
       scanner_.requestScan(settings.firstAttempt, settings.saveMemory.value_or(SaveMemory()));
   }
 
-  // Returns whether the supervisor is leaving.
+  // Returns whether the supervisor is leaving, and nothing holds it any more.
   bool catchUp() {
     if (!sender_.isStuck()) shared_.pulse = true;
     // In the reverse of the keeper's order, and before the output, so that each finds all that preceded it.
@@ -125,13 +125,17 @@ class Observer {
     followDirective(outcome != nullptr);
     answerAboutSave();
     if (shared_.hasCommand) noteEnd(outcome, stopped, leaving);
+    if (shared_.hasCommand && (stopped || leaving)) mirror_.end(outcome->exitCode == 0 && !outcome->toldToStop);
+    const bool isHeld = shared_.mirrorHoldsPod = mirror_.holdsPod();
     if (!shared_.hasCommand && leaving) composeExitReport(*outcome);
     // After the last scan, so that the save is known by then.
     if (saveStep != SharedState::kNoPlannedSave) sender_.noteSaveStep(static_cast<SaveStep>(saveStep));
     shared_.scanAdvances = scanner_.advances();
     sender_.noteStorage(scanner_.trouble(), shared_.scanAdvances);
-    if (options_.settings) sender_.noteProcess(processReport(outcome, stopped), stoppedThrough);
-    return leaving;
+    // The next attempt starts from what has arrived, so this one is not over before that.
+    if (options_.settings)
+      sender_.noteProcess(processReport(outcome, stopped && !isHeld), isHeld ? SharedState::kNotStopped : stoppedThrough);
+    return leaving && !isHeld;
   }
 
   // A torchrun whose rank has exited 0 waits for the other pods, so nothing else would show that.
@@ -147,6 +151,7 @@ class Observer {
   void followDirective(bool hasEnded) {
     const auto directive = inbox_.lastSeen();
     if (!directive) return;
+    mirror_.hear(*directive);
     const SaveMemory memory = directive->memory.value_or(SaveMemory());
     if (directive->fence) {
       scanner_.requestScan(directive->attempt, memory,
@@ -156,13 +161,17 @@ class Observer {
     }
     // The controller deletes the pod once it hears that no save is under way.
     const bool isToldToExit = directive->order == Directive::Order::Exit && options_.settings->saveGrace > 0s;
-    if (isToldToExit && !hasEnded && !std::exchange(wasToldToExit_, true)) saveWait_.begin();
+    if (isToldToExit && !hasEnded && !std::exchange(wasToldToExit_, true)) awaitSave();
+  }
+
+  void awaitSave() {
+    saveWait_.begin(mirror_.otherSaveFolder().value_or(options_.settings ? options_.settings->checkpointDir : ""));
   }
 
   void answerAboutSave() {
     using enum SaveWait::State;
     const int question = shared_.saveQuestions;
-    if (std::exchange(lastQuestion_, question) != question && shared_.saveAnswers != question) saveWait_.begin();
+    if (std::exchange(lastQuestion_, question) != question && shared_.saveAnswers != question) awaitSave();
     const SaveWait::State state = saveWait_.update(shared_.lastStepNotBefore);
     shared_.groupIsSaving = sender_.noteSavesBeforeStop(saveWait_.seesSave());
     waitsForSave_ = state == Unsure || state == Saving;
@@ -246,6 +255,7 @@ class Observer {
   ReportSender sender_;
   RecordReader records_;
   OutputReader output_;
+  MirrorRunner mirror_;
   CheckpointScanner scanner_;
   SaveWait saveWait_;
   LogKeeper log_;

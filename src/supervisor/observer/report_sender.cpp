@@ -45,6 +45,7 @@ ReportSender::ReportSender(ReportClient client, DirectiveInbox* inbox, SharedSta
 
 void ReportSender::noteStep(Time notBefore) {
   if (lastStep_) notBefore = std::max(notBefore, lastStep_->notBefore);
+  if (!firstStepNotBefore_) firstStepNotBefore_ = notBefore;
   lastStep_ = {notBefore, parsed_.step};
   shared_.lastStepNotBefore = notBefore;
 }
@@ -145,6 +146,17 @@ void ReportSender::noteSaving(bool saving) {
   if (std::exchange(saving_, saving) != saving) sendAtOnce();
 }
 
+void ReportSender::noteMirror(const MirrorVitals& mirror) {
+  const std::lock_guard lock(mutex_);
+  const MirrorVitals before = std::exchange(mirror_, mirror);
+  if (before.holdsCommand || before.holdsPod) mirrorHeldAt_ = steadyNow();
+  // Other pods, a stop or the plugin may be waiting for these.
+  const auto gist = [](const MirrorVitals& each) {
+    return std::tuple(each.round.number, each.bytesBehind > 0, each.holdsPod && each.bytesBehind > 0, each.awaitsPickUp, each.trouble.empty());
+  };
+  if (gist(before) != gist(mirror)) sendAtOnce();
+}
+
 bool ReportSender::noteSavesBeforeStop(bool saves) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(savesBeforeStop_, saves) != saves) sendAtOnce();
@@ -169,6 +181,11 @@ std::optional<checkpoints::LastStep> ReportSender::lastStep() {
   const std::lock_guard lock(mutex_);
   if (!lastStep_) return std::nullopt;
   return checkpoints::LastStep{lastStep_->notBefore, lastStep_->step, !parsed_.numbers.divergence(), lastFiniteAt_};
+}
+
+std::optional<Time> ReportSender::firstStepNotBefore() {
+  const std::lock_guard lock(mutex_);
+  return firstStepNotBefore_;
 }
 
 std::optional<Divergence> ReportSender::datedDivergence() const {
@@ -262,7 +279,11 @@ Report ReportSender::compose() {
   report.vitals->trail = parsed_.trail;
   report.vitals->unsaved = unsaved_;
   report.vitals->lastError = parsed_.lastError;
-  report.vitals->savesBeforeStop = savesBeforeStop_;
+  report.vitals->savesBeforeStop = savesBeforeStop_ || mirror_.holdsPod;
+  report.vitals->frozen = shared_.frozen;
+  report.vitals->mirror = mirror_;
+  if (mirror_.holdsCommand || mirror_.holdsPod) mirrorHeldAt_ = steadyNow();
+  if (mirrorHeldAt_) report.vitals->mirror.sinceHeld = std::chrono::floor<Seconds>(since(*mirrorHeldAt_));
   report.vitals->saving = saving_;
   report.vitals->saveStep = saveStep_;
   report.vitals->savePause = saveTimer_.pause();

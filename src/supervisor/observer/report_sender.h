@@ -35,6 +35,7 @@ class ReportSender {
   // Call it once the command has ended, and its last save is known.
   void countUnsavedSteps();
   void noteSaving(bool saving);
+  void noteMirror(const MirrorVitals& mirror);
   // Returns whether this pod or another is writing a save.
   bool noteSavesBeforeStop(bool saves);
   void noteSaveStep(SaveStep step);
@@ -43,6 +44,7 @@ class ReportSender {
 
   // By this replica's output, or else by what the controller has heard from the script and the other replicas.
   std::optional<checkpoints::LastStep> lastStep();
+  std::optional<Time> firstStepNotBefore();
   // Empty while the numbers are finite.
   std::optional<Divergence> divergence();
   double cpuCores();
@@ -109,6 +111,9 @@ class ReportSender {
   bool writerFinished_ = false;
   bool isUrgent_ = false;
   std::optional<checkpoints::LastStep> lastStep_;
+  std::optional<Time> firstStepNotBefore_;
+  MirrorVitals mirror_;
+  std::optional<SteadyTime> mirrorHeldAt_;
   std::optional<SteadyTime> movedAt_;
   std::optional<SteadyTime> meteredMoveAt_;
   SteadyTime spokeAt_ = steadyNow();

@@ -16,7 +16,8 @@ constexpr std::int64_t kSmallestGrowth = std::int64_t{64} * 1024;
 
 }  // namespace
 
-void SaveWait::begin() {
+void SaveWait::begin(std::string directory) {
+  directory_ = std::move(directory);
   askedAt_ = grewAt_ = steadyNow();
   if (!firstAskedAt_ || state_ == State::Done) firstAskedAt_ = askedAt_;
   grewMuchAt_ = wallNow();

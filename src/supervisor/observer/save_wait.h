@@ -13,11 +13,10 @@ class SaveWait {
  public:
   enum class State { NotAsked, Unsure, Saving, Done, CutShort };
 
-  SaveWait(std::string directory, Duration grace, CheckpointScanner& scanner)
-      : directory_(std::move(directory)), grace_(grace), scanner_(scanner) {}
+  SaveWait(Duration grace, CheckpointScanner& scanner) : grace_(grace), scanner_(scanner) {}
 
-  // A stop is coming. Only a save that is under way now is waited for.
-  void begin();
+  // A stop is coming. Only a save that is under way in that folder now is waited for.
+  void begin(std::string directory);
   // Call it often while the state is Unsure or Saving.
   State update(Time lastStep);
   // Whether a save is being written now, such as one that the stop's signal has begun. Call it often after begin().
