@@ -1,4 +1,8 @@
 ARG BASE_IMAGE=debian:bookworm-slim
+# Its rclone must be static, because it is copied into users' containers. Debian's is not.
+ARG RCLONE_IMAGE=rclone/rclone:1.73.3
+
+FROM ${RCLONE_IMAGE} AS rclone
 
 FROM ${BASE_IMAGE} AS toolchain
 RUN apt-get update -qq \
@@ -25,6 +29,7 @@ RUN apt-get update -qq \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
       ca-certificates libcpprest2.10 libfmt9 libprometheus-cpp-core1.0 libspdlog1.10 libssl3 >/dev/null \
  && rm -rf /var/lib/apt/lists/*
+COPY --from=rclone /usr/local/bin/rclone /usr/local/bin/rclone
 # Numeric, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8080 8081
