@@ -16,6 +16,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Cluster, LocalController, Namespace, Operator, locks, scripts  # noqa: E402
+from harness.bucket import Bucket  # noqa: E402
 from harness.plugin import Plugin  # noqa: E402
 
 # The first process of a run sets this, and the xdist workers inherit it.
@@ -68,7 +69,7 @@ def pytest_runtest_makereport(item, call):
     report = (yield).get_result()
     if report.failed and call.when == "call":
         for name, fixture in item.funcargs.items():
-            if isinstance(fixture, Namespace | Operator | LocalController):
+            if isinstance(fixture, Namespace | Operator | LocalController | Bucket):
                 try:
                     report.sections.append((name, fixture.describe()))
                 except Exception as error:  # A broken cluster must not hide the test's own failure.
@@ -126,6 +127,13 @@ def private_node(cluster):
     """The name of a further node of the shared cluster, which this test alone uses and may harm."""
     with cluster.private_node() as node:
         yield node
+
+
+@pytest.fixture
+def bucket(namespace):
+    """A bucket for this test alone, on the cluster's S3 server, with a Secret for it in the test's namespace."""
+    with Bucket(namespace) as fresh:
+        yield fresh
 
 
 @pytest.fixture

@@ -80,6 +80,10 @@ class Cluster:
         """Takes its cable out. On the shared cluster, do this only to a private node."""
         self._node("cut", node)
 
+    def node_isolate(self, node):
+        """Cuts it off from the API server, the controller and its peers, but not from a Bucket."""
+        self._node("isolate", node)
+
     def node_mend(self, node):
         self._node("mend", node)
 
@@ -110,6 +114,11 @@ class Cluster:
             if (self.state / f"{node}.pid").exists():
                 self.node_kill(node)
             self.kubectl("delete", "node", node, "--ignore-not-found")
+
+    @functools.cached_property
+    def s3_variables(self):
+        """What a client inside the cluster needs for its S3 server, which the first to ask starts."""
+        return dict(line.split("=", 1) for line in self.script("cluster", "s3").splitlines())
 
     def deploy(self, *helm_arguments):
         self.script("deploy", *helm_arguments)

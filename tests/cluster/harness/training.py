@@ -4,7 +4,7 @@ import copy
 import json
 from pathlib import Path
 
-from .scripts import CACHE
+from .scripts import CACHE, ROOT, run
 from .specs import merge
 
 FOLDER = Path(__file__).parent.parent / "training"
@@ -20,6 +20,17 @@ def example_job(namespace, manifest, *arguments, name=None, **spec):
     manifest["metadata"]["name"] = name or manifest["metadata"]["name"]
     manifest["spec"]["template"]["spec"]["containers"][0]["args"] += arguments
     return namespace.apply(merge(manifest, {"spec": spec}))
+
+
+def training_template(command):
+    """A pod template with PyTorch's environment and no claim. The command runs in the scripts' folder."""
+    manifests = json.loads(run("adapt-example", ROOT / "manifests/examples" / EXAMPLE_OF["PyTorch"]))["items"]
+    (pod,) = (each["spec"]["template"]["spec"] for each in manifests if each["kind"] == "TrainingJob")
+    volumes = [volume for volume in pod["volumes"] if "hostPath" in volume]
+    volumes.append({"name": "example", "hostPath": {"path": str(FOLDER)}})
+    container = pod["containers"][0] | {"command": command, "args": [], "workingDir": "/example"}
+    container["volumeMounts"] = [mount | {"readOnly": True} for mount in container["volumeMounts"]]
+    return {"spec": {"containers": [container], "volumes": volumes}}
 
 
 def training_job(
