@@ -13,6 +13,7 @@ from bench import (
     hangs,
     launches,
     lost_nodes,
+    mirror,
     peers,
     restart_pods,
     restart_simulated,
@@ -39,7 +40,7 @@ RESTART_PARTS = ("pods", "simulated", "waiting")
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument(
-        "--runs", type=int, default=3, help="of the controller's subjects, and of spares (default: %(default)s)"
+        "--runs", type=int, default=3, help="of the controller's subjects, spares and the mirror (default: %(default)s)"
     )
     subjects = parser.add_subparsers(dest="subject", metavar="SUBJECT")
     for name, (_, description) in CONTROLLER_SUBJECTS.items():
@@ -51,6 +52,7 @@ def parse_options() -> argparse.Namespace:
     restart.add_argument("--only", choices=RESTART_PARTS, help="one part; pods needs build/image.tar")
     restart.add_argument("--restarts", type=int, default=10, help="how many to time (default: %(default)s)")
     subjects.add_parser("saves", help="the checkpoint folder on slow storage, and the kept copy; needs build/image.tar")
+    subjects.add_parser("mirror", help="a save to a store, beside a local one and rclone; needs build/image.tar")
     subjects.add_parser("nodes", help="a lost node, and a spare that takes over; needs build/image.tar")
     subjects.add_parser("hangs", help="a hung rank, a slow one, and the cost of watching; needs build/image.tar")
     subjects.add_parser("gpu", help="what watching costs real training; needs a GPU, and PyTorch in `python`")
@@ -94,6 +96,9 @@ def main() -> None:
     if options.subject == "saves":
         with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
             saves.measure(table, Path(folder))
+    if options.subject == "mirror":
+        with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
+            mirror.measure(table, Path(folder), options.runs)
     if options.subject == "nodes":
         lost_nodes.measure(table, options.runs)
     if options.subject == "launches":
