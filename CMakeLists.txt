@@ -61,7 +61,7 @@ add_component(src/access PUBLIC net PRIVATE fmt::fmt-header-only Static::yaml-cp
 add_component(src/kube PUBLIC access Boost::headers spdlog::spdlog PRIVATE cpprestsdk::cpprest OpenSSL::SSL)
 add_component(src/notifier PUBLIC access)
 add_component(src/server PUBLIC lifecycle Boost::headers prometheus-cpp::core spdlog::spdlog PRIVATE OpenSSL::SSL)
-add_component(src/logs PUBLIC api)
+add_component(src/logs PUBLIC checkpoints)
 add_component(src/supervisor PUBLIC bundle logs net progress diagnosis PRIVATE Protozero::Protozero resolv Static::csv)
 foreach(part sitecustomize dead_end notes saves stop_lightning torch_hooks)
   embed_text(supervisor src/supervisor/stacks/${part}.py)

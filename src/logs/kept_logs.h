@@ -1,14 +1,19 @@
-// The output that supervisors keep on the checkpoint claim. Each replica has a folder, with a log for each time that it
-// ran, named START-UID-ATTEMPT.log. A line there is its time in milliseconds, a space, and its text.
+// The output that supervisors keep on the checkpoint claim or in the store. Each replica has a folder, with a log for
+// each time that it ran. A log is a row of segments, in files named START-UID-ATTEMPT.log.SEGMENT.VERSION. No file is
+// ever changed: the last segment grows by being written again as a later version.
+//
+// A line there is its time in milliseconds, a space, and its text. A file's last line is "end" and a bookmark.
 #pragma once
 
-#include <filesystem>
+#include <array>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
 
 #include "api/replica.h"
 #include "base/times.h"
+#include "checkpoints/storage.h"
 
 namespace trainingjob::logs {
 
@@ -27,7 +32,11 @@ struct LogLine {
 std::string formatLine(const LogLine& line);
 std::optional<LogLine> parseLine(std::string_view text);
 
-// One replica's log of one attempt. When it is full, its older half is dropped. Every call can hang, as storage can.
+// How far a log has got in standard output and in standard error.
+using Bookmark = std::array<std::uint64_t, 2>;
+
+// One replica's log of one attempt. When it is full, its oldest segments are dropped. A call that reaches the storage
+// can hang.
 class LogFile {
  public:
   struct Identity {
@@ -38,15 +47,43 @@ class LogFile {
     int replicasInJob = 1;  // among which the room is shared
   };
 
-  // Removes the replica's oldest logs.
-  LogFile(const std::filesystem::path& jobFolder, const Identity& identity);
+  // Removes the replica's oldest logs, and goes on from what an earlier writer has stored of this one.
+  LogFile(checkpoints::Storage& storage, const std::string& jobFolder, const Identity& identity);
 
-  // Returns whether they were written. They are not on a disk that is nearly full, which checkpoints need more.
-  bool append(const std::vector<LogLine>& lines) const;
+  // That of the last write, by whichever writer.
+  const Bookmark& bookmark() const { return bookmark_; }
+
+  // Holds the lines in memory. Beyond half of the log's room, the oldest that are not yet written are dropped.
+  void add(const std::vector<LogLine>& lines);
+  bool hasUnwrittenLines() const { return open_.size() > writtenBytes_; }
+  bool hasFullSegment() const { return open_.size() >= fullBytes_; }
+  // Returns whether all lines are stored now. If not, the next call tries again. Nothing is written to a disk that is
+  // nearly full, which checkpoints need more.
+  bool write(const Bookmark& bookmark);
 
  private:
-  std::filesystem::path path_;
-  std::size_t halfBytes_;
+  struct Segment {
+    std::string path;
+    std::uint64_t bytes = 0;
+  };
+
+  bool takeStock();
+  void closeSegment();
+
+  checkpoints::Storage& storage_;
+  std::string folder_;
+  std::string name_;
+  std::size_t roomBytes_;
+  std::size_t fullBytes_;
+  bool hasTakenStock_ = false;
+  Bookmark bookmark_{};
+  std::deque<Segment> closed_;
+  int segment_ = 0;
+  int version_ = 0;
+  bool hasDropped_ = false;       // lines that were never written
+  std::string open_;              // the lines of the last segment
+  std::size_t writtenBytes_ = 0;  // of those
+  Segment written_;               // the version that holds them
 };
 
 struct LogQuery {
@@ -56,8 +93,8 @@ struct LogQuery {
   std::optional<int> tail;         // of each replica
 };
 
-// Passes the lines on, replica by replica. Throws std::filesystem::filesystem_error.
-void readKeptLogs(const std::filesystem::path& jobFolder, const LogQuery& query,
+// Passes the lines on, replica by replica. Throws std::runtime_error if a folder cannot be listed.
+void readKeptLogs(checkpoints::Storage& storage, const std::string& jobFolder, const LogQuery& query,
                   const std::function<void(const LogLine&)>& onLine);
 
 }  // namespace trainingjob::logs

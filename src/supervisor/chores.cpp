@@ -72,8 +72,14 @@ bool unpackCode(const std::filesystem::path& parts, const std::filesystem::path&
 }
 
 bool printKeptLogs(const std::filesystem::path& folder, std::span<const std::string_view, 4> query) {
+  checkpoints::Disk disk;
+  return printKeptLogs(folder.native(), query, disk);
+}
+
+bool printKeptLogs(const std::string& folder, std::span<const std::string_view, 4> query,
+                   checkpoints::Storage& storage) {
   return succeeds([&] {
-    logs::readKeptLogs(folder,
+    logs::readKeptLogs(storage, folder,
                        {query[0] == "-" ? "" : std::string(query[0]), parseReplica(query[1]),
                         parseNumber<int>(query[2]), parseNumber<int>(query[3])},
                        [](const logs::LogLine& line) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/times.h"
+#include "checkpoints/storage.h"
 
 // What the program does when it supervises nothing.
 namespace trainingjob {
@@ -21,6 +22,8 @@ bool unpackCode(const std::filesystem::path& parts, const std::filesystem::path&
 
 // Prints a job's kept logs for the plugin. The words are those of a logs::LogQuery in order, "-" where one is not set.
 bool printKeptLogs(const std::filesystem::path& folder, std::span<const std::string_view, 4> query);
+bool printKeptLogs(const std::string& folder, std::span<const std::string_view, 4> query,
+                   checkpoints::Storage& storage);
 
 // Prints the save that a process of the present attempt should resume from, if that attempt has written one. Returns
 // false if the folder cannot be read.

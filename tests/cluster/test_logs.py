@@ -102,7 +102,7 @@ def test_with_no_claim_and_no_pod_the_last_lines_of_a_failure_are_left(namespace
 
 def test_a_full_or_hung_disk_holds_nothing_up(namespace):
     namespace.claim()
-    script = "await go; seq 300000; echo through; await_exit"
+    script = "echo ready; await go; seq 300000; echo through; await_exit"
     job = namespace.run(script, roles={"worker": {"replicas": 2}}, checkpoint={"claimName": "checkpoints"})
     full, hung = job.wait_pod(index=0), job.wait_pod(index=1)
     folder = "/.trainingjob-logs/worker-"

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "checkpoints/disk.h"
 #include "logs/kept_logs.h"
 #include "logs/line_collapser.h"
 #include "supervisor/options.h"
@@ -10,20 +11,21 @@
 
 namespace trainingjob {
 
-// Copies the command's output from the rings to the checkpoint claim. It has a thread of its own, for which nothing
-// waits long: while the disk is slow the rings run over, and the log says so.
+// Copies the command's output from the rings to the checkpoint claim or the store. It has a thread of its own, for
+// which nothing waits long: while the storage is slow the rings run over, and the log says so.
 class LogKeeper {
  public:
   LogKeeper(const SupervisorOptions& options, SharedState& shared) : options_(options), shared_(shared) {}
 
-  // Does nothing where no log is kept.
-  void start();
+  // Does nothing where no log is kept. The storage must last as long as the process, and is by default the disk.
+  void start(checkpoints::Storage* storage = nullptr);
   // Has all output so far written, unfinished lines too. Waits that long for it, unless the disk is already behind.
   void flush(Duration longestWait);
 
  private:
-  [[noreturn]] void run();
+  [[noreturn]] void run(checkpoints::Storage* storage);
   void read(std::size_t stream);
+  std::vector<logs::LogLine> takeLines(bool takesOpenLines);
   void add(Time time, const std::string& text);
 
   const SupervisorOptions& options_;
@@ -36,6 +38,9 @@ class LogKeeper {
   std::atomic<SteadyTime> wokeAt_ = steadyNow();
 
   // The thread's own.
+  checkpoints::Disk disk_;
+  logs::Bookmark readTo_{};
+  logs::Bookmark takenTo_{};  // short of the lines that are still open
   std::array<logs::LineCollapser, 2> collapsers_;
   std::array<Time, 2> lastOutputAt_;
   std::vector<logs::LogLine> lines_;
