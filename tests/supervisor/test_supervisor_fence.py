@@ -10,8 +10,18 @@ COUNT = ("sh", "-c", "while :; do echo step; sleep 0.05; done")
 DEAF = "trap '' TERM; echo ready; {}; while :; do sleep 0.05; done"
 
 
-def mark_of(pod, uid="uid-1"):
-    return pod.checkpoints / f".trainingjob-fence-{uid}"
+def fence_of(pod, count=1, uid="uid-1"):
+    return pod.checkpoints / f".trainingjob-fence-{uid}-{count}"
+
+
+def released_mark_of(pod):
+    """All that a supervisor of release b4bb978 reads and writes."""
+    return pod.checkpoints / ".trainingjob-fence-uid-1"
+
+
+def mark(fence, attempt):
+    fence.mkdir()
+    (fence / str(attempt)).touch()
 
 
 def wait_more_steps(pod):
@@ -19,15 +29,16 @@ def wait_more_steps(pod):
     wait_until(lambda: pod.output().count("step") > steps + 2, "more steps")
 
 
-def test_the_mark_of_a_later_attempt_ends_a_command_that_is_cut_off(controller, start):
+@pytest.mark.parametrize("chief", ["present", "released"])
+def test_the_mark_of_a_later_attempt_ends_a_command_that_is_cut_off(controller, start, chief):
     controller.refuse_all(503)
     pod = start(*COUNT, settings=FENCED | {"firstAttempt": 2})
-    mark_of(pod, "another-job").write_text("9\n")
-    mark_of(pod).write_text("2\n")
+    mark(fence_of(pod, uid="another-job"), 9)
+    mark(fence_of(pod), 2)
     holds_for(12, pod.is_running, "the command")
     wait_more_steps(pod)
 
-    mark_of(pod).write_text("3\n")
+    mark(fence_of(pod, 2), 3) if chief == "present" else released_mark_of(pod).write_text("3\n")
 
     assert pod.exit_code() != 0
     assert "attempt 3 has taken over" in pod.errors() and exit_report(pod.termination_log())["toldToStop"]
@@ -38,7 +49,7 @@ def test_a_command_stands_still_while_neither_answers(controller, start, tmp_pat
     # Output is passed on in batches, so only a file tells when a step was taken.
     taken = tmp_path / "steps"
     pod = start("sh", "-c", f"while :; do echo step; echo step >> {taken}; sleep 0.05; done", settings=FENCED)
-    mark_of(pod).symlink_to(mark_of(pod))  # Opening it gives an error that does not say whether there is a mark.
+    fence_of(pod).symlink_to(fence_of(pod))  # Opening it gives an error that does not say whether there is a mark.
     controller.await_process(0, "Running")
     controller.refuse_all(503)
 
@@ -49,15 +60,17 @@ def test_a_command_stands_still_while_neither_answers(controller, start, tmp_pat
     if returns == "controller":
         controller.overrides = {}
     else:
-        mark_of(pod).unlink()
+        fence_of(pod).unlink()
     wait_more_steps(pod)
+    wait_until(lambda: "trainingjob-supervisor: no longer holding the command still" in pod.errors(), "the second line")
+    assert pod.errors().count("trainingjob-supervisor: holding the command still, since") == 1
 
 
 @pytest.mark.parametrize("writable", [True, False])
 def test_the_look_comes_a_lease_after_the_mark(controller, start, writable):
     pod = start(*COUNT, settings=FENCED | {"firstAttempt": 2, "standsBy": True})
     if not writable:
-        mark_of(pod).mkdir()
+        fence_of(pod).touch()
 
     controller.direct("Scan", 2, extra={"fence": True})
 
@@ -67,8 +80,8 @@ def test_the_look_comes_a_lease_after_the_mark(controller, start, writable):
         ]
 
     holds_for(10, lambda: not looks(), "the wait")
-    assert wait_until(looks, "the look")[0].get("fenceError") == (None if writable else "Is a directory")
-    assert not writable or mark_of(pod).read_text() == "2\n"
+    assert wait_until(looks, "the look")[0].get("fenceError") == (None if writable else "Not a directory")
+    assert not writable or ((fence_of(pod) / "2").exists() and released_mark_of(pod).read_text() == "2\n")
 
 
 def test_a_command_that_has_lost_its_peer_does_not_get_its_whole_grace(controller, start):

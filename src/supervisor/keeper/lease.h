@@ -24,6 +24,8 @@ class Lease {
 
   // Holds the family still while the lease has run out. Returns the time until it should be called again.
   Duration enforce(const Family& family);
+  // For how long it has done so in all.
+  Duration heldFor() const;
 
  private:
   // Shared with the thread, which may hang in the storage for ever.
@@ -35,6 +37,8 @@ class Lease {
 
   std::shared_ptr<State> state_ = std::make_shared<State>();
   std::set<pid_t> held_;
+  SteadyTime heldAt_;
+  Duration heldEarlier_{};
 };
 
 }  // namespace trainingjob
