@@ -44,6 +44,12 @@ void findLogVolume(const Spec& spec, TensorBoardSpec& board) {
     board.volumeMount = dumpJson(mount);
     return;
   }
+  if (!checkpoint.store.empty() && liesUnder(board.logDir, checkpoint.dir)) {
+    board.problem = board.logDir +
+                    " is on each pod's own disk, since spec.checkpoint.store is set, so TensorBoard cannot "
+                    "reach it; set spec.tensorboard.logDir to a URI, or to a folder on a shared volume";
+    return;
+  }
   board.problem = board.logDir + " is on no volume that another pod can mount; put it on a claim, or give a URI";
 }
 

@@ -13,6 +13,9 @@ case $said in *": Permission denied"*) echo "$said" >&2; exit 1 ;; esac
 exec tensorboard "$@")";
 constexpr int kNobody = 65532;
 constexpr const char* kOpenShiftConstraint = "openshift.io/required-scc";
+// The starts of the annotations and labels without which a pod gets neither a bucket's mount nor its cloud identity.
+constexpr std::array kKeysOfAccess{"gke-gcsfuse/",       "gke-parallelstore/", "azure.workload.identity/",
+                                   "iam.amazonaws.com/", "eks.amazonaws.com/", kOpenShiftConstraint};
 
 // Objects merge and lists are joined, but for those that only make sense whole.
 void overlay(Json& base, const Json& own) {
@@ -54,15 +57,21 @@ Json containerFor(const std::string& logDir, const std::string& image) {
 void takeIdentity(const Json& chief, Json& pod) {
   const Json& chiefSpec = chief.at("spec");
   Json& podSpec = pod["spec"];
-  for (const char* key : {"securityContext", "serviceAccountName", "imagePullSecrets"}) {
+  for (const char* key : {"securityContext", "serviceAccountName", "serviceAccount", "imagePullSecrets"}) {
     if (const Json& value = child(chiefSpec, key); !value.is_null()) podSpec[key] = value;
   }
   for (const char* key : {"runAsUser", "runAsGroup", "runAsNonRoot"}) {
     const Json& value = child(chiefSpec.at("containers").at(0), "securityContext", key);
     if (!value.is_null()) podSpec["securityContext"][key] = value;
   }
+  for (const char* kind : {"annotations", "labels"}) {
+    for (const auto& [key, value] : asObject(child(chief, "metadata", kind))) {
+      for (const char* start : kKeysOfAccess) {
+        if (key.starts_with(start)) pod["metadata"][kind][key] = value;
+      }
+    }
+  }
   const std::string& constraint = asText(child(chief, "metadata", "annotations", kOpenShiftConstraint));
-  if (!constraint.empty()) pod["metadata"]["annotations"][kOpenShiftConstraint] = constraint;
   // The default image's own user is root. OpenShift's restricted profiles choose a user, and refuse any other.
   if (child(podSpec, "securityContext", "runAsNonRoot") == true && !constraint.starts_with("restricted"))
     setDefault(podSpec["securityContext"], "runAsUser", kNobody);

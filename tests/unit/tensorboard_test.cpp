@@ -46,6 +46,31 @@ TEST(TensorBoard, ItsTemplateOverridesButBringsNoGpu) {
   EXPECT_EQ(spec["automountServiceAccountToken"], false);
 }
 
+TEST(TensorBoard, GetsWhatTheChiefNeedsToReachABucket) {
+  const auto podWith = [](const std::string& board) {
+    const Job job = jobWith("{" + kClaim + R"(, "tensorboard": )" + board + R"(, "template": {
+      "metadata": {"annotations": {"gke-gcsfuse/volumes": "true", "k8s.v1.cni.cncf.io/networks": "rdma"},
+                   "labels": {"azure.workload.identity/use": "true", "app": "trainer"}},
+      "spec": {"serviceAccountName": "trainer", "containers": [{}]}}})");
+    return Json::parse(renderPod(job, tensorBoardPod(1), {}));
+  };
+  const Json pod = podWith("{}");
+  EXPECT_EQ(child(pod, "spec", "serviceAccountName"), "trainer");
+  EXPECT_EQ(child(pod, "metadata", "annotations", "gke-gcsfuse/volumes"), "true");
+  EXPECT_EQ(child(pod, "metadata", "labels", "azure.workload.identity/use"), "true");
+  EXPECT_TRUE(child(pod, "metadata", "annotations", "k8s.v1.cni.cncf.io/networks").is_null());
+  EXPECT_TRUE(child(pod, "metadata", "labels", "app").is_null());
+  const Json own = podWith(R"({"template": {"spec": {"serviceAccountName": "reader"}}})");
+  EXPECT_EQ(child(own, "spec", "serviceAccountName"), "reader");
+}
+
+TEST(TensorBoard, CannotReachTheFolderOfAJobWithAStore) {
+  const std::string store = R"({"checkpoint": {"dir": "/c", "store": "s3://bucket"}, "tensorboard": )";
+  EXPECT_THAT(jobWith(store + "{}}").spec.tensorboard->problem,
+              testing::StartsWith("/c/logs is on each pod's own disk"));
+  EXPECT_EQ(jobWith(store + R"({"logDir": "s3://bucket/logs"}})").spec.tensorboard->problem, "");
+}
+
 TEST(TensorBoard, HasAUrlOnlyWhileItAnswersAndOutlivesTheJob) {
   World world(kOnClaim);
   EXPECT_TRUE(world.boardPods.empty());
