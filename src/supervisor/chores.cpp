@@ -17,6 +17,8 @@
 #include "checkpoints/disk.h"
 #include "checkpoints/scan.h"
 #include "logs/kept_logs.h"
+#include "supervisor/bucket/bucket.h"
+#include "supervisor/mirroring/results.h"
 
 namespace trainingjob {
 namespace {
@@ -71,9 +73,9 @@ bool unpackCode(const std::filesystem::path& parts, const std::filesystem::path&
   });
 }
 
-bool printKeptLogs(const std::filesystem::path& folder, std::span<const std::string_view, 4> query) {
+bool printKeptLogs(const std::string& folder, std::span<const std::string_view, 4> query) {
   return succeeds([&] {
-    logs::readKeptLogs(folder,
+    logs::readKeptLogs(*storageAt(folder), folder,
                        {query[0] == "-" ? "" : std::string(query[0]), parseReplica(query[1]),
                         parseNumber<int>(query[2]), parseNumber<int>(query[3])},
                        [](const logs::LogLine& line) {
@@ -82,6 +84,12 @@ bool printKeptLogs(const std::filesystem::path& folder, std::span<const std::str
                        });
   });
 }
+
+bool printFolder(const std::string& folder, bool onlyNewestSave) {
+  return succeeds([&] { sendFolder(folder, onlyNewestSave); });
+}
+
+bool printResults() { return succeeds(sendResults); }
 
 // Every rank asks by itself, so the answer depends on nothing but the folder, and that is left as it is.
 bool printNewestSave(const std::string& folder) {

@@ -20,7 +20,11 @@ void makeFolder(const std::filesystem::path& folder);
 bool unpackCode(const std::filesystem::path& parts, const std::filesystem::path& destination);
 
 // Prints a job's kept logs for the plugin. The words are those of a logs::LogQuery in order, "-" where one is not set.
-bool printKeptLogs(const std::filesystem::path& folder, std::span<const std::string_view, 4> query);
+bool printKeptLogs(const std::string& folder, std::span<const std::string_view, 4> query);
+
+// These write a file stream for the plugin: of a job's folder, and of what the chief in this container has made.
+bool printFolder(const std::string& folder, bool onlyNewestSave);
+bool printResults();
 
 // Prints the save that a process of the present attempt should resume from, if that attempt has written one. Returns
 // false if the folder cannot be read.

@@ -73,7 +73,7 @@ int main(int argc, char** argv) {
   if (const auto time = verb == "refuse-saves" && argc == 4 ? trainingjob::parseTime(argv[3]) : std::nullopt)
     return trainingjob::refuseSavesFromBefore(argv[2], *time);
   if (verb == "read-logs" && words.size() == 5)
-    return trainingjob::printKeptLogs(words[0], std::span(words).subspan<1, 4>()) ? 0 : 1;
+    return trainingjob::printKeptLogs(argv[2], std::span(words).subspan<1, 4>()) ? 0 : 1;
   if (const auto seconds = verb == "idle" && argc == 3 ? trainingjob::parseNumber<unsigned>(argv[2]) : std::nullopt) {
     trainingjob::idleFor(*seconds);
     return 0;

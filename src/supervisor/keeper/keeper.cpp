@@ -49,14 +49,17 @@ class Keeper {
 
  private:
   void start(const std::optional<CommandPlan>& plan) {
+    if (lease_) frozenEarlier_ = lease_->heldFor();
     run_.emplace(options_, state_.command, plan, inheritance_, observers_);
   }
 
   void awaitEvent() {
     Duration timeout = std::min(run_->observer().tend(), keeper::timeToNextTick(state_, instantNow()));
     if (lease_) lease_->noteAccepted(run_->shared().acceptedAt);
-    if (lease_ && !std::holds_alternative<keeper::Standby>(state_.stage))
+    if (lease_ && !std::holds_alternative<keeper::Standby>(state_.stage)) {
       timeout = std::min(timeout, lease_->enforce(run_->family()));
+      run_->shared().frozen = lease_->heldFor() - frozenEarlier_;
+    }
     std::array<pollfd, 2> sources{{{signals_.get(), POLLIN, 0}, {run_->observer().directiveDescriptor(), POLLIN, 0}}};
     poll(sources.data(), sources.size(), static_cast<int>(timeout.count()));
   }
@@ -143,6 +146,7 @@ class Keeper {
   std::set<pid_t> observers_;  // those of earlier attempts too, until they are reaped
   std::optional<CommandRun> run_;
   std::optional<Lease> lease_;
+  Duration frozenEarlier_{};  // in the attempts before this one
   std::optional<int> exitCode_;
 };
 

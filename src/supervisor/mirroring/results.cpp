@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <fstream>
 #include <thread>
 
@@ -93,6 +94,8 @@ void sendResults() {
     const auto status = disk.statusOf(name);
     if (status) files.push_back({sources.emplace_back(name), status->size, status->modified});
   }
+  // The plugin hangs up once it has the last byte.
+  for (const int signal : {SIGHUP, SIGPIPE, SIGTERM}) std::signal(signal, SIG_IGN);
   stream(disk, files, sources, [] { utimensat(AT_FDCWD, kListForPickUp, nullptr, 0); });
   unlink(kListForPickUp);
 }

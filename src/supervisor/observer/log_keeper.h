@@ -10,8 +10,8 @@
 
 namespace trainingjob {
 
-// Copies the command's output from the rings to the checkpoint claim. It has a thread of its own, for which nothing
-// waits long: while the disk is slow the rings run over, and the log says so.
+// Copies the command's output from the rings to the checkpoint claim or the store. It has a thread of its own, for
+// which nothing waits long: while the storage is slow the rings run over, and the log says so.
 class LogKeeper {
  public:
   LogKeeper(const SupervisorOptions& options, SharedState& shared) : options_(options), shared_(shared) {}
@@ -24,6 +24,7 @@ class LogKeeper {
  private:
   [[noreturn]] void run();
   void read(std::size_t stream);
+  std::vector<logs::LogLine> takeLines(bool takesOpenLines);
   void add(Time time, const std::string& text);
 
   const SupervisorOptions& options_;
@@ -36,6 +37,8 @@ class LogKeeper {
   std::atomic<SteadyTime> wokeAt_ = steadyNow();
 
   // The thread's own.
+  logs::Bookmark readTo_{};
+  logs::Bookmark takenTo_{};  // short of the lines that are still open
   std::array<logs::LineCollapser, 2> collapsers_;
   std::array<Time, 2> lastOutputAt_;
   std::vector<logs::LogLine> lines_;

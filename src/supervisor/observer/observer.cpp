@@ -11,6 +11,7 @@
 
 #include "api/names.h"
 #include "api/timing.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "supervisor/observer/checkpoint_scanner.h"
 #include "supervisor/observer/log_keeper.h"
@@ -30,7 +31,6 @@ constexpr Duration kLongestLastScan = 1s;
 // No other scan follows a stop, so this one gets longer.
 constexpr Duration kLongestScanAfterStop = 3s;
 constexpr Duration kLongestLastProgress = 500ms;
-constexpr Duration kLongestLogFlush = 250ms;
 
 ReportClient clientFor(const std::string& url) {
   return {url, variable("TRAINING_REPORT_TOKEN_FILE"), variable("TRAINING_REPORT_CA_FILE")};
@@ -95,11 +95,13 @@ class Observer {
         assignment_.cutOffNotice.ring();
     }
     deliverLastNews();
-    log_.flush(kLongestLogFlush);
+    log_.flush(longestLogFlush());
     _exit(0);
   }
 
  private:
+  Duration longestLogFlush() const { return isInBucket(options_.keptLogsFolder) ? kTimeToAnswer : 250ms; }
+
   // A new pod scans without being told, since it may not reach the controller.
   void requestFirstScan() {
     if (!options_.settings || options_.settings->identity.spare) return;
@@ -196,7 +198,7 @@ class Observer {
     sender_.countUnsavedSteps();
     if (hasJustEnded) composeExitReport(*outcome);
     // Once it has said that the attempt is stopped, this process can be ended at any moment.
-    log_.flush(hasJustStopped ? kLongestLogFlush : 0ms);
+    log_.flush(hasJustStopped ? longestLogFlush() : 0ms);
     writeSmallFile(options_.terminationLog, stopped ? "" : exitReport());
   }
 
