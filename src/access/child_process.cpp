@@ -34,7 +34,7 @@ std::vector<std::string> environmentWith(std::map<std::string, std::string> vari
 
 }  // namespace
 
-ChildProcess::ChildProcess(Command command) {
+ChildProcess::ChildProcess(Command command) : beforeWaiting_(std::move(command.beforeWaiting)) {
   std::vector<std::string> entries = environmentWith(std::move(command.variables));
   std::array<int, 2> output{};
   if (pipe(output.data()) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
@@ -77,14 +77,25 @@ int ChildProcess::millisecondsLeft() const {
   return static_cast<int>(left.count());
 }
 
+bool ChildProcess::readMore() {
+  pollfd input{output_, POLLIN, 0};
+  do {
+    if (beforeWaiting_) beforeWaiting_();
+  } while (poll(&input, 1, millisecondsLeft()) <= 0);
+  std::array<char, 65536> block{};
+  const ssize_t length = ::read(output_, block.data(), block.size());
+  if (length > 0) unread_.append(block.data(), length);
+  return length > 0;
+}
+
+std::string ChildProcess::read() {
+  if (unread_.empty()) readMore();
+  return std::exchange(unread_, {});
+}
+
 std::optional<std::string> ChildProcess::readLine() {
   while (unread_.find('\n') == std::string::npos) {
-    pollfd input{output_, POLLIN, 0};
-    if (poll(&input, 1, millisecondsLeft()) <= 0) continue;
-    std::array<char, 4096> block{};
-    const ssize_t length = read(output_, block.data(), block.size());
-    if (length <= 0) return unread_.empty() ? std::nullopt : std::optional(std::exchange(unread_, {}));
-    unread_.append(block.data(), length);
+    if (!readMore()) return unread_.empty() ? std::nullopt : std::optional(std::exchange(unread_, {}));
   }
   std::string line = unread_.substr(0, unread_.find('\n'));
   unread_.erase(0, line.size() + 1);

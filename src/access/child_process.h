@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -19,6 +20,7 @@ class ChildProcess {
     std::map<std::string, std::string> variables;  // beside those that this process was given
     bool sharesInput = false;
     std::optional<std::chrono::seconds> timeLimit;  // for its whole life
+    std::function<void()> beforeWaiting;            // for output, and again after a signal; it may throw
   };
 
   struct TimedOut : std::runtime_error {
@@ -32,7 +34,8 @@ class ChildProcess {
   ~ChildProcess();
 
   pid_t id() const { return pid_; }
-  // Both block, and throw TimedOut. A line is empty at the end of the output.
+  // All three block, and throw TimedOut. Bytes and lines are empty at the end of the output.
+  std::string read();
   std::optional<std::string> readLine();
   // The exit code, or 128 plus the signal. Call it once.
   int wait();
@@ -40,11 +43,14 @@ class ChildProcess {
  private:
   // For poll(): -1 without a limit.
   int millisecondsLeft() const;
+  // Adds to unread_. False at the end of the output.
+  bool readMore();
 
   pid_t pid_ = 0;
   int output_ = -1;
   std::string unread_;
   std::optional<std::chrono::steady_clock::time_point> deadline_;
+  std::function<void()> beforeWaiting_;
 };
 
 // Returns only by throwing std::system_error.
