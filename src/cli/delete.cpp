@@ -5,9 +5,23 @@
 #include <list>
 #include <set>
 
+#include "base/text.h"
+#include "cli/home/home.h"
 #include "cli/job_client.h"
 
 namespace trainingjob::cli {
+namespace {
+
+void sayWhatStays(const Job& job, std::ostream& notes) {
+  const auto home = job.spec.checkpoint.hasHome() ? homeOf(job) : std::nullopt;
+  if (!home) return;
+  const std::string flags = fmt::format("-n {} {}", job.ns, flagsToReach(*home));
+  notes << fmt::format("Its folder stays: kubectl trainingjob download {} DIR {}\n",
+                       home->folder.empty() ? "." : printable(home->folder, 512), flags);
+  if (job.spec.keepsLogs()) notes << fmt::format("So do its logs:   kubectl trainingjob logs {} {}\n", job.name, flags);
+}
+
+}  // namespace
 
 void deleteJobs(const Target& target, const std::vector<std::string>& names, std::ostream& out, std::ostream& notes) {
   const Session session(target);
@@ -17,9 +31,7 @@ void deleteJobs(const Target& target, const std::vector<std::string>& names, std
     client.remove();
     const Job& job = client.job();
     out << "trainingjob.trainingjob.dev/" << job.name << " deleted\n" << std::flush;
-    if (!job.spec.keepsLogs()) continue;
-    notes << fmt::format("Its checkpoints and logs stay: kubectl trainingjob logs {} -n {} --claim {}\n", job.name,
-                         job.ns, job.spec.checkpoint.claimName);
+    sayWhatStays(job, notes);
   }
 }
 

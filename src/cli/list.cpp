@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/logs/claim_log.h"
+#include "cli/home/reader_manifest.h"
 #include "cli/screen.h"
 #include "cli/table.h"
 #include "progress/goodput.h"
@@ -27,7 +27,8 @@ Json figuresOf(const Job& job, Time now) {
           {"gpuHours", gpuHours(job, now)},
           {"goodput",
            progress.lastProgressTime ? orNull(goodputRatio(job.status, progress.lastProgressTime, now)) : Json()},
-          {"restarts", job.status.restarts}};
+          {"restarts", job.status.restarts},
+          {"lostSteps", orNull(progress.lostSteps)}};
 }
 
 Row rowOf(const Job& job, const Json& figures) {
@@ -45,14 +46,15 @@ Row rowOf(const Job& job, const Json& figures) {
           dumpJson(figures["gpus"]),
           fmt::format("{:.2f}", figures["gpuHours"].get<double>()),
           goodput.is_null() ? "" : fmt::format("{:.0f}%", 100 * goodput.get<double>()),
-          std::to_string(job.status.restarts)};
+          std::to_string(job.status.restarts),
+          progress.lostSteps ? std::to_string(*progress.lostSteps) : ""};
 }
 
 }  // namespace
 
 std::vector<Job> findJobs(Session& session, const ListOptions& options) {
   const std::string labels =
-      fmt::format("!{}{}{}", kLogReaderLabel, options.labelSelector.empty() ? "" : ",", options.labelSelector);
+      fmt::format("!{}{}{}", kReaderLabel, options.labelSelector.empty() ? "" : ",", options.labelSelector);
   const std::string path =
       fmt::format("{}?labelSelector={}&fieldSelector={}",
                   options.allNamespaces ? fmt::format("/apis/{}/trainingjobs", kApiVersion) : session.jobsPath(),
@@ -65,8 +67,8 @@ std::vector<Job> findJobs(Session& session, const ListOptions& options) {
 void listJobs(const Target& target, const ListOptions& options, std::ostream& out, std::ostream& notes) {
   Session session(target);
   Json all = Json::array();
-  std::vector<Row> rows{
-      {"NAMESPACE", "NAME", "PHASE", "PROGRESS", "LOSS", "LEFT", "GPUS", "GPU-HOURS", "GOODPUT", "RESTARTS"}};
+  std::vector<Row> rows{{"NAMESPACE", "NAME", "PHASE", "PROGRESS", "LOSS", "LEFT", "GPUS", "GPU-HOURS", "GOODPUT",
+                         "RESTARTS", "LOST-STEPS"}};
   for (const Job& job : findJobs(session, options))
     rows.push_back(rowOf(job, all.emplace_back(figuresOf(job, timeNow()))));
   if (options.json) {
@@ -74,7 +76,8 @@ void listJobs(const Target& target, const ListOptions& options, std::ostream& ou
   } else if (all.empty()) {
     notes << "No TrainingJob found" << (options.allNamespaces ? "" : " in the namespace " + session.ns()) << '\n';
   } else {
-    for (Row& row : rows) row.erase(row.begin(), row.begin() + (options.allNamespaces ? 0 : 1));
+    const bool anyLost = std::ranges::any_of(all, [](const Json& figures) { return !figures["lostSteps"].is_null(); });
+    for (Row& row : rows) row = Row(row.begin() + (options.allNamespaces ? 0 : 1), row.end() - (anyLost ? 0 : 1));
     printColumns(std::move(rows), out);
   }
 }

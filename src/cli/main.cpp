@@ -10,6 +10,7 @@
 #include "cli/convert/convert.h"
 #include "cli/delete.h"
 #include "cli/diagnose.h"
+#include "cli/download.h"
 #include "cli/exec.h"
 #include "cli/history.h"
 #include "cli/list.h"
@@ -68,6 +69,23 @@ CLI::Option* addReplicaFlags(CLI::App& command, std::optional<Role>& role, std::
       ->check(CLI::Range(0, kMaxReplicas - 1));
 }
 
+void addSecretFlag(CLI::App& command, std::vector<std::string>& secrets) {
+  command
+      .add_option("--secret", secrets,
+                  "A Secret whose keys become variables, such as a bucket's credentials; may be repeated")
+      ->allow_extra_args(false);
+}
+
+void addHomeFlags(CLI::App& command, HomeFlags& flags) {
+  command.add_option("--claim", flags.claim, "For a job that was deleted: its checkpoint claim");
+  command.add_option("--store", flags.store, "For a job that was deleted: its store");
+  addSecretFlag(command, flags.secrets);
+  command.add_option("--service-account", flags.serviceAccount,
+                     "That of the pod which reads them; by default the chief's");
+  command.add_option("--run-as", flags.user, "The user ID of that pod, for files that only their owner may read")
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()));
+}
+
 void addRunFlags(CLI::App& command, RunOptions& options) {
   JobChanges& changes = options.changes;
   command.add_option("--image", changes.image, "The container image");
@@ -75,8 +93,10 @@ void addRunFlags(CLI::App& command, RunOptions& options) {
   command.add_option("--nodes", changes.nodes, "How many pods train")->check(CLI::Range(1, kMaxReplicas));
   command.add_option("--gpus", changes.gpus, "GPUs in each")->check(CLI::Range(0, 1024));
   command.add_option("--claim", changes.claim, "A PersistentVolumeClaim for checkpoints and logs");
+  command.add_option("--store", changes.store, "A bucket in its place: s3://, gs:// or az://BUCKET/PREFIX");
+  addSecretFlag(command, changes.secrets);
   command.add_option("--checkpoint-dir", changes.checkpointDir,
-                     "Where the script saves; with a claim, by default /checkpoints");
+                     "Where the script saves; with a claim or a store, by default /checkpoints");
   addChoice(command, "--framework", changes.framework,
             "Whose variables the pods get; by default PyTorch's, or MPI's for mpirun");
   command.add_option("-e,--env", changes.env, "NAME=VALUE; may be repeated")->allow_extra_args(false);
@@ -153,7 +173,8 @@ void addExec(CLI::App& app, Target& target, ExecOptions& options) {
 }
 
 void addDelete(CLI::App& app, Target& target, std::vector<std::string>& names) {
-  CLI::App* command = app.add_subcommand("delete", "End jobs and remove them; what is on their claims stays");
+  CLI::App* command =
+      app.add_subcommand("delete", "End jobs and remove them; what is on their claims or in their stores stays");
   command->add_option("NAME", names, "The TrainingJobs")->required();
   addConnectionFlags(*command, target);
   command->footer("Example:\n  kubectl trainingjob delete resnet");
@@ -183,11 +204,22 @@ void addLogs(CLI::App& app, Target& target, LogsOptions& options) {
   constexpr int kMost = std::numeric_limits<int>::max();
   command->add_option("--attempt", options.attempt, "Only of this attempt")->check(CLI::Range(1, kMost));
   command->add_option("--tail", options.tail, "Only so many of each replica's last lines")->check(CLI::Range(0, kMost));
-  command->add_option("--claim", options.claim, "For a job that was deleted: its checkpoint claim");
+  addHomeFlags(*command, options.home);
   command->add_flag("-f,--follow", options.follow, "Follow across restarts, until the job ends");
   command->footer(
       "Examples:\n  kubectl trainingjob logs resnet -f\n  kubectl trainingjob logs resnet --attempt 2 --all --tail 50");
   command->callback([&] { showLogs(target, options, std::cout, std::cerr); });
+}
+
+void addDownload(CLI::App& app, Target& target, DownloadOptions& options) {
+  CLI::App* command = addJobCommand(app, target, "download", "Copy a job's folder from its claim or its store");
+  command->add_option("DIR", options.folder, "The local folder, which is made if it is missing")->required();
+  command->add_flag("--checkpoint", options.onlyCheckpoint, "Only the newest save");
+  addHomeFlags(*command, options.home);
+  command->footer(
+      "Examples:\n  kubectl trainingjob download resnet ./resnet\n  kubectl trainingjob download resnet ./best "
+      "--checkpoint --store s3://models/runs --secret s3-keys");
+  command->callback([&] { download(target, options); });
 }
 
 void addStacks(CLI::App& app, Target& target, bool& onlyLastStall) {
@@ -283,6 +315,8 @@ int run(std::vector<std::string> words) {
   addWatch(app, target, exitCode);
   LogsOptions logsOptions;
   addLogs(app, target, logsOptions);
+  DownloadOptions downloadOptions;
+  addDownload(app, target, downloadOptions);
   bool onlyLastStall = false;
   addStacks(app, target, onlyLastStall);
   ExecOptions execOptions;

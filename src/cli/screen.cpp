@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "cli/amounts.h"
 
 namespace trainingjob::cli {
 namespace {
@@ -124,12 +125,22 @@ void addReplicas(Sheet& sheet, const Status& status) {
   }
 }
 
-void addCheckpoint(Sheet& sheet, const std::optional<Checkpoint>& checkpoint, Time now) {
-  if (!checkpoint) return sheet.add("Checkpoint", "none");
-  std::string text = checkpoint->path;
-  if (checkpoint->step) append(text, fmt::format("step {}", *checkpoint->step));
-  append(text, ago(checkpoint->time, now));
-  sheet.add("Checkpoint", text);
+std::string saveText(const Checkpoint& save, Time now) {
+  std::string text = save.path;
+  if (save.step) append(text, fmt::format("step {}", *save.step));
+  append(text, ago(save.time, now));
+  return text;
+}
+
+std::string lagOf(const MirrorStatus& mirror) {
+  return sizeText(std::max<std::int64_t>(mirror.bytesBehind, 0)) + " behind";
+}
+
+void addMirror(Sheet& sheet, const MirrorStatus& mirror, Time now) {
+  std::string text = lagOf(mirror);
+  if (mirror.behindSince != Time()) append(text, "for " + formatDuration(now - mirror.behindSince));
+  sheet.add("Mirror", text);
+  if (mirror.written) sheet.add("", "written, but not arrived: " + saveText(*mirror.written, now));
 }
 
 void addTensorBoard(Sheet& sheet, const Job& job) {
@@ -168,7 +179,8 @@ std::string whyInPhase(const Job& job) {
 std::vector<std::string> warningsOf(const Job& job) {
   constexpr std::array kFaults{"Stalled",        "InvalidPattern", "CheckpointWarning", "StorageUnresponsive",
                                "ProgressUnseen", "TrainingApart",  "IdleGpus",          "WaitingForPeers",
-                               "SlowRank",       "NodeLeaving",    "BelowSize",         "Diverged"};
+                               "SlowRank",       "NodeLeaving",    "BelowSize",         "Diverged",
+                               "MirrorBehind",   "LocalDiskFull",  "StartedOver"};
   std::vector<std::string> warnings;
   for (const Condition& condition : job.status.conditions) {
     const bool fault = std::ranges::find(kFaults, condition.type) != kFaults.end();
@@ -185,7 +197,8 @@ std::vector<std::string> drawScreen(const Job& job, const Curve& loss, Time now,
   addPhase(sheet, job, now);
   addProgress(sheet, status, loss, now);
   addReplicas(sheet, status);
-  addCheckpoint(sheet, status.checkpoint, now);
+  sheet.add("Checkpoint", status.checkpoint ? saveText(*status.checkpoint, now) : "none");
+  if (status.mirror) addMirror(sheet, *status.mirror, now);
   if (status.advice) sheet.add("Advice", status.advice->message);
   addTensorBoard(sheet, job);
   addFailures(sheet, status, now);
@@ -197,6 +210,7 @@ std::string drawLine(const Job& job) {
   std::string text = nameOf(status.phase);
   if (!status.replicas.empty()) append(text, status.replicas + " running");
   append(text, status.progressSummary);
+  if (status.mirror) append(text, "mirror " + lagOf(*status.mirror));
   append(text, whyInPhase(job));
   for (const std::string& warning : warningsOf(job)) append(text, warning);
   return printable(text, kMaxTextBytes);

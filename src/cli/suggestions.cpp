@@ -36,9 +36,9 @@ std::vector<std::string> flagsOf(const CLI::App& command) {
 
 std::string nearestTo(std::string typed, const std::vector<std::string>& known) {
   static const std::map<std::string, std::string> kOtherWords{
-      {"get", "list"},   {"ls", "list"},       {"ps", "list"},     {"describe", "status"},
-      {"rm", "delete"},  {"stop", "delete"},   {"kill", "delete"}, {"cancel", "delete"},
-      {"submit", "run"}, {"restart", "rerun"}, {"shell", "exec"},  {"ssh", "exec"}};
+      {"get", "list"},    {"ls", "list"},     {"ps", "list"},       {"describe", "status"}, {"rm", "delete"},
+      {"stop", "delete"}, {"kill", "delete"}, {"cancel", "delete"}, {"submit", "run"},      {"restart", "rerun"},
+      {"shell", "exec"},  {"ssh", "exec"},    {"cp", "download"}};
   if (kOtherWords.contains(typed)) return kOtherWords.at(typed);
   typed = typed.substr(0, typed.find('='));
   const auto distance = [&](const std::string& name) {

@@ -137,6 +137,37 @@ def test_rerun_revives_a_failed_job_and_branches_off_one_that_succeeded(namespac
     assert sorted(os.listdir(claim / fresh)) == ["step-4", "step-8"]
 
 
+def test_with_nowhere_to_save_an_attached_run_brings_its_results_back(namespace, user):
+    (user.folder / "train.sh").write_text("mkdir out; echo trained >out/model.bin")
+    result = user.run(*RUN, "--name", "job", "--", "sh", "train.sh")
+    assert "a lost pod costs this job all its steps" in result.stderr
+    assert "came back, into ./trainingjob-results/job/" in result.stderr
+    assert (user.folder / "trainingjob-results/job/out/model.bin").read_text() == "trained\n"
+    assert "has no claim and no store" in user.error("download", "job", "x")
+
+    again = user.run("rerun", "job", "--code", "--dry-run")
+    assert "Left out as the results of earlier jobs" in again.stderr
+    assert "awaitPickUp" not in yaml.safe_load(again.stdout)["spec"]["code"]
+
+
+def test_download_fetches_a_folder_or_its_newest_save_even_when_the_job_is_gone(namespace, user):
+    namespace.claim("data")
+    (user.folder / "train.sh").write_text(TRAIN)
+    (user.folder / "mended").touch()
+    user.run(*RUN, "--name", "job", "--claim", "data", "--", "sh", "train.sh")
+
+    screen = user.start("download", "job", "all", interactive=True)
+    assert screen.wait() == 0 and "Downloaded" in screen.output, screen.output
+    assert (user.folder / "all/step-4/model.bin").read_text() == "saved-4\n"
+
+    assert "download job DIR" in user.run("delete", "job").stderr
+    assert "--claim or --store" in user.error("download", "job", "newest")
+    user.run("download", "job", "newest", "--checkpoint", "--claim", "data")
+    assert [each.read_text() for each in (user.folder / "newest").rglob("model.bin")] == ["saved-8\n"]
+    assert user.run("download", "other", "none", "--claim", "data", check=False).returncode == 2
+    assert namespace.cluster.api.list(namespace.jobs_path) == []
+
+
 def test_a_job_that_fails_at_once_still_shows_its_output(user):
     result = user.run(*RUN, "--", "sh", "-c", "echo first; pythn", check=False)
     assert result.returncode == 1

@@ -37,6 +37,12 @@ std::string randomIgnoreFile(std::mt19937& random) {
   return text;
 }
 
+TEST(CodeFolder, NeverShipsTheResultsOfEarlierJobs) {
+  const TemporaryFolder folder;
+  for (const char* file : {"trainingjob-results/a/model.bin", "src/trainingjob-results"}) folder.write(file);
+  EXPECT_THAT(shippedFrom(folder.path, {.include = {"*"}}), ElementsAre("src/trainingjob-results"));
+}
+
 TEST(CodeFolder, LeavesOutWhatGitDoes) {
   const TemporaryFolder folder;
   for (const char* file : {"a/a/a", "a/a/b.py", "a/b", "a/ab/a.py", "b", "ab/b/a", "ab/a", "a.py"}) folder.write(file);
@@ -119,7 +125,7 @@ TEST(CodeFolder, NamesTheLargestFilesOfOneThatIsTooLarge) {
                         HasSubstr("past 8.0 MiB. Its largest files are\n     9.0 MiB  weights/model.pt")));
   folder.write("data.bin");
   fs::resize_file(folder.path / "data.bin", std::uintmax_t{10} << 30);
-  EXPECT_THAT(pack, ThrowsMessage<std::runtime_error>(HasSubstr("10240.0 MiB  data.bin")));
+  EXPECT_THAT(pack, ThrowsMessage<std::runtime_error>(HasSubstr("10.0 GiB  data.bin")));
 }
 
 TEST(Bundle, RefusesEveryWayOutOfItsFolder) {

@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "cli/amounts.h"
+
 namespace trainingjob::cli {
 namespace {
 
@@ -50,6 +52,26 @@ TensorBoard  http://resnet-tensorboard.team.svc:6006
 Failures     Transient: worker-2 on n7, attempt 1, exit code 134, 1m00s ago
              stream reset
 )");
+}
+
+TEST(Screen, TellsASaveThatIsWrittenFromOneThatHasArrived) {
+  Job job = runningJob();
+  job.status.mirror = {Checkpoint{.path = "/checkpoints/step-50", .step = 50, .time = kNow - 9s}, 3LL << 29,
+                       kNow - 12s};
+  EXPECT_TRUE(contains(draw(job), R"(
+Checkpoint   /checkpoints/step-40, step 40, 30s ago
+Mirror       1.5 GiB behind, for 12s
+             written, but not arrived: /checkpoints/step-50, step 50, 9s ago
+)")) << draw(job);
+  for (const char* type : {"MirrorBehind", "LocalDiskFull", "StartedOver", "ResultsWaiting"})
+    job.status.conditions.push_back({type, "True", "", "x"});
+  EXPECT_EQ(drawLine(job), "Running, mirror 1.5 GiB behind, MirrorBehind: x, LocalDiskFull: x, StartedOver: x");
+}
+
+TEST(Screen, DrawsATransfer) {
+  EXPECT_EQ(drawTransfer({1, 1 << 20}, {3, 4 << 20}, 2s, 40),
+            "██░░░░░░░░ 25%, 1.0 MiB of 4.0 MiB, 1/3 files, 511.7 KiB/s");
+  EXPECT_EQ(drawTransfer({}, {1, 0}, 0s, 40), "██████████ 100%, 0.0 KiB of 0.0 KiB, 0/1 files");
 }
 
 TEST(Screen, PromisesNoEndToAJobThatStandsStill) {

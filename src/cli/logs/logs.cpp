@@ -5,8 +5,9 @@
 #include <future>
 
 #include "base/text.h"
+#include "cli/home/reader.h"
 #include "cli/interruption.h"
-#include "cli/logs/claim_log.h"
+#include "cli/logs/home_log.h"
 #include "cli/logs/pod_log.h"
 
 namespace trainingjob::cli {
@@ -58,19 +59,24 @@ bool printPodsSoFar(JobClient& client, std::vector<PodLog>& podLogs, const LogsO
   return found;
 }
 
-bool printFromClaim(JobClient& client, Replica first, const LogsOptions& options, LogOutput& output) {
+void noteSource(const LogLines& lines, const std::string& claim, LogOutput& output) {
+  output.note(fmt::format("attempt {}, from the {}", lines.front().attempt, claim.empty() ? "store" : "claim"));
+}
+
+bool printFromHome(JobClient& client, Replica first, const LogsOptions& options, LogOutput& output) {
   if (!client.job().spec.keepsLogs() || client.job().status.attempt == 0) return false;
   LogLines lines;
   try {
-    lines = readClaimLog(
-        client, {client.job().uid, options.all ? std::nullopt : std::optional(first), options.attempt, options.tail});
+    lines = readHomeLog(
+        client, options.home,
+        {client.job().uid, options.all ? std::nullopt : std::optional(first), options.attempt, options.tail});
   } catch (const Interrupted&) {
     throw;
   } catch (const std::runtime_error& error) {
     output.note(error.what());
   }
   if (lines.empty()) return false;
-  if (!options.attempt) output.note(fmt::format("attempt {}, from the claim", lines.front().attempt));
+  if (!options.attempt) noteSource(lines, client.job().spec.checkpoint.claimName, output);
   printInterleaved(std::move(lines), options, output);
   return true;
 }
@@ -114,27 +120,27 @@ void showLogsOfJob(JobClient& client, LogsOptions options, LogOutput& output) {
     return followPods(client, podLogs, output);
   }
   // Pods are up to the moment, but by the end of an attempt some of them have been deleted.
-  const bool claimComesFirst = isOver && (options.attempt || options.all);
-  if (claimComesFirst && printFromClaim(client, replicas.front(), options, output)) return;
+  const bool homeComesFirst = isOver && (options.attempt || options.all);
+  if (homeComesFirst && printFromHome(client, replicas.front(), options, output)) return;
   if (printPodsSoFar(client, podLogs, options, output)) return;
-  if (!claimComesFirst && printFromClaim(client, replicas.front(), options, output)) return;
+  if (!homeComesFirst && printFromHome(client, replicas.front(), options, output)) return;
   if (printLastLines(job.status, options, output)) return;
   if (!options.attempt) throw std::runtime_error(whyNoLog(job, replicas.front()));
   throw std::runtime_error(fmt::format("nothing is left of the output of attempt {}{}", *options.attempt,
-                                       job.spec.keepsLogs() ? "" : "; a job with a checkpoint claim keeps it"));
+                                       job.spec.keepsLogs() ? "" : "; a job with a claim or a store keeps it"));
 }
 
 void showLogsOfDeletedJob(Session& session, const std::string& name, const LogsOptions& options, LogOutput& output) {
   logs::LogQuery query{.attempt = options.attempt, .tail = options.tail};
   if (!options.all && (options.role || options.index))
     query.replica = {options.role.value_or(Role::Worker), options.index.value_or(0)};
-  LogLines lines = readClaimLogOfDeletedJob(session, name, options.claim, query);
+  const Home home = homeOfDeletedJob(name, options.home);
+  LogLines lines = readHomeLog(session, name, home, options.home, query);
   if (options.tail == 0) return;
-  if (lines.empty())
-    throw std::runtime_error("the claim " + printable(options.claim, 253) + " has no such log of " + name);
+  if (lines.empty()) throw std::runtime_error(describe(home) + " has no such log of " + printable(name, 253));
   // Replicas come in the order of their ranks.
   const Replica chief = lines.front().replica;
-  output.note(fmt::format("attempt {}, from the claim", lines.front().attempt));
+  noteSource(lines, home.claim, output);
   if (!options.all) std::erase_if(lines, [&](const logs::LogLine& line) { return line.replica != chief; });
   printInterleaved(std::move(lines), options, output);
 }
@@ -161,13 +167,8 @@ bool printLastLines(const Status& status, const LogsOptions& options, LogOutput&
 void showLogs(const Target& target, const LogsOptions& options, std::ostream& out, std::ostream& notes) {
   LogOutput output(out, notes, options.all);
   Session session(target);
-  std::optional<JobClient> client;
-  try {
-    client.emplace(session, target.name);
-  } catch (const NoSuchJob& error) {
-    if (!options.claim.empty()) return showLogsOfDeletedJob(session, withoutKind(target.name), options, output);
-    throw NoSuchJob(error.what() + std::string("; if it was deleted, name its checkpoint claim with --claim"));
-  }
+  auto client = findUnlessDeleted(session, target.name, options.home);
+  if (!client) return showLogsOfDeletedJob(session, withoutKind(target.name), options, output);
   showLogsOfJob(*client, options, output);
 }
 

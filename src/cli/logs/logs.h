@@ -5,6 +5,7 @@
 
 #include "api/replica.h"
 #include "api/status.h"
+#include "cli/home/home.h"
 #include "cli/logs/log_output.h"
 #include "cli/session.h"
 
@@ -17,7 +18,7 @@ struct LogsOptions {
   std::optional<int> attempt;
   std::optional<int> tail;  // of each replica
   bool follow = false;
-  std::string claim;  // of a job that was deleted
+  HomeFlags home;
 };
 
 // Prints what the status has kept of the output of that attempt, or of the last that failed. It is of whichever replica

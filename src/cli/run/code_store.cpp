@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "api/names.h"
+#include "cli/amounts.h"
 #include "cli/run/folder.h"
 #include "net/encoding.h"
 

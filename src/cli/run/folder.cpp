@@ -8,6 +8,7 @@
 #include "access/connection.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "cli/amounts.h"
 #include "cli/run/ignore_rules.h"
 
 namespace trainingjob::cli {
@@ -124,6 +125,7 @@ class FolderWalk {
 
   void visit(const fs::directory_entry& entry, const Verdict& above) {
     const std::string name = entry.path().lexically_relative(root_);
+    if (name == kResultsFolder) return leftOut["as the results of earlier jobs"].push_back(name + "/");
     const fs::file_status status = entry.symlink_status();
     const bool isFolder = fs::is_directory(status);
     const Verdict verdict = judge(entry.path(), name, isFolder, above);
@@ -226,11 +228,6 @@ std::string describe(const PackedFolder& folder) {
     text += names.size() > kMostNamed ? fmt::format(" and {} more\n", names.size() - kMostNamed) : "\n";
   }
   return text;
-}
-
-std::string sizeText(std::uintmax_t bytes) {
-  const double kibibytes = static_cast<double>(bytes) / 1024;
-  return kibibytes < 1024 ? fmt::format("{:.1f} KiB", kibibytes) : fmt::format("{:.1f} MiB", kibibytes / 1024);
 }
 
 }  // namespace trainingjob::cli

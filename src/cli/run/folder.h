@@ -7,6 +7,9 @@
 
 namespace trainingjob::cli {
 
+// Where `run` puts the files that a job brings back. It is never shipped.
+inline constexpr const char* kResultsFolder = "trainingjob-results";
+
 // Patterns as in a .gitignore.
 struct FolderOptions {
   std::vector<std::string> include;  // whatever would leave it out
@@ -24,8 +27,5 @@ PackedFolder packFolder(const std::filesystem::path& folder, const FolderOptions
 
 // For the user: what is shipped, and what is not.
 std::string describe(const PackedFolder& folder);
-
-// "1.2 MiB".
-std::string sizeText(std::uintmax_t bytes);
 
 }  // namespace trainingjob::cli

@@ -76,6 +76,35 @@ void setVariable(const std::string& assignment, Json& container) {
   container["env"].push_back(entry);
 }
 
+void addSecret(const std::string& name, Json& container) {
+  const Json source{{"secretRef", {{"name", name}}}};
+  Json& sources = container["envFrom"];
+  // The last one wins.
+  if (sources.is_array()) std::erase(sources.get_ref<Json::array_t&>(), source);
+  sources.push_back(source);
+}
+
+bool savesNowhere(const Json& spec) {
+  return std::ranges::all_of(std::array{"claimName", "store", "dir"},
+                             [&](const char* key) { return child(spec, "checkpoint", key).is_null(); });
+}
+
+void changeHome(const JobChanges& changes, Json& spec) {
+  if (changes.claim.empty() && changes.store.empty()) return;
+  Json& checkpoint = spec["checkpoint"];
+  checkpoint[changes.claim.empty() ? "store" : "claimName"] = changes.claim.empty() ? changes.store : changes.claim;
+  checkpoint.erase(changes.claim.empty() ? "claimName" : "store");
+  // With a home, the script saves in a folder.
+  if (isInBucket(asText(child(checkpoint, "dir")))) checkpoint.erase("dir");
+}
+
+// A chief must not wait for a plugin that has gone, such as the one that made an earlier job.
+void choosePickUp(bool isFollowed, Json& spec) {
+  if (!child(spec, "code").is_object()) return;
+  spec["code"].erase("awaitPickUp");
+  if (isFollowed && savesNowhere(spec) && spec["code"].contains("digest")) spec["code"]["awaitPickUp"] = true;
+}
+
 void changeRoles(const JobChanges& changes, Json& roles) {
   const bool hasChief = roles.contains("chief") && child(roles, "chief", "replicas") != 0;
   if (changes.nodes || roles.empty()) roles["worker"]["replicas"] = changes.nodes.value_or(1) - (hasChief ? 1 : 0);
@@ -87,9 +116,10 @@ void changeRoles(const JobChanges& changes, Json& roles) {
 void applyChanges(const JobChanges& changes, Json& spec) {
   changeRoles(changes, spec["roles"]);
   if (changes.framework) spec["framework"] = nameOf(*changes.framework);
-  if (!changes.claim.empty()) spec["checkpoint"]["claimName"] = changes.claim;
+  changeHome(changes, spec);
   if (!changes.checkpointDir.empty()) spec["checkpoint"]["dir"] = changes.checkpointDir;
   if (changes.code) spec["code"].update({{"digest", changes.code->digest}, {"parts", changes.code->parts}});
+  choosePickUp(changes.isFollowed, spec);
   const std::string codeDir = spec.value("/code/dir"_json_pointer, CodeSpec().dir);
   if (changes.code && isSamePath(asText(child(spec, "checkpoint", "dir")), codeDir))
     throw std::runtime_error("the code is at " + printable(codeDir, 512) +
@@ -98,6 +128,7 @@ void applyChanges(const JobChanges& changes, Json& spec) {
     fillIn((*container)["name"], "train");
     if (!changes.image.empty()) (*container)["image"] = changes.image;
     for (const std::string& assignment : changes.env) setVariable(assignment, *container);
+    for (const std::string& secret : changes.secrets) addSecret(secret, *container);
     // Or the image's own copy of the script would run.
     if (changes.code && !liesUnder(asText(child(*container, "workingDir")), codeDir)) container->erase("workingDir");
     if (changes.command.empty()) continue;
@@ -116,11 +147,11 @@ Json copyOf(const Json& job) {
   return copy;
 }
 
-bool savesInSamePlace(const Job& a, const Job& b) {
-  const CheckpointSpec &first = a.spec.checkpoint, &second = b.spec.checkpoint;
-  if (first.claimName != second.claimName) return false;
-  return first.claimName.empty() ? isSamePath(first.dir, second.dir)
-                                 : isSamePath(checkpointSubPath(a), checkpointSubPath(b));
+// The same for all jobs that save in one folder.
+std::string savingPlaceOf(const Job& job) {
+  const CheckpointSpec& checkpoint = job.spec.checkpoint;
+  if (!checkpoint.store.empty()) return inStore(checkpoint, checkpointSubPath(job));
+  return plainPath(checkpoint.claimName.empty() ? checkpoint.dir : checkpoint.claimName + "/" + checkpointSubPath(job));
 }
 
 void forgetEarlierStart(Json& spec) {
@@ -132,19 +163,58 @@ void forgetEarlierStart(Json& spec) {
 std::string goOnInSameFolder(const Job& old, Json& spec) {
   const auto& saved = old.status.checkpoint;
   Json& checkpoint = spec["checkpoint"];
-  if (!old.spec.checkpoint.claimName.empty()) checkpoint["subPath"] = checkpointSubPath(old);
+  if (old.spec.checkpoint.hasHome()) checkpoint["subPath"] = checkpointSubPath(old);
   const bool canScan = old.spec.supervise && old.spec.roles.at(old.spec.chief().role).hasCommand;
   const bool choseItsStart = !old.spec.checkpoint.refusesExisting() && !old.spec.checkpoint.resumesExisting();
-  if (!saved && (choseItsStart || !old.spec.checkpoint.isFolder() || !canScan))
+  if (!saved && (choseItsStart || !old.spec.checkpoint.canBeScanned() || !canScan))
     return fmt::format("{} has no checkpoint, so this starts as that did.", old.name);
-  // The scan of the folder then chooses among its saves. A URI cannot be looked at.
-  if (old.spec.checkpoint.isFolder()) {
+  // The scan of the folder then chooses among its saves. Only a supervisor can look into a bucket.
+  if (old.spec.checkpoint.isFolder() || (old.spec.checkpoint.canBeScanned() && canScan)) {
     if (saved) checkpoint.erase("resumeFrom");
     checkpoint["existing"] = nameOf(ExistingSaves::Resume);
   } else if (saved) {
     checkpoint["resumeFrom"] = saved->path;
   }
   return fmt::format("It goes on in the folder of {}, from the newest save there.", old.name);
+}
+
+// Empty if only the image knows it.
+std::string workingFolderOf(const Job& job) {
+  const Json chief = parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate);
+  const auto& containers = asArray(child(chief, "spec", "containers"));
+  const std::string own = containers.empty() ? "" : asText(child(containers.front(), "workingDir"));
+  return own.empty() && !job.spec.code.digest.empty() ? job.spec.code.dir : own;
+}
+
+// Where a save lies in the job's folder, from a leading slash on.
+std::string placeInFolderOf(const Job& old, const std::string& save) {
+  const auto below = [&](const std::string& folder) { return plainPath(save).substr(plainPath(folder).size()); };
+  if (liesUnder(save, old.spec.checkpoint.dir)) return below(old.spec.checkpoint.dir);
+  const std::string workingFolder = workingFolderOf(old), shown = printable(save, 512);
+  if (workingFolder.empty() || !liesUnder(save, workingFolder)) {
+    throw std::runtime_error(fmt::format(
+        "{} saved {} outside its checkpoint.dir, and its spec has no workingDir that holds it, so the save cannot be "
+        "found in its folder; download it, or add --fresh",
+        old.name, shown));
+  }
+  if (old.spec.checkpoint.store.empty() && !old.status.finished()) {
+    throw std::runtime_error(fmt::format(
+        "{} saved {} in its working folder, which another job can read from the claim only once that one has finished; "
+        "wait for that, or add --fresh",
+        old.name, shown));
+  }
+  return std::string("/") + kWorkingFolderName + below(workingFolder);
+}
+
+// Returns where the new job has the old one's folder.
+std::string reachFolderOf(const Job& old, Json& spec) {
+  if (!old.spec.checkpoint.store.empty()) return inStore(old.spec.checkpoint, checkpointSubPath(old));
+  const Json mount{{"name", kCheckpointVolume},
+                   {"mountPath", kEarlierCheckpoints},
+                   {"subPath", checkpointSubPath(old)},
+                   {"readOnly", true}};
+  for (Json* container : trainingContainersOf(spec)) (*container)["volumeMounts"].push_back(mount);
+  return kEarlierCheckpoints;
 }
 
 std::string branchOff(const Job& old, Json& spec) {
@@ -157,47 +227,50 @@ std::string branchOff(const Job& old, Json& spec) {
   }
   if (!saved) return fmt::format("{} has no checkpoint, so this starts as that did.", old.name);
   forgetEarlierStart(spec);
-  const Json mount{{"name", kCheckpointVolume},
-                   {"mountPath", kEarlierCheckpoints},
-                   {"subPath", checkpointSubPath(old)},
-                   {"readOnly", true}};
-  for (Json* container : trainingContainersOf(spec)) (*container)["volumeMounts"].push_back(mount);
-  const std::string path =
-      kEarlierCheckpoints + plainPath(saved->path).substr(plainPath(old.spec.checkpoint.dir).size());
+  const std::string path = reachFolderOf(old, spec) + placeInFolderOf(old, saved->path);
   spec["checkpoint"]["resumeFrom"] = path;
-  return fmt::format("It starts from {} of {}, which it sees at {}, and saves in a folder of its own.{}", saved->path,
+  return fmt::format("It starts from {} of {}, which it finds at {}, and saves in a folder of its own.{}", saved->path,
                      old.name, path,
                      old.status.finished() || old.spec.suspend
                          ? ""
                          : " The old job must not delete that save first; to be sure, suspend it.");
 }
 
+// `given` is a start that the old job's user chose, such as pretrained weights, which is no save of an earlier job.
+void startAfresh(const std::string& given, Json& spec) {
+  forgetEarlierStart(spec);
+  if (!given.empty()) spec["checkpoint"]["resumeFrom"] = given;
+}
+
 // Two jobs in one folder overwrite and delete each other's saves.
-std::string chooseStart(const Job& old, const JobChanges& changes, bool fresh, const std::vector<Job>& others,
-                        Json& spec) {
+std::string chooseStart(const Job& old, const std::string& givenStart, const JobChanges& changes, bool fresh,
+                        const std::vector<Job>& others, Json& spec) {
   const CheckpointSpec& checkpoint = old.spec.checkpoint;
   if (checkpoint.dir.empty()) return old.name + " has no spec.checkpoint, so this starts afresh.";
-  const bool onClaim = !checkpoint.claimName.empty();
-  const bool movesAway = onClaim ? !changes.claim.empty() && changes.claim != checkpoint.claimName
-                                 : !changes.claim.empty() || (!changes.checkpointDir.empty() &&
-                                                              !isSamePath(changes.checkpointDir, checkpoint.dir));
+  const bool hasHome = checkpoint.hasHome();
+  if (!hasHome && old.status.checkpoint && !liesUnder(old.status.checkpoint->path, checkpoint.dir)) {
+    startAfresh(givenStart, spec);
+    return old.name + " saved in its working folder, with no claim or store to keep that, so this starts afresh.";
+  }
+  const bool changesHome = (!changes.claim.empty() && changes.claim != checkpoint.claimName) ||
+                           (!changes.store.empty() && !isSamePath(changes.store, checkpoint.store));
+  const bool movesAway =
+      changesHome || (!hasHome && !changes.checkpointDir.empty() && !isSamePath(changes.checkpointDir, checkpoint.dir));
   const auto user = std::ranges::find_if(others, [&](const Job& job) {
-    return job.name != old.name && job.status.phase != Phase::Failed && savesInSamePlace(job, old);
+    return job.name != old.name && job.status.phase != Phase::Failed && savingPlaceOf(job) == savingPlaceOf(old);
   });
   // A new job could not tell the saves that followed a divergence from the sound ones.
   const bool isFree = old.status.finished() && user == others.end() && old.status.records.recovery.divergences.empty();
   spec["checkpoint"].erase("subPath");
-  if (fresh && (onClaim || movesAway)) {
-    forgetEarlierStart(spec);
-    // Such as pretrained weights, which are no save of the old job.
-    if (!checkpoint.resumeFrom.empty() && !liesUnder(checkpoint.resumeFrom, kEarlierCheckpoints) &&
-        !liesUnder(checkpoint.resumeFrom, checkpoint.dir))
-      spec["checkpoint"]["resumeFrom"] = checkpoint.resumeFrom;
+  if (fresh && (hasHome || movesAway)) {
+    startAfresh(givenStart, spec);
     return "It starts afresh, in a folder of its own.";
   }
-  if (movesAway && (onClaim || !changes.claim.empty()))
-    throw std::runtime_error("the old checkpoint is not on that claim; add --fresh");
-  if (onClaim) return isFree && old.status.phase == Phase::Failed ? goOnInSameFolder(old, spec) : branchOff(old, spec);
+  if (changesHome) {
+    throw std::runtime_error(fmt::format("the old checkpoint is not {}; add --fresh",
+                                         changes.claim.empty() ? "in that store" : "on that claim"));
+  }
+  if (hasHome) return isFree && old.status.phase == Phase::Failed ? goOnInSameFolder(old, spec) : branchOff(old, spec);
   if (movesAway) {
     if (old.status.checkpoint) spec["checkpoint"]["resumeFrom"] = old.status.checkpoint->path;
     return "It starts where " + old.name + " has got to, and saves in " + changes.checkpointDir + ".";
@@ -249,8 +322,24 @@ Rerun manifestToRerun(const Json& old, const JobChanges& changes, bool fresh, co
   Json& spec = manifest["spec"];
   spec.erase("suspend");
   applyChanges(changes, spec);
-  const std::string start = chooseStart(job, changes, fresh, others, spec);
+  // A save in a bucket looks like any other URI, so a later --fresh must be told that it is one.
+  constexpr const char* kEarlierSave = "trainingjob.dev/earlier-save";
+  const std::string& from = job.spec.checkpoint.resumeFrom;
+  const bool isSave = child(old, "metadata", "annotations", kEarlierSave) == from ||
+                      liesUnder(from, kEarlierCheckpoints) || liesUnder(from, job.spec.checkpoint.dir);
+  const std::string givenStart = isSave ? "" : from;
+  const std::string start = chooseStart(job, givenStart, changes, fresh, others, spec);
+  if (const std::string& chosen = asText(child(spec, "checkpoint", "resumeFrom"));
+      !chosen.empty() && chosen != givenStart)
+    metadata["annotations"][kEarlierSave] = chosen;
   return {std::move(manifest), printable(start, 2 * kMaxMessageBytes)};
+}
+
+std::string whatALostPodCosts(const Json& manifest) {
+  if (!savesNowhere(child(manifest, "spec"))) return "";
+  const bool isAlone = jobFromJson(manifest).spec.trainers() == 1;
+  return fmt::format("With no --claim and no --store, a lost pod costs this job all its steps so far.{}\n",
+                     isAlone ? " Saves in the working folder still serve a restart in place." : "");
 }
 
 }  // namespace trainingjob::cli

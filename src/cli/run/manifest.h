@@ -16,10 +16,13 @@ struct JobChanges {
   std::optional<int> gpus;
   std::optional<Framework> framework;
   std::string claim;
+  std::string store;
   std::string checkpointDir;
   std::vector<std::string> env;  // NAME=VALUE
+  std::vector<std::string> secrets;
   std::vector<std::string> command;
   std::optional<CodeSpec> code;
+  bool isFollowed = false;  // by the plugin, to its end
 };
 
 // `base` is null, or a TrainingJob that may lack any part. `suffix` makes a name unique where none is given.
@@ -33,5 +36,8 @@ struct Rerun {
 // `others` are the namespace's jobs, which may be saving in the same folder.
 Rerun manifestToRerun(const Json& old, const JobChanges& changes, bool fresh, const std::vector<Job>& others,
                       const std::string& suffix);
+
+// A line for the user, or nothing if the job has somewhere to save.
+std::string whatALostPodCosts(const Json& manifest);
 
 }  // namespace trainingjob::cli

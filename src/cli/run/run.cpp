@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "cli/home/home.h"
 #include "cli/list.h"
 #include "cli/manifest_file.h"
 #include "cli/run/code_store.h"
@@ -58,6 +59,7 @@ bool startAndFollow(const Target& target, Session& session, Json manifest, const
 }
 
 void checkChanges(const RunOptions& options) {
+  checkHomeFlags({options.changes.claim, options.changes.store, options.changes.secrets});
   if (options.json && !options.detach && !options.dryRun)
     throw std::runtime_error("-o json needs --detach or --dry-run");
   for (const auto* texts : {&options.changes.command, &options.changes.env}) {
@@ -70,6 +72,7 @@ void checkChanges(const RunOptions& options) {
 
 bool runJob(Target target, RunOptions options, std::ostream& out, std::ostream& notes) {
   checkChanges(options);
+  options.changes.isFollowed = !options.detach && !options.dryRun;
   const Manifest base = readBase(options.baseFile);
   const std::string suffix = randomSuffix();
   const auto build = [&] {
@@ -84,6 +87,7 @@ bool runJob(Target target, RunOptions options, std::ostream& out, std::ostream& 
   build();
   const std::string packed = packPresentFolder(options, notes);
   Json manifest = build();
+  notes << whatALostPodCosts(manifest);
   if (!target.ns.empty()) manifest["metadata"]["namespace"] = target.ns;
   target.ns = asText(child(manifest, "metadata", "namespace"));
   if (options.dryRun) {
@@ -96,11 +100,12 @@ bool runJob(Target target, RunOptions options, std::ostream& out, std::ostream& 
 
 bool rerunJob(const Target& target, RunOptions options, std::ostream& out, std::ostream& notes) {
   checkChanges(options);
+  options.changes.isFollowed = !options.detach && !options.dryRun;
   JobClient old(target);
   const std::string packed = options.shipsFolder ? packPresentFolder(options, notes) : "";
   Rerun rerun =
       manifestToRerun(old.object(), options.changes, options.fresh, findJobs(old.session(), {}), randomSuffix());
-  notes << rerun.start << '\n';
+  notes << rerun.start << '\n' << whatALostPodCosts(rerun.manifest);
   if (options.dryRun) {
     printManifest(rerun.manifest, options, out, notes);
     return true;

@@ -12,6 +12,7 @@
 #include "cli/logs/logs.h"
 #include "cli/logs/pod_log.h"
 #include "cli/run/code_store.h"
+#include "cli/run/results.h"
 #include "cli/screen.h"
 
 namespace trainingjob::cli {
@@ -132,8 +133,13 @@ bool followToTheEnd(const Target& target, JobClient& client, std::ostream& out, 
   std::thread(std::move(copyLog)).detach();
 
   JobNews news(*output);
-  client.watchToTheEnd([&](const std::string& outage) { news.tell(client.job(), outage); });
+  ResultsPickUp results(*output);
+  client.watchToTheEnd([&](const std::string& outage) {
+    news.tell(client.job(), outage);
+    results.notice(client);
+  });
   onEndingSignals(SIG_DFL);
+  results.wait();
   // A slow reader of the output must still get all of it.
   while (copied.wait_for(kLongestWaitForLastOutput) != std::future_status::ready &&
          !output->isSilentFor(kLongestWaitForLastOutput)) {
