@@ -75,7 +75,9 @@ HttpResponse DirectiveServer::answerTo(const PodId& pod) {
 void DirectiveServer::await(const PodId& pod, const std::optional<Directive>& had, Respond respond) {
   release(pod.replica);
   const Directive present = orderOf(pod);
-  const auto gist = [](const Directive& d) { return std::tuple(d.order, d.attempt, d.peerLost, d.round.number, d.jobEnds); };
+  const auto gist = [](const Directive& d) {
+    return std::tuple(d.order, d.attempt, d.peerLost, d.round.number, d.jobEnds);
+  };
   if (!had || gist(*had) != gist(present)) return respond(answerTo(pod));
   const auto timer = context_.loop.after(
       kLongestDirectiveWait, [self = shared_from_this(), replica = pod.replica] { self->release(replica); });

@@ -525,6 +525,15 @@ spec:
                     - rule: "!has(self.claimName) || self.dir.startsWith('/')"
                       fieldPath: .dir
                       message: must be an absolute path, since the claim is mounted there
+                    - rule: "!has(self.store) || self.dir.startsWith('/')"
+                      fieldPath: .dir
+                      message: must be an absolute path, since with a store the script saves on its pod's own disk
+                    - rule: "!has(self.store) || !has(self.claimName)"
+                      fieldPath: .store
+                      message: takes the place of claimName, so give only one of them
+                    - rule: "!has(self.store) || self.store.matches('^(s3|gs|az)://[a-z0-9][a-z0-9._-]*(/.*)?$') && !self.store.matches('/[.][.](/|$)')"
+                      fieldPath: .store
+                      message: must be a bucket and any prefix, such as s3://bucket/prefix, gs://bucket/prefix or az://container/prefix
                   properties:
                     dir:
                       description: An absolute path or a URI, given to the script as TRAINING_CHECKPOINT_DIR. Checkpoints must lie under it. It is unset in a job with no checkpoint section.
@@ -537,8 +546,12 @@ spec:
                       type: string
                       maxLength: 253
                       pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+                    store:
+                      description: A bucket, in place of claimName, such as s3://bucket/prefix, gs://bucket/prefix or az://container/prefix. The script saves in dir on its pod's own disk, and the supervisor mirrors that to the bucket with the training container's credentials.
+                      type: string
+                      maxLength: 512
                     subPath:
-                      description: The folder of the claim to mount. By default the job's name, so that jobs can share a claim; "" is its root.
+                      description: The job's folder on the claim or in the store. By default the job's name, so that jobs can share one; "" is its root.
                       type: string
                       maxLength: 512
                       x-kubernetes-validations:
@@ -560,7 +573,7 @@ spec:
                       maxLength: 16
                       enum: [SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2]
                     keepLogs:
-                      description: Whether each replica's output is also kept on the claim, outside dir. By default true, unless subPath is the claim's root.
+                      description: Whether each replica's output is also kept on the claim or in the store, outside the job's folder. By default true, unless subPath is "".
                       type: boolean
                 code:
                   description: A folder that `kubectl trainingjob run` has stored in ConfigMaps, and filled this in for. Every pod gets a copy.
@@ -572,6 +585,9 @@ spec:
                       maxLength: 32
                       pattern: '^[0-9a-f]{32}$'
                     parts: {description: How many there are. By default 1., type: integer, format: int32, minimum: 1, maximum: 9}
+                    awaitPickUp:
+                      description: Whether the chief waits up to 30 s at its end, for the plugin to fetch the files that it has made. An attached run sets it on a job with no claim and no store.
+                      type: boolean
                     dir:
                       description: Where the folder is in the training container, which starts there unless it has a workingDir. By default /workdir.
                       type: string
@@ -936,6 +952,51 @@ spec:
                       format: date-time
                       type: string
                   type: object
+                mirror:
+                  description: Present while work on the pods' own disks has not yet arrived on
+                    the claim or in the store.
+                  properties:
+                    behindSince:
+                      description: Since when something has been waiting to arrive.
+                      format: date-time
+                      type: string
+                    bytesBehind:
+                      description: How much is still to be copied, over all pods.
+                      format: int64
+                      type: integer
+                    written:
+                      description: The newest save on the pods' own disks, until it has arrived.
+                      properties:
+                        attempt:
+                          description: The attempt that wrote it, or 0 if it was there before the
+                            job.
+                          format: int32
+                          type: integer
+                        onDisk:
+                          description: What the chief's supervisor saw of it.
+                          properties:
+                            bytes:
+                              description: Its size.
+                              format: int64
+                              type: integer
+                            modified:
+                              description: When it was written, by the storage's clock.
+                              format: date-time
+                              type: string
+                          type: object
+                        path:
+                          description: Its path or URI.
+                          type: string
+                        step:
+                          description: The step that it holds.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When it was reported.
+                          format: date-time
+                          type: string
+                      type: object
+                  type: object
                 observedGeneration:
                   description: The generation of the spec that this status follows.
                   format: int64
@@ -995,6 +1056,10 @@ spec:
                       description: The longest time in which no rank could be seen to work, and
                         after which they went on.
                       format: int32
+                      type: integer
+                    lostSteps:
+                      description: The steps that were lost when the job last had to start over.
+                      format: int64
                       type: integer
                     metrics:
                       additionalProperties:

@@ -213,7 +213,9 @@ struct Spec {
            !plainPath(checkpoint.subPath.value_or("job")).empty();
   }
   bool supervisesAllTrainers() const {
-    return supervise && std::ranges::all_of(roles, [](const auto& role) { return role.second.hasCommand || !traitsOf(role.first).trains; });
+    return supervise && std::ranges::all_of(roles, [](const auto& role) {
+             return role.second.hasCommand || !traitsOf(role.first).trains;
+           });
   }
   // Whether the work on the pods' own disks is copied to the job's folder.
   bool hasMirror() const { return checkpoint.hasHome() && supervisesAllTrainers(); }

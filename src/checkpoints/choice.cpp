@@ -234,7 +234,12 @@ SaveChoice chooseSave(const ScanResult& scanResult, const CheckpointSpec& spec, 
 
 bool mayBeSaveOf(const Spec& spec, const std::string& path) {
   const std::string& directory = spec.checkpoint.dir;
-  return (!directory.empty() && liesUnder(path, directory)) || (spec.resumesFromWorkingFolder() && liesUnder(path, "/"));
+  return (!directory.empty() && liesUnder(path, directory)) ||
+         (spec.resumesFromWorkingFolder() && liesUnder(path, "/"));
+}
+
+bool showsEarlierRun(const ScanResult& scanResult) {
+  return !scanResult.late && std::ranges::count(scanResult.saves, scanResult.attempt, &SeenSave::attempt) > 0;
 }
 
 SaveMemory memoryOf(const CheckpointSpec& spec, const Status& status) {

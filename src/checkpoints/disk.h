@@ -8,8 +8,9 @@
 namespace trainingjob::checkpoints {
 
 // Runs a task for each index below `count`, on several threads once `isQuick` returns false.
-void runAtOnce(std::size_t count, std::size_t mostAtOnce, const std::function<void(std::size_t)>& task,
-               const std::function<bool()>& isQuick = [] { return false; });
+void runAtOnce(
+    std::size_t count, std::size_t mostAtOnce, const std::function<void(std::size_t)>& task,
+    const std::function<bool()>& isQuick = [] { return false; });
 
 // Storage that is a mounted file system. Thread-safe.
 class Disk final : public Storage {

@@ -9,8 +9,13 @@ namespace trainingjob::checkpoints {
 class NewFiles final : public ReadOnlyStorage {
  public:
   // `elsewhere` are folders that are not to be entered. The script is likely to save beside `resumedFrom`.
-  NewFiles(Storage& disk, std::string root, Time since, std::vector<std::string> elsewhere, std::string resumedFrom = "")
-      : disk_(disk), root_(std::move(root)), since_(since), elsewhere_(std::move(elsewhere)), resumedFrom_(std::move(resumedFrom)) {}
+  NewFiles(Storage& disk, std::string root, Time since, std::vector<std::string> elsewhere,
+           std::string resumedFrom = "")
+      : disk_(disk),
+        root_(std::move(root)),
+        since_(since),
+        elsewhere_(std::move(elsewhere)),
+        resumedFrom_(std::move(resumedFrom)) {}
 
   std::optional<std::vector<Entry>> list(const std::string& folder) override;
   std::optional<FileStatus> status(const std::string& path, Links links) override;

@@ -370,7 +370,8 @@ ScanResult joinScans(ScanResult directory, ScanResult workingFolder) {
   // 2 for a save of the job's own, and 1 for one that was there before it.
   const auto claimOf = [](const ScanResult& scanResult) {
     int claim = 0;
-    for (const SeenSave& save : scanResult.saves) claim = std::max(claim, save.isByProduct ? 0 : save.attempt > 0 ? 2 : 1);
+    for (const SeenSave& save : scanResult.saves)
+      claim = std::max(claim, save.isByProduct ? 0 : save.attempt > 0 ? 2 : 1);
     return claim;
   };
   if (claimOf(workingFolder) > claimOf(directory)) std::swap(directory, workingFolder);

@@ -9,8 +9,8 @@ struct ScanRequest {
   std::string directory;
   std::string jobUid;
   SaveMemory memory;
-  std::size_t enoughWhole = 3;   // the newest, one to fall back to, and one to spare
-  bool onlyLastAttempt = false;  // leaves out the saves that the journal lists
+  std::size_t enoughWhole = 3;       // the newest, one to fall back to, and one to spare
+  bool onlyLastAttempt = false;      // leaves out the saves that the journal lists
   const Journal* journal = nullptr;  // in place of the directory's own
 };
 

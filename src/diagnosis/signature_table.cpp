@@ -104,7 +104,7 @@ std::span<const SignatureGroup> signatureTable() {
       "Transport endpoint is not connected",
     }},
     {"The supervisor", Transient, Specific, {
-      "trainingjob-supervisor: the job's files cannot be fetched",
+      "trainingjob-supervisor: the command cannot start yet",
     }},
     {"HTTP clients", Transient, Specific, {
       R"(\b(408|429|499) Client Error)", R"(\b5\d\d Server Error)", "(?i)too many requests",

@@ -71,6 +71,7 @@ Plan plan(const Job& job, const Observation& seen) {
   p.next.observedGeneration = job.generation;
   recordDivergence(p);
   recordSaves(p);
+  noteStartOver(p);
   copyProgress(seen.progress, p.next);
   recordTraining(p);
   releasePodGroup(p);

@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "checkpoints/listing.h"
+#include "checkpoints/names.h"
 #include "checkpoints/series.h"
 
 namespace trainingjob::mirror {
@@ -40,7 +41,9 @@ Index Archive::index() const {
   return Index(names);
 }
 
-std::string Archive::readText(const std::string& name) const { return home_.open(pathOf(name))->read(0, kLargestRecord); }
+std::string Archive::readText(const std::string& name) const {
+  return home_.open(pathOf(name))->read(0, kLargestRecord);
+}
 
 std::optional<Image> Archive::read(const ImageName& name) const {
   const std::string text = readText(mirror::pathOf(name));
@@ -114,10 +117,12 @@ std::vector<Image> Archive::history(const Index& index) const {
   for (int round = newest.round + 1; !index.partsOf(newest.term, round).empty(); ++round) {
     const auto parts = read(index.partsOf(newest.term, round));
     if (!parts) break;
-    Image next = applyRound(images.front(), newest.term, *parts);
+    Image next = applyRound(images.front(), newest.term, *parts, index.isFinal(newest.term, round));
     isComplete &= index.isComplete(newest.term, round);
-    next.isDoubtful = !isComplete || (next.isDoubtful && !index.isFinal(newest.term, round));
-    if (!isComplete) next.save.reset();
+    // Only the round's own chief can tell that the shares of a save that is written over are of one writing.
+    const bool mayBeMixed = next.save && parts->size() > 1 && !index.isFinal(newest.term, round) &&
+                            !checkpoints::isUsedOnce(checkpoints::baseNameOf(next.save->path));
+    if (!isComplete || mayBeMixed) next.doubt(newest.term.era());
     images.insert(images.begin(), std::move(next));
   }
   return images;
@@ -140,7 +145,9 @@ Image Archive::best(std::vector<Image> images, const std::string& jobUid, const 
         std::pair(older.save->attempt, older.save->stamp->modified) <= std::pair(best->attempt, best->stamp.modified))
       break;
     const auto save = bestSaveOf(scan(older, jobUid, memory));
-    const auto worth = [](const SeenSave& each) { return std::tuple(each.integrity, each.attempt, each.stamp.modified); };
+    const auto worth = [](const SeenSave& each) {
+      return std::tuple(each.integrity, each.attempt, each.stamp.modified);
+    };
     if (!save || (best && worth(*save) <= worth(*best))) continue;
     // A script that deletes its newest saves and leaves older ones has rolled back on purpose.
     const bool wasRolledBack = bestIsWhole && seriesOf(save->path) == seriesOf(best->path) &&
@@ -155,7 +162,8 @@ Image Archive::best(std::vector<Image> images, const std::string& jobUid, const 
 std::pair<ImageName, Image> Archive::open(const std::string& jobUid, int attempt, const SaveMemory& memory) const {
   Index listed = index();
   const Term term = listed.termOf(jobUid, attempt);
-  // An earlier chief lists before it removes anything. So either it sees this fence, or this listing shows what it keeps.
+  // An earlier chief lists before it removes anything. So either it sees this fence, or this listing shows what it
+  // keeps.
   if (!listed.isFenced(term) && std::ranges::count(listed.fences, term) == 0) {
     write(fencePathOf(term), "\n");
     listed = index();

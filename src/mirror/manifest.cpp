@@ -10,6 +10,7 @@
 #include "api/scan_result.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "checkpoints/names.h"
 
 namespace trainingjob::mirror {
 namespace {
@@ -64,13 +65,12 @@ std::string objectPrefixOf(const PartName& part) {
 std::string objectPathOf(const PartName& part, std::size_t number, std::string_view fileName) {
   // The name is only for people, and a file system allows 255 bytes in all.
   constexpr std::size_t kMostCharacters = 48;
-  return fmt::format("{}{}-{}", objectPrefixOf(part), number,
-                     trim(firstCharacters(fileName, kMostCharacters)));
+  return fmt::format("{}{}-{}", objectPrefixOf(part), number, trim(firstCharacters(fileName, kMostCharacters)));
 }
 
 Index::Index(const std::vector<std::string>& names) {
-  static const RE2 kMark(R"((fence|closed)-(\d{1,4})-(\d+)-([\w-]+))"), kImage(R"(image-(\d{1,4})-(\d+)-(\d+)-([\w-]+))"),
-      kPart(R"(part-(\d+)-(\d+)-(\d+)of(\d+)-([\w-]+)(\.last)?)");
+  static const RE2 kMark(R"((fence|closed)-(\d{1,4})-(\d+)-([\w-]+))"),
+      kImage(R"(image-(\d{1,4})-(\d+)-(\d+)-([\w-]+))"), kPart(R"(part-(\d+)-(\d+)-(\d+)of(\d+)-([\w-]+)(\.last)?)");
   for (const std::string& name : names) {
     std::string word;
     if (Term term; RE2::FullMatch(name, kMark, &word, &term.job, &term.attempt, &term.jobUid)) {
@@ -116,7 +116,7 @@ bool isSafeName(const std::string& name) {
   return isValidCheckpointPath(name) && plainPath("/" + name) == "/" + name && liesUnder("/" + name, "/");
 }
 
-Image applyRound(Image image, const Term& term, const std::vector<Part>& parts) {
+Image applyRound(Image image, const Term& term, const std::vector<Part>& parts, bool isFinal) {
   for (const Part& part : parts) {
     for (const std::string& path : part.removed) {
       image.files.erase(path);
@@ -124,12 +124,24 @@ Image applyRound(Image image, const Term& term, const std::vector<Part>& parts) 
       image.files.erase(image.files.lower_bound(path + "/"), image.files.lower_bound(path + "0"));
     }
   }
+  bool replacesState = false;
   for (auto part = parts.rbegin(); part != parts.rend(); ++part) {
-    for (const auto& [name, file] : part->files) (image.files[name] = file).era = term.era();
+    for (const auto& [name, file] : part->files) {
+      replacesState |= image.files.contains(name) && checkpoints::mayHoldState(name);
+      (image.files[name] = file).era = term.era();
+    }
   }
   const bool isSpoilt = std::ranges::any_of(parts, &Part::isSpoilt);
-  image.save = parts.empty() || isSpoilt ? std::nullopt : parts.front().save;
-  image.isDoubtful = isSpoilt || (image.isDoubtful && !image.save);
+  image.save = parts.empty() ? std::nullopt : parts.front().save;
+  const auto isOwnState = [&](const auto& entry) {
+    return entry.second.era == term.era() && checkpoints::mayHoldState(entry.first);
+  };
+  // Only a save of its own replaces one that an earlier attempt has left in doubt.
+  const bool isExact = isFinal && (image.doubtfulSince == term.era() || std::ranges::any_of(image.files, isOwnState));
+  if ((image.save && !isSpoilt) || isExact) image.doubtfulSince = 0;
+  // The pods send their parts at different moments, so a round that no save has caused can catch them in mid-save.
+  const bool mayBeMixed = replacesState && !image.save && !isFinal && parts.size() > 1;
+  if (isSpoilt || mayBeMixed) image.doubt(term.era());
   return image;
 }
 

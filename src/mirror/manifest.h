@@ -41,7 +41,13 @@ struct Part {
 struct Image {
   FIELD(Files, files);
   FIELD(std::optional<Checkpoint>, save);  // that has arrived whole with this image
-  FIELD(bool, isDoubtful) = false;         // some pod's share of its newest save is missing, or is of another writing
+  FIELD(int, doubtfulSince) = 0;           // the era in which a share of its newest save went missing, or was mixed up
+
+  bool isDoubtful() const { return doubtfulSince != 0; }
+  void doubt(int era) {
+    save.reset();
+    if (!isDoubtful()) doubtfulSince = era;
+  }
 };
 
 // An attempt, among those of all the jobs that have used the folder.
@@ -109,7 +115,8 @@ struct Index {
 bool isSafeName(const std::string& name);
 
 // The parts are those of one round, the chief's first. Where several pods have written a file, the first one's counts.
-Image applyRound(Image image, const Term& term, const std::vector<Part>& parts);
+// After the final round, the image holds all that this attempt has written, as a shared disk would.
+Image applyRound(Image image, const Term& term, const std::vector<Part>& parts, bool isFinal);
 
 std::string format(const Part& part);
 std::string format(const Image& image);

@@ -18,11 +18,11 @@ struct Member {
 
 // What goes into a pod's next part.
 struct Occasion {
-  std::string save;                             // the path of the save that the round is for, if any
-  std::optional<checkpoints::Contents> whole;   // on the chief: its own share of that save
-  Step step;  // of that save
-  std::set<std::string> openFiles;              // which wait for a later round
-  bool isLast = false;                          // the command has ended
+  std::string save;                                        // the path of the save that the round is for, if any
+  std::optional<checkpoints::Contents> whole;              // on the chief: its own share of that save
+  Step step;                                               // of that save
+  std::set<std::string> openFiles;                         // which wait for a later round
+  bool isLast = false;                                     // the command has ended
   std::map<std::string, checkpoints::FileStatus> results;  // files of the working folder that are kept besides
 };
 
@@ -62,7 +62,8 @@ class PodMirror {
   std::optional<std::string> saveOfNextRound() const;
 
   // For the chief. Joins the rounds that are complete, and returns the newest save that has arrived with them.
-  // `nextSaveAt` is when the script first saved after the round's save, and `lastFiniteAt` when its loss was last finite.
+  // `nextSaveAt` is when the script first saved after the round's save, and `lastFiniteAt` when its loss was last
+  // finite.
   std::optional<Checkpoint> settle(std::optional<Time> nextSaveAt, std::optional<Time> lastFiniteAt);
   // Those pods have ended, having sent all that they had. One that had nothing has left no part to say so.
   void excuse(std::set<int> ranks) { excused_ = std::move(ranks); }

@@ -33,8 +33,8 @@ Files filesOfJob(checkpoints::Storage& home, const std::string& folder, bool onl
   if (!onlyNewestSave) return std::move(image.files);
 
   // A plain folder may have a journal, which knows the order of its saves.
-  const ScanResult scanResult =
-      index.images.empty() ? checkpoints::scanSaves(home, {folder, "", memory}).result : archive.scan(image, "", memory);
+  const ScanResult scanResult = index.images.empty() ? checkpoints::scanSaves(home, {folder, "", memory}).result
+                                                     : archive.scan(image, "", memory);
   if (std::string error = home.takeError(); !error.empty()) throw Trouble(error);
   status.records.saves.existingUntil = scanResult.lastWrite;
   const auto newest = chooseSave(scanResult, spec, status, Time::max()).newest;
@@ -61,7 +61,7 @@ void fetchEarlierSave(checkpoints::Storage& home, const std::string& save, check
     const Index index = archive.index();
     if (index.images.empty()) continue;
     for (const Image& image : archive.history(index)) {
-      if (!image.isDoubtful && fetch(archive, image)) return;
+      if (!image.isDoubtful() && fetch(archive, image)) return;
     }
     break;
   }

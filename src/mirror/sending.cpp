@@ -127,7 +127,8 @@ void PodMirror::prepare(const Occasion& occasion) {
     if (occasion.openFiles.contains(path) && !isOfSave) continue;
     const std::string name = *layout().nameOf(path);
     const std::size_t number = next.sources.size();
-    auto& source = next.sources[name] = occasion.isLast ? Outgoing::Source{path, status, status} : pin(path, status, number);
+    auto& source = next.sources[name] =
+        occasion.isLast ? Outgoing::Source{path, status, status} : pin(path, status, number);
     source.isOfSave = isOfSave;
     next.part.files[name] = {static_cast<std::int64_t>(source.pinned.size), status.modified,
                              objectPathOf(next.name, number, baseNameOf(path)), 0, member_.ranks};
@@ -154,18 +155,22 @@ std::int64_t PodMirror::bytesToSend() const {
 
 std::int64_t PodMirror::bytesOfSave() const {
   std::int64_t bytes = 0;
-  for (const auto& [name, source] : outgoing_->sources) bytes += source.isOfSave ? outgoing_->part.files.at(name).size : 0;
+  for (const auto& [name, source] : outgoing_->sources)
+    bytes += source.isOfSave ? outgoing_->part.files.at(name).size : 0;
   return bytes;
 }
 
 bool PodMirror::sendsState() const {
-  return outgoing_ && !outgoing_->isWritten && std::ranges::any_of(outgoing_->sources, [](const auto& entry) { return checkpoints::mayHoldState(entry.first); });
+  return outgoing_ && !outgoing_->isWritten && std::ranges::any_of(outgoing_->sources, [](const auto& entry) {
+           return checkpoints::mayHoldState(entry.first);
+         });
 }
 
 std::optional<std::string> PodMirror::saveOfNextRound() const {
   const Index index = archive_.index();
   const std::vector<PartName> names = index.partsOf(index.termOf(member_.jobUid, member_.attempt), round_ + 1);
-  const auto parts = !names.empty() && names.front().rank == 0 ? archive_.read(std::vector{names.front()}) : std::nullopt;
+  const auto parts =
+      !names.empty() && names.front().rank == 0 ? archive_.read(std::vector{names.front()}) : std::nullopt;
   if (!parts) return std::nullopt;
   const auto& save = parts->front().save;
   return save ? layout().pathOf(save->path).value_or("") : "";

@@ -61,12 +61,10 @@ std::optional<Checkpoint> PodMirror::settle(std::optional<Time> nextSaveAt, std:
   for (int round = settled_ + 1; !index.partsOf(*term_, round).empty() && index.isComplete(*term_, round); ++round) {
     const auto parts = archive_.read(index.partsOf(*term_, round));
     if (!parts) break;
-    Image image = applyRound(images_.at(settled_), *term_, *parts);
-    if (image.save && wholeInRound_.contains(round) && mixesWritings(image, nextSaveAt)) {
-      image.save.reset();
-      image.isDoubtful = true;
-    }
-    image.isDoubtful &= !index.isFinal(*term_, round);
+    const bool isFinal = index.isFinal(*term_, round);
+    Image image = applyRound(images_.at(settled_), *term_, *parts, isFinal);
+    if (!isFinal && image.save && wholeInRound_.contains(round) && mixesWritings(image, nextSaveAt))
+      image.doubt(term_->era());
     if (const auto save = stampSave(image)) arrived = save;
     archive_.write(pathOf(ImageName{*term_, round}), format(image));
     images_[settled_ = round] = std::move(image);
@@ -89,7 +87,7 @@ void PodMirror::forgetOldImages(std::optional<Time> lastFiniteAt) {
     const bool hasSave = image.save || round == 0;
     const bool isGood = hasSave && !hasGood && (round == 0 || image.save->time < lastFiniteAt);
     // Where no save is recognized, the last two states of the folder stand in for them.
-    const bool isRecent = saves == 0 && !image.isDoubtful && sound++ < kNewestKept;
+    const bool isRecent = saves == 0 && !image.isDoubtful() && sound++ < kNewestKept;
     if (round == settled_ || isRecent || isGood || (hasSave && saves < kNewestKept)) kept.insert(round);
     saves += hasSave ? 1 : 0;
     hasGood |= isGood;

@@ -10,9 +10,9 @@
 namespace trainingjob::mirror {
 
 using checkpoints::baseNameOf;
-using checkpoints::parentOf;
 using checkpoints::Entry;
 using checkpoints::FileStatus;
+using checkpoints::parentOf;
 using checkpoints::Save;
 
 std::optional<std::string> Layout::nameOf(const std::string& path) const {
@@ -85,7 +85,7 @@ ScanResult View::scanFolder(const std::string& folder, SaveMemory memory) {
           .result;
   hidden_.clear();
   for (SeenSave& save : result.saves) {
-    if (!image_.isDoubtful || save.integrity != Integrity::Whole) continue;
+    if (!image_.isDoubtful() || save.integrity != Integrity::Whole) continue;
     save.integrity = Integrity::Unknown;
     save.flaw = "not every pod's share of it is known to have arrived";
   }
@@ -125,7 +125,8 @@ Files filesOf(const Save& save, const Layout& layout, const Files& files) {
   if (!name) return found;
   found.insert(files.lower_bound(*name + "/"), files.lower_bound(*name + "0"));
   std::vector<std::string> names{*name};
-  for (const std::string& companion : save.companions) names.push_back(name->substr(0, name->rfind('/') + 1) + companion);
+  for (const std::string& companion : save.companions)
+    names.push_back(name->substr(0, name->rfind('/') + 1) + companion);
   for (const std::string& each : names) {
     if (const auto file = files.find(each); file != files.end()) found.insert(*file);
   }

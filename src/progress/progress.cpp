@@ -43,11 +43,13 @@ void Progress::record(Replica replica, const Report& report, Time now) {
   recordSteps(source, report, now);
   recordNumbers(source, report, now);
   if (const auto& saved = report.checkpoint) {
-    recordCheckpoint(source, {saved->path,
-                              saved->step   ? saved->step
-                              : report.step ? report.step
-                                            : step(),
-                              attempt_, now, saved->stamp}, report.checkpointIsOnOwnDisk);
+    recordCheckpoint(source,
+                     {saved->path,
+                      saved->step   ? saved->step
+                      : report.step ? report.step
+                                    : step(),
+                      attempt_, now, saved->stamp},
+                     report.checkpointIsOnOwnDisk);
   }
 }
 

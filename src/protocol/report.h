@@ -64,11 +64,11 @@ struct UnsavedSteps {
 
 // How a pod's own disk stands with the job's folder.
 struct MirrorVitals {
-  FIELD(MirrorRound, round);                 // these two from the chief
+  FIELD(MirrorRound, round);                  // these two from the chief
   FIELD(std::optional<Checkpoint>, written);  // its newest save, until that has arrived
   FIELD(std::int64_t, bytesBehind) = 0;
-  FIELD(bool, holdsCommand) = false;  // until its files have come
-  FIELD(bool, holdsPod) = false;      // whose command has ended, until its files have gone
+  FIELD(bool, holdsCommand) = false;         // until its files have come
+  FIELD(bool, holdsPod) = false;             // whose command has ended, until its files have gone
   FIELD(std::optional<Seconds>, sinceHeld);  // either of the two
   FIELD(bool, awaitsPickUp) = false;
   FIELD(std::string, trouble);
@@ -123,9 +123,9 @@ struct Report {
   bool scanAdvances = false;             // one is under way, and the storage answers
   bool writerFinished = false;           // the attempt's command has closed its files, and ended in good order
   std::string storageTrouble;
-  bool repeatsMetrics = false;  // Transformers sends those that it last logged, again and again
+  bool repeatsMetrics = false;         // Transformers sends those that it last logged, again and again
   bool checkpointIsOnOwnDisk = false;  // so a script's word does not show that it is safe; the controller sets this
-  bool complete = false;        // it says 100% without giving the step
+  bool complete = false;               // it says 100% without giving the step
   // Keys that mean nothing here. They are no error, since a refused report could end a healthy script.
   std::vector<std::string> ignored;
 };

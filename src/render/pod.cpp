@@ -100,7 +100,9 @@ void addVolumes(const Job& job, Role role, Json& podSpec) {
   if (!checkpoint.claimName.empty()) mountCheckpoints(job, podSpec);
   if (checkpoint.store.empty()) return;
   // The user may have mounted a faster or a larger disk there.
-  const auto isAtDirectory = [&](const Json& each) { return liesUnder(checkpoint.dir, asText(child(each, "mountPath"))); };
+  const auto isAtDirectory = [&](const Json& each) {
+    return liesUnder(checkpoint.dir, asText(child(each, "mountPath")));
+  };
   if (std::ranges::none_of(asArray(child(podSpec["containers"][0], "volumeMounts")), isAtDirectory))
     mount(podSpec, "trainingjob-own-disk", {{"emptyDir", Json::object()}}, {{"mountPath", checkpoint.dir}});
   if (firstCheckpointOf(checkpoint) != checkpoint.resumeFrom)
@@ -143,7 +145,9 @@ void setPodSpec(const Job& job, const PodId& id, Json& podSpec) {
 Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& settings, const MarkedNodes& marked) {
   const RoleSpec& role = job.spec.roles.at(id.replica.role);
   if (!job.spec.checkpoint.store.empty() && (!job.spec.hasMirror() || settings.supervisor.name.empty()))
-    throw InvalidTemplate("spec.checkpoint.store needs the supervisor; give each training container a command, and leave spec.supervise on");
+    throw InvalidTemplate(
+        "spec.checkpoint.store needs the supervisor; give each training container a command, and leave spec.supervise "
+        "on");
   Json pod = parseJson(role.podTemplate);
   addReportCredentials(settings.reportCa, pod);
   setPodSpec(job, id, pod["spec"]);

@@ -48,14 +48,17 @@ OwnDisk ownDiskOf(const Job& job, Role role, const Json& podSpec) {
   OwnDisk disk{.watchesWorkingFolder = spec.resumesFromWorkingFolder(),
                .keepsResults = !spec.code.digest.empty(),
                .awaitsPickUp = spec.code.awaitsPickUp};
-  if (spec.hasMirror()) disk.mirrorTo = checkpoint.store.empty() ? checkpoint.dir : inStore(checkpoint, checkpointSubPath(job));
+  if (spec.hasMirror())
+    disk.mirrorTo = checkpoint.store.empty() ? checkpoint.dir : inStore(checkpoint, checkpointSubPath(job));
   if (firstCheckpointOf(checkpoint) != checkpoint.resumeFrom) disk.earlierSave = checkpoint.resumeFrom;
   for (const Json& mount : asArray(child(podSpec.at("containers").at(0), "volumeMounts"))) {
     const auto isOwn = [&](const Json& volume) {
-      return child(volume, "name") == child(mount, "name") && (volume.contains("emptyDir") || volume.contains("ephemeral"));
+      return child(volume, "name") == child(mount, "name") &&
+             (volume.contains("emptyDir") || volume.contains("ephemeral"));
     };
     const std::string path = plainPath(asText(child(mount, "mountPath")));
-    if ((disk.watchesWorkingFolder || disk.awaitsPickUp) && (std::ranges::none_of(asArray(child(podSpec, "volumes")), isOwn) || path == kEarlierCheckpoints))
+    if ((disk.watchesWorkingFolder || disk.awaitsPickUp) &&
+        (std::ranges::none_of(asArray(child(podSpec, "volumes")), isOwn) || path == kEarlierCheckpoints))
       disk.otherVolumes.push_back(path);
   }
   return disk;
@@ -75,7 +78,8 @@ PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json&
                        .ignoresDivergence = job.spec.recovery.onDivergence == OnDivergence::Ignore,
                        .secrets = secretSourcesOf(podSpec.at("containers").at(0)),
                        .ownDisk = ownDiskOf(job, launch.identity.replica.role, podSpec)};
-  if (launch.identity.mayBeChief() && (checkpoint.canBeScanned() || job.status.checkpoint)) settings.saveMemory = memoryOf(checkpoint, job.status);
+  if (launch.identity.mayBeChief() && (checkpoint.canBeScanned() || job.status.checkpoint))
+    settings.saveMemory = memoryOf(checkpoint, job.status);
   const Role role = launch.identity.replica.role;
   if (const auto grace = asInteger(child(podSpec, "terminationGracePeriodSeconds"))) {
     settings.grace = Seconds(*grace);
@@ -138,7 +142,8 @@ Json supervisedCommand(const Job& job, const FirstLaunch& launch, const PodSetti
   }
   if (spec.keepsLogs()) {
     const bool isOnClaim = spec.checkpoint.store.empty();
-    command.push_back("--keep-logs=" + (isOnClaim ? kKeptLogsInPod : literal(inStore(spec.checkpoint, keptLogsSubPath(job.name)))));
+    command.push_back("--keep-logs=" +
+                      (isOnClaim ? kKeptLogsInPod : literal(inStore(spec.checkpoint, keptLogsSubPath(job.name)))));
   }
   command.push_back("--directed=" + literal(formatPodSettings(settings)));
   command.push_back("--");

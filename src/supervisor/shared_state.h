@@ -75,10 +75,14 @@ struct SharedState {
   Published<TerminationMessage> terminationMessage;
   std::atomic<bool> awaitsFiles;  // the command must not start; the keeper sets it
   std::atomic<Time> filesReadyAt;
-  Published<std::array<char, 512>> restoreError;
+  Published<std::array<char, 512>> refusal;  // why the command is not to run
   std::atomic<bool> mirrorHoldsPod;
   std::atomic<bool> workIsLost;  // if the pod went now, so an exit 0 would be no success
   std::atomic<int> fencedBy;     // the later attempt whose mark the mirror has seen
+
+  void refuseCommand(const std::string& why) {
+    if (refusal.get() == nullptr) refusal.publish([&](auto& text) { text.at(why.copy(text.data(), text.size() - 1)) = '\0'; });
+  }
 };
 
 }  // namespace trainingjob

@@ -75,7 +75,6 @@ struct JobHistory {
   int harmsWithoutProgress = 0;
   bool mayFail = false;  // it met an error that no restart cures
   // The last save of a first chief that came and went unseen.
-  std::optional<int> unseenSave;
   Time heardAt;     // from any trainer's supervisor
   Time heardSince;  // without a break
 

@@ -185,10 +185,6 @@ void Referee::checkSaveOnDisk(const Script& script) {
             "a run was given another job's save");
   }
   const int newest = disk_.newestWhole(script.pod().jobUid);
-  // The promise assumes that a job's first chief does not come and go unseen.
-  if (excused(script.step == 0 && newest > 0 && newest == jobOf(script).unseenSave,
-              "a start from nothing, after a chief came and went unseen"))
-    return;
   // With no room for a copy, a save that was destroyed before any report of it got through has left no trace.
   const bool leftNoTrace = habits_.diskIsFull && habits_.destroysItsSave() && jobOf(script).acknowledgedStep == 0;
   require(script.step > 0 || !disk_.hasHadWholeSave(script.pod().jobUid) ||
@@ -254,8 +250,6 @@ void Referee::podCreated(const PodObject& pod, const std::map<std::string, PodPo
   JobHistory& job = jobs_[pod.jobUid];
   if (pod.scout) return require(!settled_, "a finished job runs again");
   trackLost_ |= job.pods.contains(pod.name);
-  if (job.pods.contains(pod.name) && pod.firstAttempt == 1 && pod.id.replica.role == Role::Chief)
-    job.unseenSave = disk_.newestWhole(pod.jobUid);
   PodHistory& history = job.pods[pod.name];
   history.id = pod.id;
   history.supervised = pod.supervised;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "checkpoints/choice.h"
 #include "scripts.h"
 
 namespace trainingjob::simulation {
@@ -20,6 +21,7 @@ class ReportSender {
   bool isScanning() const { return scanningFor_ > 0; }
   // The same, for a new pod that does not stand by, and so starts its script only afterwards.
   void scanAtOnce(int attempt, const SaveMemory& memory);
+  bool hasFoundEarlierRun() const { return scanResult_ && showsEarlierRun(*scanResult_); }
   // The same if the directive asks for it, and after the lease if it asks for a fence.
   void scanAsDirected(const Directive& directive);
   // Of the present script's planned save.

@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include "checkpoints/choice.h"
+
 namespace trainingjob::simulation {
 
 Supervisor::Supervisor(const Surroundings& around)
@@ -15,7 +17,11 @@ Supervisor::Supervisor(const Surroundings& around)
     sender_.scan(settings_.firstAttempt, memory);
   } else {
     sender_.scanAtOnce(settings_.firstAttempt, memory);
-    start({settings_.firstAttempt, around.container.pod->resumeFrom});
+    if (sender_.hasFoundEarlierRun() && !settings_.restartsAlone) {
+      refuseToStart();
+    } else {
+      start({settings_.firstAttempt, around.container.pod->resumeFrom});
+    }
   }
   poll_.start();
   tick();
@@ -78,6 +84,15 @@ void Supervisor::start(const RunValues& run) {
                                    stepOfCheckpoint(run.resumeFrom), onEnd);
   sender_.follow(*script_);
   sender_.setProcess({.attempt = run.attempt});
+}
+
+void Supervisor::refuseToStart() {
+  around_.referee.count("first chiefs that were made again after they had saved");
+  around_.referee.podHarmed(*around_.container.pod);
+  ending_ = {1, Diagnosis{Cause::Transient, kEarlierRunRefusal}};
+  endedAt_ = around_.universe.loop.now();
+  sender_.setProcess({.attempt = settings_.firstAttempt});
+  feed(keeper::event::CommandEnded{ending_.code});
 }
 
 void Supervisor::signalScript() {

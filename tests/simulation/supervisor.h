@@ -19,6 +19,7 @@ class Supervisor final : public Entrypoint {
   void tick();
   void hear(const Directive& directive);
   void start(const RunValues& run);
+  void refuseToStart();
   void signalScript();
   void composeExitReport(const keeper::End& end);
 

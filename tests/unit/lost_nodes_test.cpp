@@ -8,7 +8,7 @@ namespace trainingjob {
 namespace {
 
 const std::string kFolder = R"("checkpoint": {"dir": "/c", "existing": "Ignore"})";
-const std::string kUri = R"("checkpoint": {"dir": "s3://c"})";
+const std::string kUri = R"("checkpoint": {"dir": "s3://c", "existing": "Ignore"})";
 const std::string kSynchronous = R"("framework": "PyTorch")";
 
 // Two supervised workers that are heard from every five seconds, until one's node stops answering.

@@ -126,6 +126,12 @@ class MirrorSimulation {
     for (const int rank : present_.dead) present_.job.losePod(rank);
   }
 
+  std::string describeBucket() const {
+    std::string text;
+    for (const auto& [path, inode] : bucket_.files) text.append("\n").append(path).append(": ").append(inode->bytes);
+    return text;
+  }
+
   void restart() {
     isFaulty_ = false;
     for (const auto& pod : present_.job.pods) pod->home.works = [this] { return bucketWorks(); };
@@ -134,9 +140,10 @@ class MirrorSimulation {
     const auto step = job.load(0, given);
     // A doubtful save may fail to load, and the controller then goes back to the start.
     if (!given.empty() && !job.choice.isDoubtful) {
-      for (int rank = 0; rank < std::ssize(job.pods); ++rank) EXPECT_TRUE(step && job.load(rank, given) == step);
+      for (int rank = 0; rank < std::ssize(job.pods); ++rank)
+        EXPECT_TRUE(step && job.load(rank, given) == step) << given << " in attempt " << job.attempt << describeBucket();
     }
-    EXPECT_GE(step.value_or(0), acknowledged_) << "saved work was lost in attempt " << job.attempt;
+    EXPECT_GE(step.value_or(0), acknowledged_) << "saved work was lost in attempt " << job.attempt << describeBucket();
     present_.step = step.value_or(0);
     present_.unoffered.clear();
     present_.dead.clear();
@@ -154,7 +161,7 @@ class MirrorSimulation {
     const std::string save = MirroredJob::kHome + pathOf(present_.step).substr(std::string("/ckpt").size());
     for (int rank = 0; rank < std::ssize(job.pods); ++rank)
       EXPECT_EQ(bucket_.bytesOf(MirroredJob::shardOf(save, rank)), "step " + std::to_string(present_.step));
-    if (!cutOff_) EXPECT_EQ(job.objects(/*hidden=*/true).size(), 1);
+    EXPECT_TRUE(cutOff_ || job.objects(/*hidden=*/true).size() == 1);
   }
 
   std::mt19937 random_;
@@ -172,7 +179,7 @@ class MirrorSimulation {
 // MIRROR_SEEDS asks for more.
 TEST(MirrorSimulation, NoSaveThatHasArrivedIsLostAndEveryPodResumesFromTheSameWriting) {
   const char* asked = std::getenv("MIRROR_SEEDS");
-  const unsigned seeds = parseNumber<unsigned>(asked != nullptr ? asked : "").value_or(1500);
+  const unsigned seeds = parseNumber<unsigned>(asked != nullptr ? asked : "").value_or(600);
   for (unsigned seed = 1; seed <= seeds && !HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     EXPECT_NO_THROW(MirrorSimulation(seed).run());

@@ -238,9 +238,10 @@ TEST(Rclone, GetsTheCloudsUsualVariablesAndTheUsersOwnSettingsWin) {
                                                 {"AZURE_STORAGE_KEY", "key"},
                                                 {"RCLONE_S3_PROVIDER", "Ceph"},
                                                 {"RCLONE_RC_NO_AUTH", "true"}});
-  EXPECT_THAT(variables, testing::IsSupersetOf({Pair("RCLONE_S3_ENDPOINT", "http://minio"), Pair("RCLONE_S3_REGION", "eu"),
-                                                Pair("RCLONE_CA_CERT", "/ca.pem"), Pair("RCLONE_S3_PROVIDER", "Ceph"),
-                                                Pair("RCLONE_AZUREBLOB_ENV_AUTH", "false")}));
+  EXPECT_THAT(variables,
+              testing::IsSupersetOf({Pair("RCLONE_S3_ENDPOINT", "http://minio"), Pair("RCLONE_S3_REGION", "eu"),
+                                     Pair("RCLONE_CA_CERT", "/ca.pem"), Pair("RCLONE_S3_PROVIDER", "Ceph"),
+                                     Pair("RCLONE_AZUREBLOB_ENV_AUTH", "false")}));
   EXPECT_THAT(variables, Not(Contains(Key("RCLONE_RC_NO_AUTH"))));
   EXPECT_THAT(rclone::variablesFrom({}), Contains(Pair("RCLONE_S3_PROVIDER", "AWS")));
 }

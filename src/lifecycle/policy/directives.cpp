@@ -29,7 +29,8 @@ Directive::Order orderFor(const Job& job, const PodId& id) {
 bool isLastAttempt(const Job& job) {
   const Status& status = job.status;
   if (status.finished()) return true;
-  return status.records.attempt.isIn<stage::Stopping>() && status.records.attempt.failed() && !status.failures.empty() &&
+  return status.records.attempt.isIn<stage::Stopping>() && status.records.attempt.failed() &&
+         !status.failures.empty() &&
          judgeStoppedAttempt(job.spec, status, status.failures.back()).outcome != RestartVerdict::Outcome::Restart;
 }
 
@@ -42,7 +43,8 @@ Directive directiveFor(const Job& job, const PodId& id) {
   directive.fence = starts && status.records.recovery.fenceDueSince && replicaOf(status, id) == job.spec.chief();
   directive.peerLost = status.records.attempt.isIn<stage::Stopping>() && status.records.attempt.stop()->peerLost;
   const bool hasFilesToLeave = job.spec.hasMirror() || job.spec.code.awaitsPickUp;
-  directive.jobEnds = hasFilesToLeave && job.unreadable.empty() && replicaOf(status, id) == job.spec.chief() && isLastAttempt(job);
+  directive.jobEnds =
+      hasFilesToLeave && job.unreadable.empty() && replicaOf(status, id) == job.spec.chief() && isLastAttempt(job);
   return directive;
 }
 

@@ -43,7 +43,8 @@ Time chiefFinishTime(const Situation& s) { return std::get<stage::Completing>(s.
 
 bool inGrace(const Situation& s, const Group& group, Role role, Seconds grace) {
   const bool waiting = std::ranges::any_of(group, [&](const Member& m) { return m.role() == role && m.active(); });
-  if (std::ranges::any_of(group, [&](const Member& m) { return m.role() == role && m.active() && isSendingItsWork(s, m.replica); }))
+  if (std::ranges::any_of(
+          group, [&](const Member& m) { return m.role() == role && m.active() && isSendingItsWork(s, m.replica); }))
     return true;
   return waiting && grace > 0s && !s.reached(chiefFinishTime(s) + grace);
 }

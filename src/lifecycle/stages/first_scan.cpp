@@ -21,7 +21,8 @@ void dropMovedCheckpoints(Planning& p) {
   const std::string& directory = p.spec.checkpoint.dir;
   if (!p.status.checkpoint || directory.empty() || liesUnder(p.status.checkpoint->path, directory)) return;
   const std::string& before = p.records.saves.directory;
-  const bool isInWorkingFolder = p.status.checkpoint->stamp && (before.empty() || !liesUnder(p.status.checkpoint->path, before));
+  const bool isInWorkingFolder =
+      p.status.checkpoint->stamp && (before.empty() || !liesUnder(p.status.checkpoint->path, before));
   if (isInWorkingFolder) return;
   p.warn("CheckpointDropped",
          fmt::format("{} is not under the new spec.checkpoint.dir; set spec.checkpoint.resumeFrom to start from it",
@@ -154,7 +155,9 @@ void takeScan(Planning& p, ScanResult scanResult) {
   const bool hasSavedSince = status.checkpoint && status.checkpoint->attempt == status.attempt;
   if (!scanResult.bucketError.empty() && !status.finished()) {
     status.records.saves.unused = false;
-    return warnOfSaves(p, "CannotLook", scanResult.bucketError + ". So the job is resumed only from the saves that it has been heard of");
+    return warnOfSaves(
+        p, "CannotLook",
+        scanResult.bucketError + ". So the job is resumed only from the saves that it has been heard of");
   }
   if (status.finished() || !noteExistingSaves(p, scanResult, awaited)) return;
   const SaveChoice choice = chooseSave(scanResult, p.spec.checkpoint, status, p.now);

@@ -82,7 +82,8 @@ void recordSaves(Planning& p) {
   const Exit* exit = exitOfChief(p);
   const UnreportedSaves* unreported = unreportedSaves(exit);
   const Progress::Storage& storage = p.seen.progress.storage();
-  p.nextRecords.saves.chiefHeard |= chief != nullptr && chief->supervised && storage.heardSince &&
+  p.nextRecords.saves.chiefHeard |=
+      chief != nullptr && chief->supervised && storage.heardSince &&
       (chief->saveGrace || isInBucket(p.spec.checkpoint.dir) || (p.status.checkpoint && p.status.checkpoint->stamp));
 
   if (storage.scanResult) takeScan(p, *storage.scanResult);

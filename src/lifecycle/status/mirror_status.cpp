@@ -14,14 +14,16 @@ void warnWhile(Planning& p, const std::string& type, const std::string& reason, 
   if (p.setCondition(type, true, reason, message)) p.warn(type, message);
 }
 
+}  // namespace
+
 // By the steps alone, since a script may find a save by itself.
 void noteStartOver(Planning& p) {
   const Run& run = p.attempt.run;
   const auto& history = p.status.history;
-  const auto last = std::find_if(history.rbegin(), history.rend(), [](const AttemptRecord& each) { return each.lastStep; });
+  const auto last =
+      std::find_if(history.rbegin(), history.rend(), [](const AttemptRecord& each) { return each.lastStep; });
   if (!p.attempt.active() || !run.trail.first || last == history.rend()) return;
-  const bool startedOver = !run.givenCheckpoint &&
-                           *run.trail.first < *last->lastStep / 2;
+  const bool startedOver = !run.givenCheckpoint && *run.trail.first < *last->lastStep / 2;
   if (!startedOver) return;
   const std::string message =
       fmt::format("Attempt {} had no save to go on from, so {} steps were lost{}", p.status.attempt, *last->lastStep,
@@ -32,12 +34,9 @@ void noteStartOver(Planning& p) {
   p.next.progress.lostSteps = last->lastStep;
 }
 
-}  // namespace
-
 void showMirror(Planning& p) {
   const Progress& progress = p.seen.progress;
   if (progress.attempt() != p.status.attempt) return;
-  noteStartOver(p);
   // A new leader has not heard how things stand.
   const bool podsMayWork = !p.status.finished() && !p.attempt.isIn<stage::Waiting>();
   if (podsMayWork && progress.heartbeats().empty()) return;
@@ -51,8 +50,9 @@ void showMirror(Planning& p) {
     awaitsPickUp |= vitals.awaitsPickUp;
     if (!podsMayWork) continue;
     if (frozen.empty() && heard.vitals.frozen > 0s)
-      frozen = fmt::format("The command of {} was held still for {}, since it could reach neither the controller nor {}",
-                           replica.name(), formatDuration(heard.vitals.frozen), p.spec.checkpoint.dir);
+      frozen =
+          fmt::format("The command of {} was held still for {}, since it could reach neither the controller nor {}",
+                      replica.name(), formatDuration(heard.vitals.frozen), p.spec.checkpoint.dir);
     if (vitals.written) mirror.written = vitals.written;
     mirror.bytesBehind += vitals.bytesBehind;
     if (trouble.empty() && !vitals.trouble.empty()) trouble = replica.name() + ": " + vitals.trouble;
@@ -62,7 +62,8 @@ void showMirror(Planning& p) {
   warnWhile(p, "MirrorBehind", "StorageFails", trouble, "The mirror meets no errors");
   if (podsMayWork) warnWhile(p, "LocalDiskFull", "LittleRoom", diskWarning, "The pods' disks have room");
   warnWhile(p, "CommandFrozen", "LeaseRanOut", frozen, "The attempt in which that happened is over");
-  if (awaitsPickUp) p.setCondition("ResultsWaiting", true, "ChiefHasEnded", "The chief waits for its files to be fetched");
+  if (awaitsPickUp)
+    p.setCondition("ResultsWaiting", true, "ChiefHasEnded", "The chief waits for its files to be fetched");
   if (!awaitsPickUp) p.removeCondition("ResultsWaiting");
 }
 

@@ -115,7 +115,9 @@ bool Bucket::write(const std::string& path, std::string_view bytes) {
   std::string body = "--" + boundary + "\r\nContent-Disposition: form-data; name=\"file\"; filename=\"";
   body.append(checkpoints::baseNameOf(path)).append("\"\r\n\r\n").append(bytes).append("\r\n--" + boundary + "--\r\n");
   const std::string query = "?fs=" + net::encodeQuery(folder.backend) + "&remote=" + net::encodeQuery(folder.path);
-  return check(rclone::call({"POST", "/operations/uploadfile" + query, std::move(body),
+  return check(rclone::call({"POST",
+                             "/operations/uploadfile" + query,
+                             std::move(body),
                              {{"Content-Type", "multipart/form-data; boundary=" + boundary}}},
                             kLongestQuestion),
                path, "written");
@@ -126,14 +128,16 @@ bool Bucket::copy(const std::string& from, const std::string& to, const std::fun
   const Json body{
       {"srcFs", source.backend}, {"srcRemote", source.path}, {"dstFs", target.backend}, {"dstRemote", target.path}};
   transfers_.acquire();
-  const bool copied = goesOn() && check(rclone::call({"POST", "/operations/copyfile", dumpJson(body)}, kLongestTransfer),
-                                        isInBucket(to) ? to : from, isInBucket(to) ? "written" : "copied from");
+  const bool copied =
+      goesOn() && check(rclone::call({"POST", "/operations/copyfile", dumpJson(body)}, kLongestTransfer),
+                        isInBucket(to) ? to : from, isInBucket(to) ? "written" : "copied from");
   transfers_.release();
   return copied;
 }
 
 void Bucket::remove(const std::string& path) {
-  if (!operate("deletefile", path).ok()) check(operate("purge", path, Json::object(), kLongestTransfer), path, "written");
+  if (!operate("deletefile", path).ok())
+    check(operate("purge", path, Json::object(), kLongestTransfer), path, "written");
 }
 
 void Bucket::forEach(std::size_t count, const std::function<void(std::size_t)>& task) {

@@ -46,10 +46,8 @@ constexpr int kPipeBytes = 1 << 20;
   awaitNames(plan.awaitedHosts);
   // The observer must see which checkpoints are old before the command can write a new one.
   while (!awaitReadable(observerReady, kHeartbeatInterval) && shared.scanAdvances) continue;
-  for (; shared.awaitsFiles; std::this_thread::sleep_for(keeper::kPollInterval / 5)) {
-    if (const auto* error = shared.restoreError.get())
-      exitSaying(kTemporaryFailure, std::string("the job's files cannot be fetched: ") + error->data());
-  }
+  while (shared.awaitsFiles && shared.refusal.get() == nullptr) std::this_thread::sleep_for(keeper::kPollInterval / 5);
+  if (const auto* why = shared.refusal.get()) exitSaying(kTemporaryFailure, std::string("the command cannot start yet: ") + why->data());
   if (plan.awaitsSaveInSight) awaitSaveInSight(variableOf(plan, kResumeVariable));
   shared.commandStarted = true;
   execute(plan, shared.hook);
@@ -66,7 +64,8 @@ CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValu
           .awaitedHosts = options.awaitedHosts,
           .checkpointFolder = settings.checkpointDir.starts_with('/') ? settings.checkpointDir : "",
           .resumeFromIsOurs = std::ranges::count(settings.ownValues, kResumeVariable) == 0,
-          .awaitsSaveInSight = settings.identity.replica != settings.identity.chief() && settings.checkpointDir.starts_with('/')};
+          .awaitsSaveInSight =
+              settings.identity.replica != settings.identity.chief() && settings.checkpointDir.starts_with('/')};
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ struct CommandPlan {
   std::vector<std::string> awaitedHosts;
   std::string announcement;  // written to standard error first
   std::string checkpointFolder;
-  bool resumeFromIsOurs = false;  // the user has not set TRAINING_RESUME_FROM
+  bool resumeFromIsOurs = false;   // the user has not set TRAINING_RESUME_FROM
   bool awaitsSaveInSight = false;  // the chief has seen it, perhaps through another mount
 };
 

@@ -43,7 +43,8 @@ CommandRun::CommandRun(const SupervisorOptions& options, const keeper::CommandSt
                        std::set<pid_t>& observers)
     : options_(options),
       earlierOomKills_(countOomKills()),
-      shared_(mapSharedState(state, hookFiles_.paths(), plan && needsFiles(options, variableOf(*plan, kResumeVariable)))),
+      shared_(
+          mapSharedState(state, hookFiles_.paths(), plan && needsFiles(options, variableOf(*plan, kResumeVariable)))),
       observer_(options, *shared_, observers, directiveThatStarted(options, state.attempt),
                 plan ? variableOf(*plan, "TRAINING_CHIEF_HOST") : "", plan ? variableOf(*plan, kResumeVariable) : ""),
       command_(plan ? startCommand(*plan, inheritance, observer_.readyDescriptor(), *shared_) : StartedCommand()),

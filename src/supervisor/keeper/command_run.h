@@ -41,7 +41,8 @@ class CommandRun {
     void operator()(SharedState* shared) const;
   };
 
-  static std::unique_ptr<SharedState, Unmap> mapSharedState(const keeper::CommandState& state, const HookPaths& hook, bool awaitsFiles);
+  static std::unique_ptr<SharedState, Unmap> mapSharedState(const keeper::CommandState& state, const HookPaths& hook,
+                                                            bool awaitsFiles);
   void publishOutcome(const keeper::End& end, bool awaitsRestart = false);
 
   const SupervisorOptions& options_;

@@ -28,7 +28,8 @@ class Keeper {
   int run() {
     const auto& pod = options_.settings;
     // A store needs no lease, since no attempt can write over another's objects there.
-    if (pod && pod->checkpointDir.starts_with('/') && !isInBucket(pod->ownDisk.mirrorTo) && !pod->identity.jobUid.empty())
+    if (pod && pod->checkpointDir.starts_with('/') && !isInBucket(pod->ownDisk.mirrorTo) &&
+        !pod->identity.jobUid.empty())
       lease_.emplace(Fence(pod->checkpointDir, pod->identity.jobUid));
     start(state_.command.exists ? std::optional(planFirstCommand(options_)) : std::nullopt);
     while (!exitCode_) {
@@ -135,7 +136,8 @@ class Keeper {
   void perform(const action::TellLeaving& leaving) { run_->tell(leaving); }
   void perform(action::Exit exit) {
     if (run_->shared().workIsLost && state_.command.end->exitCode == 0 && !state_.command.end->toldToStop)
-      writeAll(STDERR_FILENO, "trainingjob-supervisor: the command has finished, but its files did not reach the job's folder\n");
+      writeAll(STDERR_FILENO,
+               "trainingjob-supervisor: the command has finished, but its files did not reach the job's folder\n");
     exitCode_ = exit.code;
   }
 

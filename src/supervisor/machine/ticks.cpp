@@ -83,7 +83,8 @@ void Transition::during(Leaving& stage, const event::Tick& tick) {
   if (tick.mirrorHoldsPod) stage.since = now_;
   // There is time for one observer to hang, and for the next to do its work.
   if (tick.observerHasFinished || now_ - stage.since > kLongestWithoutPulse + kLongestFarewell)
-    actions.emplace_back(action::Exit{stage.exitCode == 0 && tick.workIsLost ? exitCodeOfSignal(SIGTERM) : stage.exitCode});
+    actions.emplace_back(
+        action::Exit{stage.exitCode == 0 && tick.workIsLost ? exitCodeOfSignal(SIGTERM) : stage.exitCode});
 }
 
 void Transition::whileIdle(Instant since, const event::Tick& tick) {

@@ -23,7 +23,8 @@ Duration pollingAfter(SteadyTime start) { return std::clamp<Duration>(since(star
 
 }  // namespace
 
-MirrorRunner::MirrorRunner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender, const Doorbell& news)
+MirrorRunner::MirrorRunner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender,
+                           const Doorbell& news)
     : options_(options),
       shared_(shared),
       sender_(sender),
@@ -78,13 +79,14 @@ void MirrorRunner::start(const std::string& resumeFrom) {
       return pollingAfter(shared_.steadyStartedAt);
     });
     if (hasGivenUp_ || (troubleSince_ && since(*troubleSince_) > (fetches ? kLongestOutage / 2 : kLongRun))) {
-      shared_.restoreError.publish([&](auto& text) { text.at(vitals_.trouble.copy(text.data(), text.size() - 1)) = '\0'; });
+      shared_.refuseCommand(vitals_.trouble.empty() ? "a later attempt has begun" : vitals_.trouble);
       hasGivenUp_ = true;
       return std::thread(&MirrorRunner::run, this).detach();
     }
     if (!isReady) std::this_thread::sleep_for(rest);
   }
-  if (shared_.filesReadyAt.load() == Time()) shared_.filesReadyAt = (fetches ? wallNow() : shared_.startedAt) - kKernelTick;
+  if (shared_.filesReadyAt.load() == Time())
+    shared_.filesReadyAt = (fetches ? wallNow() : shared_.startedAt) - kKernelTick;
   mirror_.beginAt(shared_.filesReadyAt);
   tell([](MirrorVitals& vitals) { vitals.holdsCommand = false; });
   shared_.awaitsFiles = false;
@@ -94,7 +96,8 @@ void MirrorRunner::start(const std::string& resumeFrom) {
 void MirrorRunner::offer(const checkpoints::WholeSave& save) {
   const std::string& path = save.contents.save.path;
   tell([&](MirrorVitals& vitals) {
-    vitals.written = {std::string(checkpoints::loadablePath(path)), save.step, member_.attempt, save.contents.lastWrite()};
+    vitals.written = {std::string(checkpoints::loadablePath(path)), save.step, member_.attempt,
+                      save.contents.lastWrite()};
     if (layout_.rootOf(path) != layout_.directory) otherSaveFolder_ = checkpoints::parentOf(path);
     inputs_.offered = save;
     if (!inputs_.nextSaveAt) inputs_.nextSaveAt = save.contents.lastWrite();
@@ -170,10 +173,12 @@ void MirrorRunner::run() {
     rest = hasGivenUp_ ? kLongRun : tryTo(work);
     // Only saved work, and the results, are worth the GPUs that wait for the storage.
     const Duration patience = inputs.hasSucceeded || mirror_.sendsState() ? kLongRun : 0s;
-    if (inputs.endedAt && (hasGivenUp_ || (troubleSince_ && since(std::max(*troubleSince_, *inputs.endedAt)) >= patience)))
+    if (inputs.endedAt &&
+        (hasGivenUp_ || (troubleSince_ && since(std::max(*troubleSince_, *inputs.endedAt)) >= patience)))
       release(/*isDone=*/false);
     if (inputs.endedAt || !mirror_.isInUse()) continue;
-    const std::string warning = warningOfFullDisk(layout_.directory.value_or(layout_.workingFolder.value_or("")), saveBytes_);
+    const std::string warning =
+        warningOfFullDisk(layout_.directory.value_or(layout_.workingFolder.value_or("")), saveBytes_);
     tell([&](MirrorVitals& vitals) { vitals.diskWarning = warning; });
   }
 }
@@ -183,7 +188,8 @@ void MirrorRunner::beginRound(const mirror::Occasion& occasion) {
   roundBeganAt_ = steadyNow();
   lastPartIsMade_ = occasion.isLast;
   if (!occasion.save.empty()) saveBytes_ = mirror_.bytesOfSave();
-  if (isChief() && mirror_.isInUse()) tell([&](MirrorVitals& vitals) { vitals.round = {mirror_.round(), occasion.save}; });
+  if (isChief() && mirror_.isInUse())
+    tell([&](MirrorVitals& vitals) { vitals.round = {mirror_.round(), occasion.save}; });
 }
 
 void MirrorRunner::noteArrival(const Checkpoint& save) {
@@ -196,7 +202,8 @@ void MirrorRunner::noteArrival(const Checkpoint& save) {
 Duration MirrorRunner::workAsChief(const Inputs& inputs) {
   const auto lastStep = sender_.lastStep();
   if (!mirror_.isSettled() && !isClosed_) {
-    const auto lastFiniteAt = lastStep ? std::optional(lastStep->lastFiniteAt.value_or(lastStep->notBefore)) : std::nullopt;
+    const auto lastFiniteAt =
+        lastStep ? std::optional(lastStep->lastFiniteAt.value_or(lastStep->notBefore)) : std::nullopt;
     mirror_.excuse(inputs.succeededRanks);
     if (const auto arrived = mirror_.settle(inputs.nextSaveAt, lastFiniteAt)) noteArrival(*arrived);
     if (!mirror_.isSettled() && !inputs.endedAt) return pollingAfter(sentAt_);
@@ -243,7 +250,8 @@ Duration MirrorRunner::endAsChief(const Inputs& inputs) {
   }
   if (!mirror_.isSettled() && !isClosed_ && mirror_.isInUse()) {
     // The job is no success before every pod's share of its last save has arrived.
-    if (inputs.hasSucceeded && !inputs.isStopped && since(sentAt_) < kLongRun) return std::min(pollingAfter(sentAt_), kCheckInterval);
+    if (inputs.hasSucceeded && !inputs.isStopped && since(sentAt_) < kLongRun)
+      return std::min(pollingAfter(sentAt_), kCheckInterval);
     // Otherwise the next attempt joins what this one cannot.
     if ((jobEnds || mirror_.awaitsSave()) && since(sentAt_) < kTimeToAnswer + kClockSkew) return pollingAfter(sentAt_);
     if (inputs.hasSucceeded) {
@@ -268,7 +276,8 @@ std::optional<Duration> MirrorRunner::timeUntilShareIsStill(const Inputs& inputs
   auto changedAt = mirror_.lastChangeOf(save);
   if (answered_.first == save && changedAt <= answered_.second) changedAt.reset();
   if (!changedAt) {
-    const Duration patience = sharedSeries_.contains(seriesOf(save)) ? checkpoints::kLongestPauseInASave : kCheckInterval / 2;
+    const Duration patience =
+        sharedSeries_.contains(seriesOf(save)) ? checkpoints::kLongestPauseInASave : kCheckInterval / 2;
     return since(inputs.heardAt) < patience ? std::optional(kQuickCheckInterval) : std::nullopt;
   }
   const bool isOpen = std::ranges::any_of(findOpenSaves("").paths,

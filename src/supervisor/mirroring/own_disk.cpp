@@ -16,9 +16,11 @@ mirror::Layout layoutOf(const SupervisorOptions& options) {
   layout.elsewhere = pod.ownDisk.otherVolumes;
   if (pod.checkpointDir.starts_with('/')) layout.elsewhere.push_back(plainPath(pod.checkpointDir));
   const auto holdsIt = [&](const std::string& other) { return liesUnder(folder + "/", other); };
-  if ((pod.ownDisk.watchesWorkingFolder || pod.ownDisk.awaitsPickUp) && std::ranges::none_of(layout.elsewhere, holdsIt)) layout.workingFolder = folder;
+  if ((pod.ownDisk.watchesWorkingFolder || pod.ownDisk.awaitsPickUp) && std::ranges::none_of(layout.elsewhere, holdsIt))
+    layout.workingFolder = folder;
   // In a container that starts in the root, these are the system's.
-  for (const char* system : {"/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr", "/var"}) {
+  for (const char* system :
+       {"/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr", "/var"}) {
     if (folder.empty()) layout.elsewhere.emplace_back(system);
   }
   return layout;
@@ -52,7 +54,8 @@ std::string warningOfFullDisk(const std::string& folder, std::int64_t saveBytes)
   constexpr std::int64_t kMebibyte = 1 << 20;
   return "The disk under " + folder + "/ has " + std::to_string(space.available / kMebibyte) + " of " +
          std::to_string(space.capacity / kMebibyte) + " MiB free, and a save takes " +
-         std::to_string(saveBytes / kMebibyte) + " MiB; have the script keep fewer saves, or give the pod a larger disk";
+         std::to_string(saveBytes / kMebibyte) +
+         " MiB; have the script keep fewer saves, or give the pod a larger disk";
 }
 
 }  // namespace trainingjob

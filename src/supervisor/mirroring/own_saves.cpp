@@ -15,7 +15,8 @@ ScanResult OwnSaves::addTo(ScanResult directory, int attempt, const SaveMemory& 
   if (layout_.home.empty()) {
     // Only the watch can tell the script's saves from what it has downloaded.
     if (memory.saves.empty() || !layout_.nameOf(memory.saves.front().path)) return directory;
-    checkpoints::NewFiles written(disk_, *layout_.workingFolder, options_.startedAt, layout_.elsewhere, memory.saves.front().path);
+    checkpoints::NewFiles written(disk_, *layout_.workingFolder, options_.startedAt, layout_.elsewhere,
+                                  memory.saves.front().path);
     ScanResult own = checkpoints::scanSaves(written, {*layout_.workingFolder, jobUid, memory}).result;
     std::erase_if(own.saves, [&](const SeenSave& save) { return !isLikeAny(save.path, memory.saves); });
     for (SeenSave& save : own.saves) save.attempt = attempt - 1;

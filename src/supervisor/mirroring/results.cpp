@@ -67,7 +67,8 @@ Results gatherResults(checkpoints::Storage& disk, const mirror::Layout& layout, 
   }
   if (leftOut.empty()) return results;
   disk.remove(leftOutPath);
-  disk.write(leftOutPath, "These files were not kept, for their size in bytes, their number or their names:\n" + leftOut);
+  disk.write(leftOutPath,
+             "These files were not kept, for their size in bytes, their number or their names:\n" + leftOut);
   if (const auto status = disk.statusOf(leftOutPath)) results[leftOutPath] = *status;
   return results;
 }
@@ -109,7 +110,8 @@ void sendFolder(const std::string& folder, bool onlyNewestSave) {
     files.push_back({name, static_cast<std::uint64_t>(file.size), file.modified});
     sources.push_back(home + "/" + file.object);
   }
-  if (files.empty()) throw std::runtime_error(onlyNewestSave ? "the job's folder holds no save" : "the job's folder is empty");
+  if (files.empty())
+    throw std::runtime_error(onlyNewestSave ? "the job's folder holds no save" : "the job's folder is empty");
   stream(*storage, files, sources, [] {});
 }
 

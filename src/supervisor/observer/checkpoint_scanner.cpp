@@ -5,6 +5,7 @@
 
 #include "api/timing.h"
 #include "base/paths.h"
+#include "checkpoints/choice.h"
 #include "checkpoints/names.h"
 #include "checkpoints/scan.h"
 #include "supervisor/bucket/bucket.h"
@@ -31,11 +32,13 @@ CheckpointScanner::CheckpointScanner(const SupervisorOptions& options, SharedSta
                                      MirrorRunner& mirror)
     : directory_(plainPath(options.watchedDirectory)),
       own_(options),
-      isChief_(!directory_.empty() || (own_.layout().workingFolder && options.settings->identity.replica == options.settings->identity.chief())),
+      isChief_(!directory_.empty() || (own_.layout().workingFolder &&
+                                       options.settings->identity.replica == options.settings->identity.chief())),
       author_(authorOf(options, shared.attempt)),
       // The mirror keeps its own copies, and an object in a bucket is never half overwritten.
       keepsCopy_(isShared() && (!options.settings || options.settings->keepsCopy)),
       heedsDivergence_(options.settings && !options.settings->ignoresDivergence),
+      restartsAlone_(options.settings && options.settings->restartsAlone),
       shared_(shared),
       sender_(sender),
       mirror_(mirror),
@@ -43,7 +46,8 @@ CheckpointScanner::CheckpointScanner(const SupervisorOptions& options, SharedSta
       copies_(*storage_, directory_, author_.jobUid) {}
 
 void CheckpointScanner::start(Descriptor ready, bool takesOver, std::string resumedFrom) {
-  if (isChief_) return std::thread(&CheckpointScanner::run, this, std::move(ready), takesOver, std::move(resumedFrom)).detach();
+  if (isChief_)
+    return std::thread(&CheckpointScanner::run, this, std::move(ready), takesOver, std::move(resumedFrom)).detach();
   if (!own_.layout().home.empty()) std::thread(&MirrorRunner::start, &mirror_, std::move(resumedFrom)).detach();
 }
 
@@ -67,7 +71,9 @@ void CheckpointScanner::requestLastScan(Writer writer, bool hasSucceeded) {
 
 bool CheckpointScanner::awaitLastScan(Duration limit) {
   std::unique_lock lock(mutex_);
-  return changed_.wait_for(lock, limit, [this] { return !isChief_ || (isStarting_ && shared_.awaitsFiles) || servedScans_ == requestedScans_; });
+  return changed_.wait_for(lock, limit, [this] {
+    return !isChief_ || (isStarting_ && shared_.awaitsFiles) || servedScans_ == requestedScans_;
+  });
 }
 
 void CheckpointScanner::followGrowingSave() {
@@ -150,6 +156,7 @@ void CheckpointScanner::takePendingScan(std::unique_lock<std::mutex>& lock) {
   seen.afterFence = request.fence.has_value();
   seen.fenceError = fenceError;
   seen.late = precedesOwnCommand && shared_.commandStarted;
+  if (precedesOwnCommand && showsEarlierRun(seen) && !restartsAlone_) shared_.refuseCommand(kEarlierRunRefusal);
   // One file that stays broken must not keep the job from its sound checkpoint.
   const auto isSoundCheckpoint = [&](const SeenSave& save) {
     const auto& known = request.memory.saves;
@@ -163,7 +170,8 @@ void CheckpointScanner::takePendingScan(std::unique_lock<std::mutex>& lock) {
   if ((error.empty() || precedesOwnCommand) && pendingScan_->madeAt == request.madeAt) pendingScan_.reset();
 }
 
-void CheckpointScanner::startWatching(bool takesOver, const std::string& resumedFrom, std::unique_lock<std::mutex>& lock) {
+void CheckpointScanner::startWatching(bool takesOver, const std::string& resumedFrom,
+                                      std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   mirror_.start(resumedFrom);
   const Time since = own_.layout().home.empty() ? shared_.startedAt - kKernelTick : shared_.filesReadyAt.load();
@@ -177,7 +185,8 @@ void CheckpointScanner::startWatching(bool takesOver, const std::string& resumed
   lock.lock();
 }
 
-void CheckpointScanner::noteWhole(const checkpoints::WholeSave& whole, const std::optional<checkpoints::LastStep>& lastStep) {
+void CheckpointScanner::noteWhole(const checkpoints::WholeSave& whole,
+                                  const std::optional<checkpoints::LastStep>& lastStep) {
   const std::string& path = whole.contents.save.path;
   if (!own_.isMirrored(path))
     return sender_.noteCheckpoint({std::string(checkpoints::loadablePath(path)), whole.step, whole.contents.stamp()});
@@ -190,7 +199,8 @@ void CheckpointScanner::restoreGoodSave(const Divergence& divergence) {
   if (divergence.lastFiniteTime == Time() || !isShared()) return;
   copies_.stop();
   const SaveMemory memory{.divergences = {divergence}};
-  const ScanResult seen = checkpoints::scanAndRestore(*storage_, {directory_, author_.jobUid, memory}, [] { return true; });
+  const ScanResult seen =
+      checkpoints::scanAndRestore(*storage_, {directory_, author_.jobUid, memory}, [] { return true; });
   const auto good = std::ranges::find_if(seen.saves, [&](const SeenSave& save) {
     return save.integrity == Integrity::Whole && !save.isByProduct && save.attempt == author_.attempt;
   });
@@ -204,7 +214,9 @@ Duration CheckpointScanner::scan(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   const SteadyTime startedAt = steadyNow();
   // The one whose saves a stop waits for.
-  const auto inUse = [this] { return own_.watcherInUse() != nullptr ? own_.watcherInUse() : watcher_ ? &*watcher_ : nullptr; };
+  const auto inUse = [this] {
+    return own_.watcherInUse() != nullptr ? own_.watcherInUse() : watcher_ ? &*watcher_ : nullptr;
+  };
   const auto countChanges = [&] { return inUse() != nullptr ? inUse()->changes() : 0; };
   const std::uint64_t changes = countChanges();
   const auto lastStep = sender_.lastStep();

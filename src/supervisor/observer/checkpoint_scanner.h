@@ -74,6 +74,7 @@ class CheckpointScanner {
   checkpoints::Author author_;
   bool keepsCopy_;
   bool heedsDivergence_;
+  bool restartsAlone_;
   SharedState& shared_;
   ReportSender& sender_;
   MirrorRunner& mirror_;

@@ -136,7 +136,8 @@ class Observer {
     sender_.noteStorage(scanner_.trouble(), shared_.scanAdvances);
     // The next attempt starts from what has arrived, so this one is not over before that.
     if (options_.settings)
-      sender_.noteProcess(processReport(outcome, stopped && !isHeld), isHeld ? SharedState::kNotStopped : stoppedThrough);
+      sender_.noteProcess(processReport(outcome, stopped && !isHeld),
+                          isHeld ? SharedState::kNotStopped : stoppedThrough);
     return leaving && !isHeld;
   }
 

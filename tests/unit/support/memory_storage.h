@@ -42,7 +42,8 @@ class MemoryStorage final : public checkpoints::Storage {
   std::optional<checkpoints::FileStatus> status(const std::string& path, Links /*links*/) override {
     ++calls;
     if (const auto file = files.find(path); file != files.end())
-      return {{false, file->second->bytes.size(), file->second->modified, file->second->number, file->second->modified}};
+      return {
+          {false, file->second->bytes.size(), file->second->modified, file->second->number, file->second->modified}};
     const auto inside = files.lower_bound(path + "/");
     if (inside != files.end() && inside->first.starts_with(path + "/")) return {{.isFolder = true}};
     return std::nullopt;

@@ -26,7 +26,9 @@ class ReachedBucket final : public checkpoints::Storage {
     return bucket_.open(answers() ? path : "");
   }
   std::optional<std::uint64_t> freeBytes(const std::string& /*folder*/) override { return std::nullopt; }
-  bool write(const std::string& path, std::string_view bytes) override { return answers() && bucket_.write(path, bytes); }
+  bool write(const std::string& path, std::string_view bytes) override {
+    return answers() && bucket_.write(path, bytes);
+  }
   bool link(const std::string& /*from*/, const std::string& /*to*/) override { return false; }
   bool copy(const std::string& from, const std::string& to, const std::function<bool()>& /*goesOn*/) override {
     if (!answers() || !at(from).files.contains(from)) return false;
@@ -40,7 +42,9 @@ class ReachedBucket final : public checkpoints::Storage {
   void remove(const std::string& path) override {
     if (answers()) bucket_.remove(path);
   }
-  void forEach(std::size_t count, const std::function<void(std::size_t)>& task) override { bucket_.forEach(count, task); }
+  void forEach(std::size_t count, const std::function<void(std::size_t)>& task) override {
+    bucket_.forEach(count, task);
+  }
   Duration uptime() const override { return 0s; }
   std::string takeError() override { return std::exchange(error_, ""); }
 
@@ -87,12 +91,14 @@ class MirroredJob {
     const mirror::Archive archive(chief().home, layout());
     ScanResult seen = archive.scan(archive.open(uid, attempt, memory).second, uid, memory);
     seen.attempt = attempt;
-    choice = chooseSave(seen, {.dir = "/ckpt", .store = "s3://bucket", .existing = ExistingSaves::Resume}, {}, Time::max());
+    choice =
+        chooseSave(seen, {.dir = "/ckpt", .store = "s3://bucket", .existing = ExistingSaves::Resume}, {}, Time::max());
     const std::string given = choice.newest ? choice.newest->path : "";
     for (int rank = 0; rank < std::ssize(pods); ++rank) {
       Pod& pod = *pods[rank];
       const int count = static_cast<int>(pods.size());
-      pod.mirror.emplace(pod.disk, mirror::Archive(pod.home, layout()), mirror::Member{uid, attempt, rank, count, count});
+      pod.mirror.emplace(pod.disk, mirror::Archive(pod.home, layout()),
+                         mirror::Member{uid, attempt, rank, count, count});
       if (!pod.mirror->restore(given)) throw std::logic_error("the chief has not opened the folder");
       pod.mirror->beginAt(bucket.now + 1s);
     }
@@ -103,24 +109,29 @@ class MirroredJob {
     pods.at(rank)->disk.now = bucket.now += 1s;
     pods.at(rank)->disk.put(path, bytes);
   }
-  static std::string shardOf(const std::string& save, int rank) { return save + "/__" + std::to_string(rank) + "_0.distcp"; }
+  static std::string shardOf(const std::string& save, int rank) {
+    return save + "/__" + std::to_string(rank) + "_0.distcp";
+  }
   void save(const std::string& path, int step) {
     bucket.now += 1min;
-    for (int rank = 0; rank < std::ssize(pods); ++rank) write(rank, shardOf(path, rank), "step " + std::to_string(step));
+    for (int rank = 0; rank < std::ssize(pods); ++rank)
+      write(rank, shardOf(path, rank), "step " + std::to_string(step));
     write(0, path + "/.metadata", "pickle b.");
   }
   // The step of the save as that pod would load it. Empty unless all its shards are there, and agree.
   std::optional<int> load(int rank, const std::string& path) const {
     std::set<std::string> shards;
     for (int each = 0; each < std::ssize(pods); ++each) shards.insert(pods.at(rank)->disk.bytesOf(shardOf(path, each)));
-    return shards.size() == 1 && shards.begin()->size() > 5 ? parseNumber<int>(shards.begin()->substr(5)) : std::nullopt;
+    return shards.size() == 1 && shards.begin()->size() > 5 ? parseNumber<int>(shards.begin()->substr(5))
+                                                            : std::nullopt;
   }
 
   // What the chief's watcher would make of that save.
   mirror::Occasion offer(const std::string& path, bool isLast = false) {
     checkpoints::Contents contents = checkpoints::listContents(chief().disk, {path, std::nullopt, true});
     checkpoints::examine(chief().disk, contents, {.allFiles = true});
-    std::erase_if(contents.files, [](const checkpoints::SavedFile& file) { return file.holdsState() && file.name != "__0_0.distcp"; });
+    std::erase_if(contents.files,
+                  [](const checkpoints::SavedFile& file) { return file.holdsState() && file.name != "__0_0.distcp"; });
     return {.save = path, .whole = contents, .isLast = isLast};
   }
   void send(int rank, const mirror::Occasion& occasion) {
