@@ -26,8 +26,8 @@ SaveChoice chooseSave(const ScanResult& scanResult, const CheckpointSpec& spec, 
 // Whether a supervisor of that job can have found a save there: in the directory, or in the script's working folder.
 bool mayBeSaveOf(const Spec& spec, const std::string& path);
 
-// Whether a scan before a pod's first command shows saves of that very attempt. Then a pod of this name has come and gone
-// unseen, and this one was not told of its saves.
+// Whether a scan before a pod's first command shows saves of that very attempt. Then a pod of this name has come and
+// gone unseen, and this one was not told of its saves.
 bool showsEarlierRun(const ScanResult& scanResult);
 // What such a pod says in place of running its command, so that the job restarts from those saves.
 inline constexpr const char* kEarlierRunRefusal = "an earlier pod of this attempt has saved, so the job must restart";

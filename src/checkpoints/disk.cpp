@@ -188,6 +188,13 @@ bool Disk::move(const std::string& from, const std::string& to) {
   return call([&] { return rename(from.c_str(), to.c_str()); }) == 0;
 }
 
+void Disk::setDate(const std::string& path, Time date) {
+  const auto seconds = std::chrono::floor<Seconds>(date.time_since_epoch());
+  const timespec time{seconds.count(), std::chrono::nanoseconds(date.time_since_epoch() - seconds).count()};
+  const std::array dates{time, time};
+  call([&] { return utimensat(AT_FDCWD, path.c_str(), dates.data(), AT_SYMLINK_NOFOLLOW); });
+}
+
 // std::filesystem::remove_all would take a minute for a large save on slow storage, one file after another.
 void Disk::remove(const std::string& path) {
   if (call([&] { return unlink(path.c_str()); }) == 0 || errno == ENOENT) return;

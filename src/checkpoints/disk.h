@@ -23,6 +23,7 @@ class Disk final : public Storage {
   bool link(const std::string& from, const std::string& to) override;
   bool copy(const std::string& from, const std::string& to, const std::function<bool()>& goesOn) override;
   bool move(const std::string& from, const std::string& to) override;
+  void setDate(const std::string& path, Time date) override;
   void remove(const std::string& path) override;
   void forEach(std::size_t count, const std::function<void(std::size_t)>& task) override;
   Duration uptime() const override;

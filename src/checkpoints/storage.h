@@ -65,6 +65,7 @@ class Storage {
     remove(to);
     return copy(from, to, goesOn);
   }
+  virtual void setDate(const std::string& /*path*/, Time /*date*/) {}
   // Removes a file, or a folder with all that it holds.
   virtual void remove(const std::string& path) = 0;
 

@@ -180,7 +180,7 @@ std::vector<std::string> warningsOf(const Job& job) {
   constexpr std::array kFaults{"Stalled",        "InvalidPattern", "CheckpointWarning", "StorageUnresponsive",
                                "ProgressUnseen", "TrainingApart",  "IdleGpus",          "WaitingForPeers",
                                "SlowRank",       "NodeLeaving",    "BelowSize",         "Diverged",
-                               "MirrorBehind",   "LocalDiskFull",  "StartedOver"};
+                               "MirrorBehind",   "LocalDiskFull",  "StartedOver",       "CommandFrozen"};
   std::vector<std::string> warnings;
   for (const Condition& condition : job.status.conditions) {
     const bool fault = std::ranges::find(kFaults, condition.type) != kFaults.end();

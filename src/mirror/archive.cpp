@@ -303,6 +303,8 @@ void fetchFiles(const Archive& archive, checkpoints::Storage& disk, const std::m
     const auto& [object, fetched] = *copy++;
     if (!std::cmp_equal(disk.statusOf(fetched).value_or(checkpoints::FileStatus()).size, file.size))
       throw Trouble(object + " is not as large as it was written");
+    // A mounted bucket keeps no dates.
+    disk.setDate(fetched, file.modified);
     if (!disk.move(fetched, path)) throw Trouble(path + " cannot be written");
   }
 }

@@ -56,7 +56,7 @@ class PodMirror {
   bool isSending() const { return outgoing_.has_value(); }
   std::int64_t bytesToSend() const;
   std::int64_t bytesOfSave() const;
-  bool sendsState() const;
+  bool hasUnsentState() const;
   void send();
   // The save of the next round, which may be none, once the chief has sent its part of that.
   std::optional<std::string> saveOfNextRound() const;
@@ -68,11 +68,14 @@ class PodMirror {
   // Those pods have ended, having sent all that they had. One that had nothing has left no part to say so.
   void excuse(std::set<int> ranks) { excused_ = std::move(ranks); }
   bool isSettled() const { return settled_ >= round_; }
+  // Whether every pod had sent its last part when the chief last looked.
+  bool allHaveEnded() const { return allHaveEnded_; }
   bool awaitsSave() const { return !wholeInRound_.empty(); }
   // Removes what no image that is kept needs any more.
   bool hasGarbage() const { return hasGarbage_; }
   void collect();
   // For the chief, once the job has ended and its last part is sent. Leaves the folder as plain files.
+  // After a failure, all must have ended, or a late peer would lay its share over the save that is chosen.
   void close(bool hasSucceeded, const SaveMemory& memory);
 
  private:
@@ -101,6 +104,7 @@ class PodMirror {
   void upload();
   std::optional<Checkpoint> stampSave(Image& image);
   void dropStraySaves(const std::set<std::string>& wanted);
+  Statuses filesWithSaves(const std::string& folder, const std::set<std::string>& series) const;
   Statuses writtenFiles() const;
   Statuses changedFiles() const;
   std::vector<std::string> removedPaths() const;
@@ -125,6 +129,7 @@ class PodMirror {
 
   int settled_ = 0;
   bool hasGarbage_ = false;
+  bool allHaveEnded_ = false;
   std::set<int> excused_;
   std::map<int, Image> images_;                        // that are kept, by their rounds
   std::map<int, checkpoints::Contents> wholeInRound_;  // until that round is settled

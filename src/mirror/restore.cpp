@@ -28,6 +28,10 @@ std::optional<Image> PodMirror::awaitImage(const std::string& resumeFrom) {
     if (!chosen || View(archive_.home(), layout(), *image, member_.jobUid).statusOf(resumeFrom))
       chosen = std::move(image);
   }
+  // The pod that this one replaces in mid-attempt has said that no more would come.
+  for (const PartName& part : index.parts) {
+    if (isOwn(part) && part.isLast && part.round <= settled_) archive_.home().remove(archive_.pathOf(pathOf(part)));
+  }
   return chosen;
 }
 
@@ -95,9 +99,17 @@ void PodMirror::bring(const Files& files) {
     if (const auto path = layout().pathOf(name); path && !known_.contains(name)) missing[*path] = file;
   }
   fetchFiles(archive_, disk_, missing);
+  std::map<std::string, Time> savedAt;
   for (const auto& [path, file] : missing) {
     if (const auto status = disk_.statusOf(path)) known_[*layout().nameOf(path)] = *status;
+    for (std::string folder = checkpoints::parentOf(path); layout().nameOf(folder);
+         folder = checkpoints::parentOf(folder)) {
+      if (checkpoints::readFolderName(checkpoints::baseNameOf(folder)).step)
+        savedAt[folder] = std::max(savedAt[folder], file.modified);
+    }
   }
+  // Transformers rotates its saves by the dates of their folders, and would take the last to come for the newest.
+  for (const auto& [folder, date] : savedAt) disk_.setDate(folder, date);
 }
 
 void PodMirror::bringOlderSave() {

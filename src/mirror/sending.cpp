@@ -28,33 +28,44 @@ void PodMirror::checkFence(const Index& index) const {
 }
 
 void PodMirror::follow(const std::string& save) {
-  if (layout().nameOf(save) && layout().rootOf(save) != layout().directory)
-    followed_[parentOf(save)].insert(seriesOf(save));
+  if (layout().isInWorkingFolder(save)) followed_[parentOf(save)].insert(seriesOf(save));
+}
+
+// A folder that the script has chosen may hold much else, such as data, caches and credentials.
+PodMirror::Statuses PodMirror::filesWithSaves(const std::string& folder, const std::set<std::string>& series) const {
+  constexpr std::uint64_t kMostOtherBytes = 1 << 30;
+  constexpr std::size_t kMostOtherFiles = 2000;
+  Statuses kept, others;
+  const checkpoints::Listing listing = checkpoints::listFolder(disk_, folder.empty() ? "/" : folder);
+  const bool isOfSaves = folder != layout().workingFolder;
+  for (const std::string& name : listing.folders) {
+    const std::string path = std::string(folder).append("/").append(name);
+    const bool isSave = series.contains(seriesOf(path)) ||
+                        (isOfSaves && checkpoints::readFolderName(name).kind == checkpoints::NameKind::Export);
+    if (isSave || (isOfSaves && !name.starts_with('.')))
+      (isSave ? kept : others).merge(checkpoints::listFiles(disk_, path, layout().elsewhere));
+  }
+  for (const std::string& name : listing.files) {
+    const std::string path = std::string(folder).append("/").append(name);
+    const bool isSave = checkpoints::mayHoldState(name) || checkpoints::isTracker(name);
+    const auto status = isSave || (isOfSaves && !name.starts_with('.')) ? disk_.statusOf(path) : std::nullopt;
+    if (status) (isSave ? kept : others)[path] = *status;
+  }
+  std::multimap<Time, Statuses::value_type, std::greater<>> byDate;
+  for (const auto& entry : others) byDate.emplace(entry.second.changed, entry);
+  std::uint64_t room = kMostOtherBytes;
+  for (std::size_t count = 0; const auto& [date, entry] : byDate) {
+    if (entry.second.size > room || ++count > kMostOtherFiles) continue;
+    room -= entry.second.size;
+    kept.insert(entry);
+  }
+  return kept;
 }
 
 PodMirror::Statuses PodMirror::writtenFiles() const {
   Statuses files;
-  const auto addTree = [&](const std::string& folder) {
-    files.merge(checkpoints::listFiles(disk_, folder, layout().elsewhere));
-  };
-  if (layout().directory) addTree(*layout().directory);
-  for (const auto& [folder, series] : followed_) {
-    if (folder != layout().workingFolder) {
-      addTree(folder);
-      continue;
-    }
-    // The working folder itself holds much else, such as data.
-    const checkpoints::Listing listing = checkpoints::listFolder(disk_, folder.empty() ? "/" : folder);
-    for (const std::string& name : listing.folders) {
-      if (const std::string path = std::string(folder).append("/").append(name); series.contains(seriesOf(path)))
-        addTree(path);
-    }
-    for (const std::string& name : listing.files) {
-      const std::string path = std::string(folder).append("/").append(name);
-      const bool isWanted = checkpoints::mayHoldState(name) || checkpoints::isTracker(name);
-      if (const auto status = isWanted ? disk_.statusOf(path) : std::nullopt) files[path] = *status;
-    }
-  }
+  if (layout().directory) files = checkpoints::listFiles(disk_, *layout().directory, layout().elsewhere);
+  for (const auto& [folder, series] : followed_) files.merge(filesWithSaves(folder, series));
   std::erase_if(files, [&](const auto& entry) {
     const auto name = layout().nameOf(entry.first);
     return !name || !isSafeName(*name) || entry.second.changed < since_;
@@ -160,10 +171,9 @@ std::int64_t PodMirror::bytesOfSave() const {
   return bytes;
 }
 
-bool PodMirror::sendsState() const {
-  return outgoing_ && !outgoing_->isWritten && std::ranges::any_of(outgoing_->sources, [](const auto& entry) {
-           return checkpoints::mayHoldState(entry.first);
-         });
+bool PodMirror::hasUnsentState() const {
+  return std::ranges::any_of(
+      changedFiles(), [&](const auto& entry) { return checkpoints::mayHoldState(*layout().nameOf(entry.first)); });
 }
 
 std::optional<std::string> PodMirror::saveOfNextRound() const {
@@ -207,6 +217,15 @@ void PodMirror::upload() {
   dropSpoiltFiles();
   archive_.write(pathOf(outgoing_->name), format(outgoing_->part));
   outgoing_->isWritten = true;
+  for (const std::string& removed : outgoing_->part.removed)
+    std::erase_if(known_, [&](const auto& entry) { return liesUnder(entry.first, removed); });
+  for (const auto& [name, source] : outgoing_->sources) {
+    known_[name] = source.original;
+    sentInRound_[name] = round_;
+  }
+  for (const auto& root : {layout().directory, layout().workingFolder}) {
+    if (root) disk_.remove(stagingIn(*root));
+  }
 }
 
 void PodMirror::send() {
@@ -221,15 +240,6 @@ void PodMirror::send() {
       followDeletions(index);
     }
   }
-  for (const std::string& removed : outgoing_->part.removed)
-    std::erase_if(known_, [&](const auto& entry) { return liesUnder(entry.first, removed); });
-  for (const auto& [name, source] : outgoing_->sources) {
-    known_[name] = source.original;
-    sentInRound_[name] = round_;
-  }
-  for (const auto& root : {layout().directory, layout().workingFolder}) {
-    if (root) disk_.remove(stagingIn(*root));
-  }
   outgoing_.reset();
 }
 
@@ -240,9 +250,7 @@ void PodMirror::followDeletions(const Index& index) {
   if (!image) return;
   std::erase_if(known_, [&](const auto& entry) {
     const auto& [name, status] = entry;
-    if (image->files.contains(name) || outgoing_->sources.contains(name) ||
-        sentInRound_[name] > index.images.back().round)
-      return false;
+    if (image->files.contains(name) || sentInRound_[name] > index.images.back().round) return false;
     std::string path = *layout().pathOf(name);
     if (!disk_.statusOf(path).value_or(status).isSameWriting(status)) return false;
     sentInRound_.erase(name);

@@ -56,6 +56,7 @@ std::optional<Checkpoint> PodMirror::settle(std::optional<Time> nextSaveAt, std:
     archive_.write(pathOf(part), format(Part()));
     index.parts.push_back(part);
   }
+  allHaveEnded_ = index.isFinal(*term_, std::numeric_limits<int>::max());
   std::optional<Checkpoint> arrived;
   const int before = settled_;
   for (int round = settled_ + 1; !index.partsOf(*term_, round).empty() && index.isComplete(*term_, round); ++round) {

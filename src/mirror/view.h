@@ -15,6 +15,7 @@ struct Layout {
   // A pod's path as it is below the job's folder. Empty for one that is not mirrored.
   std::optional<std::string> nameOf(const std::string& path) const;
   std::optional<std::string> pathOf(const std::string& name) const;
+  bool isInWorkingFolder(const std::string& path) const { return nameOf(path) && rootOf(path) != directory; }
   // The one of the two folders that holds a path which is mirrored.
   std::string rootOf(const std::string& path) const;
 };

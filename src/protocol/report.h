@@ -70,6 +70,8 @@ struct MirrorVitals {
   FIELD(bool, holdsCommand) = false;         // until its files have come
   FIELD(bool, holdsPod) = false;             // whose command has ended, until its files have gone
   FIELD(std::optional<Seconds>, sinceHeld);  // either of the two
+  FIELD(std::optional<Time>, succeededAt);   // the command has exited 0 by itself, by the node's clock
+  FIELD(bool, awaitsPeers) = false;
   FIELD(bool, awaitsPickUp) = false;
   FIELD(std::string, trouble);
   FIELD(std::string, diskWarning);

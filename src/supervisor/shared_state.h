@@ -81,7 +81,8 @@ struct SharedState {
   std::atomic<int> fencedBy;     // the later attempt whose mark the mirror has seen
 
   void refuseCommand(const std::string& why) {
-    if (refusal.get() == nullptr) refusal.publish([&](auto& text) { text.at(why.copy(text.data(), text.size() - 1)) = '\0'; });
+    if (refusal.get() == nullptr)
+      refusal.publish([&](auto& text) { text.at(why.copy(text.data(), text.size() - 1)) = '\0'; });
   }
 };
 

@@ -130,7 +130,14 @@ def test_it_resumes_with_the_state_of_the_newest_save_that_has_arrived(
                 bucket.drop_connections()
             else:
                 cluster.node_isolate(node)
-                job.wait_status(lambda s: s["records"]["attempt"]["run"]["resumeFrom"], "a restart", TRAINING_TIMEOUT)
+                job.wait_status(lambda s: s["failures"], "the chief to be missed", TRAINING_TIMEOUT)
+        if fault == "cut-off":
+            # The old chief's share of the second save may arrive before the new one looks, or after.
+            given = job.wait_status(
+                lambda s: s["attempt"] == 2 and s["phase"] == "Running", "a restart", TRAINING_TIMEOUT
+            )
+            save = given["records"]["attempt"]["run"]["givenCheckpoint"]
+            assert save["step"] in (20, 40)
 
     assert_repeats(job, weights, save)
     files = published(bucket, tmp_path)

@@ -240,7 +240,13 @@ void Referee::scriptEnded(const Script& script, int code) {
 
 void Referee::hangOutlastedItsLimit(const Script& culprit) {
   const StatusView& status = jobOf(culprit).status;
-  const bool isInGrace = status.phase == "Completing" && attemptOf(culprit).finished;
+  const AttemptHistory& attempt = attemptOf(culprit);
+  const bool isInGrace = status.phase == "Completing" && attempt.finished;
+  // The limits count from the start of the last pod that trains.
+  if (excused(attempt.trainersStarted < 1 + attempt.workers + optionsOf(culprit.pod()).parameterServers &&
+                  status.phase == "Pending",
+              "a hang before all pods had started"))
+    return;
   require(status.attempt > culprit.attempt || status.isStopping || isInGrace, "a stalled job was not restarted");
 }
 

@@ -107,6 +107,24 @@ def test_two_fences_in_a_row_each_end_the_older_command(bucket, controller, star
         assert "fenceError" not in await_scan(controller, new, after_fence=True)
 
 
+def test_a_rank_waits_for_a_save_that_its_mount_does_not_show_yet(private_network, controller, tmp_path):
+    with RcloneBucket(tmp_path / "storage") as bucket:
+        chiefs = bucket.mount(tmp_path / "chief")
+        own = bucket.mount(tmp_path / "checkpoints")
+        assert not os.listdir(own)
+        (chiefs / "step-5.pt").write_bytes(archive("weights"))
+        wait_until((bucket.objects / "step-5.pt").exists)
+        command = ("sh", "-c", 'test -s "$TRAINING_RESUME_FROM" && echo loaded; sleep 600')
+        rank = {"replica": "worker-1", "replicas": {"worker": 2}, "firstAttempt": 2, "standsBy": True}
+        with lone_worker(controller, tmp_path, command=command, **rank) as pod:
+            controller.direct("Run", 2, extra={"run": {"attempt": 2, "resumeFrom": str(own / "step-5.pt")}})
+            wait_until(lambda: "step-5.pt to show" in pod.errors(), "the wait")
+
+            bucket.forget_listings()
+
+            pod.await_output("loaded")
+
+
 def test_a_cached_listing_does_not_renew_the_lease(controller, start, tmp_path):
     with RcloneBucket(tmp_path / "storage") as bucket:
         bucket.mount(tmp_path / "checkpoints")

@@ -141,7 +141,8 @@ class MirrorSimulation {
     // A doubtful save may fail to load, and the controller then goes back to the start.
     if (!given.empty() && !job.choice.isDoubtful) {
       for (int rank = 0; rank < std::ssize(job.pods); ++rank)
-        EXPECT_TRUE(step && job.load(rank, given) == step) << given << " in attempt " << job.attempt << describeBucket();
+        EXPECT_TRUE(step && job.load(rank, given) == step)
+            << given << " in attempt " << job.attempt << describeBucket();
     }
     EXPECT_GE(step.value_or(0), acknowledged_) << "saved work was lost in attempt " << job.attempt << describeBucket();
     present_.step = step.value_or(0);

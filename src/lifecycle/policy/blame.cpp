@@ -74,8 +74,7 @@ bool missesSaveThatChiefSaw(const Situation& s, const Member& member, const Diag
   static const RE2 kMissing(R"((?i)No such file|NotFound|not found|does not exist|(Can't|cannot|could not) find)");
   const Run& run = s.attempt.run;
   const bool chiefSawIt = run.scanState >= ScanState::Taken && run.givenCheckpoint && run.givenCheckpoint->stamp;
-  if (!chiefSawIt || run.trained || member.replica == s.spec.chief() || s.spec.checkpoint.claimName.empty())
-    return false;
+  if (!chiefSawIt || run.trained || member.replica == s.spec.chief() || !s.spec.checkpoint.store.empty()) return false;
   const Member chief = observeGroup(s).front();
   const bool chiefMissesItToo = chief.exitedUnprompted() && contains(diagnosisOf(s, chief).message, run.resumeFrom);
   return !chiefMissesItToo && contains(diagnosis.message, run.resumeFrom) &&

@@ -143,6 +143,22 @@ bool wasLostUnconfirmed(const Situation& s, const Member& member) {
   return member.exit != nullptr && !member.exit->exitReport && kubeletIsOverdue(s, member) && !cameBefore;
 }
 
+// The chief's command has exited 0, and its pod ends once its files are safe. A peer that fails meanwhile changes
+// nothing, unless the chief waits for that peer's files in vain.
+bool isFinishing(const Situation& s, const Group& group) {
+  const Member& chief = group.front();
+  const auto isSilent = [&](const Member& member) {
+    const auto* heard = s.seen.progress.heartbeatOf(member.replica);
+    return heard == nullptr || s.reached(heard->time + kHeartbeatExpiry);
+  };
+  if (chief.state != ReplicaState::Running || isSilent(chief)) return false;
+  const MirrorVitals& mirror = s.seen.progress.heartbeatOf(chief.replica)->vitals.mirror;
+  if (!mirror.succeededAt || peerThatFailedBefore(s, group, wholeSeconds(*mirror.succeededAt)) != nullptr) return false;
+  return !mirror.awaitsPeers || std::ranges::none_of(group, [&](const Member& peer) {
+    return peer.trains() && peer.state == ReplicaState::Failed && isSilent(peer);
+  });
+}
+
 verdict::StartAgain doubtOfExit(const std::string& why) {
   return {StopReason::ExitInDoubt, "The chief exited 0, but " + why + ", so all start again"};
 }
@@ -151,7 +167,7 @@ verdict::StartAgain doubtOfExit(const std::string& why) {
 
 std::optional<Verdict> chiefExit(const Situation& s, const Group& group) {
   const Member& chief = group.front();
-  if (chief.state == ReplicaState::Exiting) return verdict::Undecided{};
+  if (chief.state == ReplicaState::Exiting || isFinishing(s, group)) return verdict::Undecided{};
   const bool exited = chief.state == ReplicaState::Succeeded && chief.exitedUnprompted();
   if (!exited || peerThatFailedBefore(s, group, chief.exit->time) != nullptr) return std::nullopt;
   if (awaitsWordOfPeers(s, group, *chief.exit)) return verdict::Undecided{};

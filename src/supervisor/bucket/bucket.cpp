@@ -29,11 +29,9 @@ struct Remote {
   }
 };
 
-net::Response operate(const std::string& operation, const std::string& uri, const Json& options = Json::object(),
-                      Duration limit = kLongestQuestion) {
+net::Request operation(const std::string& name, const std::string& uri, const Json& options = Json::object()) {
   const Remote remote(uri);
-  const Json body{{"fs", remote.backend}, {"remote", remote.path}, {"opt", options}};
-  return rclone::call({"POST", "/operations/" + operation, dumpJson(body)}, limit);
+  return {"POST", "/operations/" + name, dumpJson({{"fs", remote.backend}, {"remote", remote.path}, {"opt", options}})};
 }
 
 // Without the clouds' request numbers, which differ each time, and would hide the cause behind them.
@@ -63,9 +61,8 @@ class Bucket::File final : public checkpoints::InputFile {
     const Remote remote(path_);
     const std::string range =
         "bytes=" + std::to_string(offset) + "-" + std::to_string(offset + std::min(length, size_ - offset) - 1);
-    net::Response answer = rclone::call(
-        {.path = "/" + net::encodeQuery("[" + remote.backend + "]/" + remote.path), .headers = {{"Range", range}}},
-        kLongestQuestion);
+    net::Response answer = bucket_.ask(
+        {.path = "/" + net::encodeQuery("[" + remote.backend + "]/" + remote.path), .headers = {{"Range", range}}});
     return answer.status != net::kNotFound && bucket_.check(answer, path_, "read") ? std::move(answer.body) : "";
   }
 
@@ -75,17 +72,33 @@ class Bucket::File final : public checkpoints::InputFile {
   std::uint64_t size_ = 0;
 };
 
+net::Response Bucket::ask(net::Request request) {
+  const auto place = [&] {
+    const std::lock_guard lock(mutex_);
+    return askedAt_.insert(uptime());
+  }();
+  net::Response answer = rclone::call(std::move(request), kLongestQuestion);
+  const std::lock_guard lock(mutex_);
+  askedAt_.erase(place);
+  return answer;
+}
+
+Duration Bucket::silence() const {
+  const std::lock_guard lock(mutex_);
+  return askedAt_.empty() ? 0s : uptime() - *askedAt_.rbegin();
+}
+
 bool Bucket::check(const net::Response& answer, const std::string& path, const char* action) {
   if (answer.ok()) return true;
   // The bucket's name is all that the user knows of the path, and the cause must not be cut off.
   const std::string bucket = path.substr(0, path.find('/', std::string_view("s3://").size()));
-  const std::lock_guard lock(errorMutex_);
+  const std::lock_guard lock(mutex_);
   if (error_.empty()) error_ = printable(bucket + " cannot be " + action + ": " + causeIn(answer), kMaxMessageBytes);
   return false;
 }
 
 std::optional<std::vector<checkpoints::Entry>> Bucket::list(const std::string& folder) {
-  const net::Response answer = operate("list", folder, {{"noModTime", true}, {"noMimeType", true}});
+  const net::Response answer = ask(operation("list", folder, {{"noModTime", true}, {"noMimeType", true}}));
   if (!check(answer, folder, "read")) return std::nullopt;
   std::vector<checkpoints::Entry> entries;
   const Json listing = parseJson(answer.body);
@@ -95,7 +108,7 @@ std::optional<std::vector<checkpoints::Entry>> Bucket::list(const std::string& f
 }
 
 std::optional<checkpoints::FileStatus> Bucket::status(const std::string& path, Links /*links*/) {
-  const net::Response answer = operate("stat", path, {{"noMimeType", true}});
+  const net::Response answer = ask(operation("stat", path, {{"noMimeType", true}}));
   if (!check(answer, path, "read")) return std::nullopt;
   const Json body = parseJson(answer.body);
   const Json& item = child(body, "item");
@@ -115,11 +128,10 @@ bool Bucket::write(const std::string& path, std::string_view bytes) {
   std::string body = "--" + boundary + "\r\nContent-Disposition: form-data; name=\"file\"; filename=\"";
   body.append(checkpoints::baseNameOf(path)).append("\"\r\n\r\n").append(bytes).append("\r\n--" + boundary + "--\r\n");
   const std::string query = "?fs=" + net::encodeQuery(folder.backend) + "&remote=" + net::encodeQuery(folder.path);
-  return check(rclone::call({"POST",
-                             "/operations/uploadfile" + query,
-                             std::move(body),
-                             {{"Content-Type", "multipart/form-data; boundary=" + boundary}}},
-                            kLongestQuestion),
+  return check(ask({"POST",
+                    "/operations/uploadfile" + query,
+                    std::move(body),
+                    {{"Content-Type", "multipart/form-data; boundary=" + boundary}}}),
                path, "written");
 }
 
@@ -136,8 +148,8 @@ bool Bucket::copy(const std::string& from, const std::string& to, const std::fun
 }
 
 void Bucket::remove(const std::string& path) {
-  if (!operate("deletefile", path).ok())
-    check(operate("purge", path, Json::object(), kLongestTransfer), path, "written");
+  if (!ask(operation("deletefile", path)).ok())
+    check(rclone::call(operation("purge", path), kLongestTransfer), path, "written");
 }
 
 void Bucket::forEach(std::size_t count, const std::function<void(std::size_t)>& task) {
@@ -148,7 +160,7 @@ void Bucket::forEach(std::size_t count, const std::function<void(std::size_t)>& 
 Duration Bucket::uptime() const { return std::chrono::floor<Duration>(steadyNow().time_since_epoch()); }
 
 std::string Bucket::takeError() {
-  const std::lock_guard lock(errorMutex_);
+  const std::lock_guard lock(mutex_);
   return std::exchange(error_, "");
 }
 

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <semaphore>
+#include <set>
 
 #include "base/json.h"
 #include "checkpoints/storage.h"
@@ -28,16 +29,20 @@ class Bucket final : public checkpoints::Storage {
   void forEach(std::size_t count, const std::function<void(std::size_t)>& task) override;
   Duration uptime() const override;
   std::string takeError() override;
+  Duration silence() const override;
 
  private:
   class File;
 
+  // For a call that takes no longer on a large object.
+  net::Response ask(net::Request request);
   // Returns whether it worked, and otherwise notes the error.
   bool check(const net::Response& answer, const std::string& path, const char* action);
 
   // As many as rclone makes by default, since each holds some 20 MB of the training container's memory.
   std::counting_semaphore<> transfers_{4};
-  std::mutex errorMutex_;
+  mutable std::mutex mutex_;
+  std::multiset<Duration> askedAt_;  // of the questions that are open
   std::string error_;
 };
 

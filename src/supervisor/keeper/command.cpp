@@ -47,7 +47,8 @@ constexpr int kPipeBytes = 1 << 20;
   // The observer must see which checkpoints are old before the command can write a new one.
   while (!awaitReadable(observerReady, kHeartbeatInterval) && shared.scanAdvances) continue;
   while (shared.awaitsFiles && shared.refusal.get() == nullptr) std::this_thread::sleep_for(keeper::kPollInterval / 5);
-  if (const auto* why = shared.refusal.get()) exitSaying(kTemporaryFailure, std::string("the command cannot start yet: ") + why->data());
+  if (const auto* why = shared.refusal.get())
+    exitSaying(kTemporaryFailure, std::string("the command cannot start yet: ") + why->data());
   if (plan.awaitsSaveInSight) awaitSaveInSight(variableOf(plan, kResumeVariable));
   shared.commandStarted = true;
   execute(plan, shared.hook);

@@ -48,7 +48,7 @@ Duration MirrorRunner::tryTo(const std::function<Duration()>& work) {
     troubleSince_.reset();
     failures_ = 0;
   } catch (const mirror::Trouble& error) {
-    trouble = error.what();
+    trouble = options_.secrets.mask(error.what());
     if (!troubleSince_) troubleSince_ = steadyNow();
     rest = exponentialDelay(kCheckInterval / 2, failures_++, kHeartbeatInterval);
   } catch (const mirror::Fenced& fenced) {
@@ -68,14 +68,17 @@ void MirrorRunner::start(const std::string& resumeFrom) {
   const bool picksUp = options_.settings && options_.settings->ownDisk.awaitsPickUp && isChief();
   if (!shared_.hasCommand || (layout_.home.empty() && !picksUp)) return;
   const bool fetches = shared_.awaitsFiles;
+  const bool takesOver = shared_.filesReadyAt.load() != Time();
   const std::string& earlierSave = options_.settings->ownDisk.earlierSave;
   // An observer that takes over must learn what the one before it has sent.
-  for (bool isReady = !fetches && shared_.filesReadyAt.load() == Time(); !isReady && !layout_.home.empty();) {
+  for (bool isReady = !fetches && !takesOver; !isReady && !layout_.home.empty();) {
     tell([&](MirrorVitals& vitals) { vitals.holdsCommand = fetches; });
     const Duration rest = tryTo([&] {
       if (fetches && !earlierSave.empty() && resumeFrom == options_.settings->firstCheckpoint)
         mirror::fetchEarlierSave(*home_, earlierSave, disk_, kEarlierCheckpoints);
       isReady = mirror_.restore(resumeFrom, fetches);
+      if (!isReady && since(shared_.steadyStartedAt) > kLongestStart)
+        throw mirror::Trouble("the chief has not said in " + layout_.home + " what this attempt starts from");
       return pollingAfter(shared_.steadyStartedAt);
     });
     if (hasGivenUp_ || (troubleSince_ && since(*troubleSince_) > (fetches ? kLongestOutage / 2 : kLongRun))) {
@@ -85,9 +88,10 @@ void MirrorRunner::start(const std::string& resumeFrom) {
     }
     if (!isReady) std::this_thread::sleep_for(rest);
   }
-  if (shared_.filesReadyAt.load() == Time())
-    shared_.filesReadyAt = (fetches ? wallNow() : shared_.startedAt) - kKernelTick;
+  if (!takesOver) shared_.filesReadyAt = (fetches ? wallNow() : shared_.startedAt) - kKernelTick;
   mirror_.beginAt(shared_.filesReadyAt);
+  // The peers may have answered the next round already, for a save that this observer does not know of.
+  if (takesOver && isChief() && member_.pods > 1 && mirror_.isInUse()) beginRound({});
   tell([](MirrorVitals& vitals) { vitals.holdsCommand = false; });
   shared_.awaitsFiles = false;
   std::thread(&MirrorRunner::run, this).detach();
@@ -98,7 +102,7 @@ void MirrorRunner::offer(const checkpoints::WholeSave& save) {
   tell([&](MirrorVitals& vitals) {
     vitals.written = {std::string(checkpoints::loadablePath(path)), save.step, member_.attempt,
                       save.contents.lastWrite()};
-    if (layout_.rootOf(path) != layout_.directory) otherSaveFolder_ = checkpoints::parentOf(path);
+    if (layout_.isInWorkingFolder(path)) otherSaveFolder_ = checkpoints::parentOf(path);
     inputs_.offered = save;
     if (!inputs_.nextSaveAt) inputs_.nextSaveAt = save.contents.lastWrite();
     hasNews_ = true;
@@ -113,8 +117,7 @@ void MirrorRunner::hear(const Directive& directive) {
   if (isNewRound) {
     inputs_.heard = directive.round;
     inputs_.heardAt = steadyNow();
-    if (layout_.nameOf(directive.round.save) && layout_.rootOf(directive.round.save) != layout_.directory)
-      otherSaveFolder_ = checkpoints::parentOf(directive.round.save);
+    if (layout_.isInWorkingFolder(directive.round.save)) otherSaveFolder_ = checkpoints::parentOf(directive.round.save);
   }
   inputs_.jobEnds |= jobEnds;
   if (jobEnds && inputs_.endedAt) vitals_.holdsPod = shared_.filesReadyAt.load() != Time();
@@ -127,12 +130,12 @@ void MirrorRunner::hear(const Directive& directive) {
   if (hasNews_) changed_.notify_all();
 }
 
-void MirrorRunner::end(bool hasSucceeded) {
+void MirrorRunner::end(const Outcome& outcome) {
   const std::lock_guard lock(mutex_);
   if (inputs_.endedAt) return;
   inputs_.endedAt = steadyNow();
-  inputs_.hasSucceeded = hasSucceeded;
-  // The thread tells the controller, if it finds anything to do.
+  inputs_.hasSucceeded = outcome.exitCode == 0 && !outcome.toldToStop;
+  if (inputs_.hasSucceeded) vitals_.succeededAt = outcome.endedAt;
   shared_.workIsLost = vitals_.holdsPod = shared_.filesReadyAt.load() != Time();
   hasNews_ = true;
   changed_.notify_all();
@@ -140,6 +143,8 @@ void MirrorRunner::end(bool hasSucceeded) {
 
 bool MirrorRunner::holdsPod() {
   const std::lock_guard lock(mutex_);
+  // The thread may be deep in an upload. A hold that is over at once is not worth a report.
+  if (vitals_.holdsPod && since(*inputs_.endedAt) > kQuickCheckInterval) sender_.noteMirror(vitals_);
   return vitals_.holdsPod && home_->silence() < kLongRun;
 }
 
@@ -171,11 +176,12 @@ void MirrorRunner::run() {
       return Duration();
     };
     rest = hasGivenUp_ ? kLongRun : tryTo(work);
-    // Only saved work, and the results, are worth the GPUs that wait for the storage.
-    const Duration patience = inputs.hasSucceeded || mirror_.sendsState() ? kLongRun : 0s;
-    if (inputs.endedAt &&
-        (hasGivenUp_ || (troubleSince_ && since(std::max(*troubleSince_, *inputs.endedAt)) >= patience)))
-      release(/*isDone=*/false);
+    if (inputs.endedAt && (hasGivenUp_ || troubleSince_)) {
+      // Only saved work, and the results, are worth the GPUs that wait for the storage.
+      const bool waits = !hasGivenUp_ && since(std::max(*troubleSince_, *inputs.endedAt)) < kLongRun &&
+                         (inputs.hasSucceeded || inputs.offered || mirror_.hasUnsentState());
+      if (!waits) release(/*isDone=*/false);
+    }
     if (inputs.endedAt || !mirror_.isInUse()) continue;
     const std::string warning =
         warningOfFullDisk(layout_.directory.value_or(layout_.workingFolder.value_or("")), saveBytes_);
@@ -201,7 +207,7 @@ void MirrorRunner::noteArrival(const Checkpoint& save) {
 
 Duration MirrorRunner::workAsChief(const Inputs& inputs) {
   const auto lastStep = sender_.lastStep();
-  if (!mirror_.isSettled() && !isClosed_) {
+  if (!isClosed_ && (!mirror_.isSettled() || (inputs.jobEnds && lastPartIsMade_))) {
     const auto lastFiniteAt =
         lastStep ? std::optional(lastStep->lastFiniteAt.value_or(lastStep->notBefore)) : std::nullopt;
     mirror_.excuse(inputs.succeededRanks);
@@ -215,7 +221,8 @@ Duration MirrorRunner::workAsChief(const Inputs& inputs) {
     roundBeganAt_ = steadyNow();
     mirror::Occasion occasion = takeOffer();
     occasion.openFiles = findOpenSaves("").paths;
-    if (occasion.whole || mirror_.hasChanges()) beginRound(occasion);
+    // Only a round shows whether a peer has written something.
+    if (occasion.whole || member_.pods > 1 || mirror_.hasChanges()) beginRound(occasion);
   } else if (mirror_.hasOlderSaves()) {
     mirror_.bringOlderSave();
   } else {
@@ -248,16 +255,17 @@ Duration MirrorRunner::endAsChief(const Inputs& inputs) {
     beginRound(occasion);
     return 0s;
   }
-  if (!mirror_.isSettled() && !isClosed_ && mirror_.isInUse()) {
-    // The job is no success before every pod's share of its last save has arrived.
-    if (inputs.hasSucceeded && !inputs.isStopped && since(sentAt_) < kLongRun)
-      return std::min(pollingAfter(sentAt_), kCheckInterval);
-    // Otherwise the next attempt joins what this one cannot.
-    if ((jobEnds || mirror_.awaitsSave()) && since(sentAt_) < kTimeToAnswer + kClockSkew) return pollingAfter(sentAt_);
-    if (inputs.hasSucceeded) {
-      release(/*isDone=*/false);
-      return kLongRun;
-    }
+  // The job is no success before every pod's share of its last save has arrived.
+  const bool awaitsPeers = !isClosed_ && mirror_.isInUse() &&
+                           (!mirror_.isSettled() || (jobEnds && !inputs.hasSucceeded && !mirror_.allHaveEnded()));
+  if (mirror_.isInUse()) tell([&](MirrorVitals& vitals) { vitals.awaitsPeers = awaitsPeers; });
+  if (awaitsPeers) {
+    // Otherwise the next reader of the folder joins what this attempt cannot.
+    Duration patience = jobEnds ? kTimeToAnswerUnderLoad : mirror_.awaitsSave() ? kTimeToAnswer + kClockSkew : 0s;
+    if (inputs.hasSucceeded) patience = inputs.isStopped ? 0s : kLongRun;
+    if (since(sentAt_) < patience) return std::min(pollingAfter(sentAt_), kCheckInterval);
+    release(/*isDone=*/false);
+    return kLongRun;
   }
   if (jobEnds && lastPartIsMade_ && !isClosed_) {
     SaveMemory memory;
@@ -276,14 +284,18 @@ std::optional<Duration> MirrorRunner::timeUntilShareIsStill(const Inputs& inputs
   auto changedAt = mirror_.lastChangeOf(save);
   if (answered_.first == save && changedAt <= answered_.second) changedAt.reset();
   if (!changedAt) {
-    const Duration patience =
-        sharedSeries_.contains(seriesOf(save)) ? checkpoints::kLongestPauseInASave : kCheckInterval / 2;
-    return since(inputs.heardAt) < patience ? std::optional(kQuickCheckInterval) : std::nullopt;
+    const auto known = hadShare_.find(seriesOf(save));
+    const Duration patience = known == hadShare_.end() ? kTimeToAnswer + kClockSkew
+                              : known->second          ? checkpoints::kLongestPauseInASave
+                                                       : kStillShare;
+    if (since(inputs.heardAt) < patience) return kQuickCheckInterval;
+    hadShare_[seriesOf(save)] = false;
+    return std::nullopt;
   }
   const bool isOpen = std::ranges::any_of(findOpenSaves("").paths,
                                           [&](const std::string& path) { return mirror::isShareOf(save, path); });
   if (wallNow() < *changedAt + (isOpen ? checkpoints::kLongestPauseInASave : kStillShare)) return kQuickCheckInterval;
-  sharedSeries_.insert(seriesOf(save));
+  hadShare_[seriesOf(save)] = true;
   answered_ = {save, *changedAt};
   return std::nullopt;
 }

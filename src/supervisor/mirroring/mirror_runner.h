@@ -23,7 +23,7 @@ class MirrorRunner {
   void offer(const checkpoints::WholeSave& save);
   void hear(const Directive& directive);
   // Nothing of the command is left that could write.
-  void end(bool hasSucceeded);
+  void end(const Outcome& outcome);
 
   // Whether the pod must stay, since it has the only copy of some work.
   bool holdsPod();
@@ -77,7 +77,7 @@ class MirrorRunner {
   bool lastPartIsMade_ = false;
   bool resultsAreTaken_ = false;
   bool isClosed_ = false;
-  std::set<std::string> sharedSeries_;     // in whose saves this pod has had a share
+  std::map<std::string, bool> hadShare_;   // in the last save of each series
   std::pair<std::string, Time> answered_;  // the last such save, and the date of that share
   std::int64_t saveBytes_ = 0;
 

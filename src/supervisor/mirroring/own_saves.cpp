@@ -32,6 +32,14 @@ ScanResult OwnSaves::addTo(ScanResult directory, int attempt, const SaveMemory& 
   const auto home = storageAt(layout_.home);
   const mirror::Archive archive(*home, layout_);
   const mirror::Index index = archive.index();
+  // A mount may have failed, or its listing may be behind. To start from what it shows would remove the later saves.
+  if (const auto& known = memory.saves;
+      !layout_.directory && !known.empty() && known.front().stamp && layout_.isInWorkingFolder(known.front().path)) {
+    const auto isAsNew = [&](const auto& entry) { return entry.second.modified >= known.front().stamp->modified; };
+    if (std::ranges::none_of(archive.history(index),
+                             [&](const mirror::Image& image) { return std::ranges::any_of(image.files, isAsNew); }))
+      throw mirror::Trouble(layout_.home + " does not show the copy of " + known.front().path + "; check the volume");
+  }
   // A job that may yet refuse the folder must leave no mark in it.
   const bool opens = !memory.isFirstScan && (layout_.directory || !index.images.empty());
   try {
@@ -50,7 +58,7 @@ checkpoints::Storage& OwnSaves::filesSince(Time since, const std::string& folder
 void OwnSaves::watchWorkingFolder(Time since, checkpoints::Author author, const std::string& resumedFrom) {
   if (!layout_.workingFolder || !options_.settings->ownDisk.watchesWorkingFolder) return;
   const std::string& folder = *layout_.workingFolder;
-  isInUse_ = layout_.nameOf(resumedFrom) && layout_.rootOf(resumedFrom) != layout_.directory;
+  isInUse_ = layout_.isInWorkingFolder(resumedFrom);
   // It finds no journal, so it takes all that it can see for this attempt's, which is so.
   watcher_.emplace(filesSince(since, folder, resumedFrom), folder, std::move(author), /*takesOver=*/true);
   watcher_->isBeingWritten = [&folder] { return !findOpenSaves(folder).paths.empty(); };

@@ -39,6 +39,7 @@ CheckpointScanner::CheckpointScanner(const SupervisorOptions& options, SharedSta
       keepsCopy_(isShared() && (!options.settings || options.settings->keepsCopy)),
       heedsDivergence_(options.settings && !options.settings->ignoresDivergence),
       restartsAlone_(options.settings && options.settings->restartsAlone),
+      secrets_(options.secrets),
       shared_(shared),
       sender_(sender),
       mirror_(mirror),
@@ -118,11 +119,15 @@ std::optional<ScanResult> CheckpointScanner::scanFolders(const PendingScan& requ
     return error.empty() && !(precedesOwnCommand && shared_.commandStarted);
   };
   ScanResult seen;
-  // The script may reach its bucket with credentials that only it has, so the job must not wait for ours.
-  if (isInBucket(directory_) && !storage_->list(directory_)) seen.bucketError = storage_->takeError();
-  if (!directory_.empty() && !own_.layout().directory && seen.bucketError.empty())
+  const bool isReadable = !isInBucket(directory_) || storage_->list(directory_);
+  if (!directory_.empty() && !own_.layout().directory && isReadable)
     seen = checkpoints::scanAndRestore(*storage_, {directory_, author_.jobUid, request.memory}, mayWrite);
   if (error.empty()) error = storage_->takeError();
+  error = secrets_.mask(error);
+  // The script may reach its bucket with credentials that only it has. So the job waits for ours only to find its
+  // start.
+  if (isInBucket(directory_) && !error.empty() && !(request.memory.isFirstScan && request.memory.resumesExisting))
+    seen = {.bucketError = std::exchange(error, "")};
   if (const auto& known = request.memory.saves; isShared() && !known.empty() && known.front().stamp) {
     const bool isOutdated = seen.lastWrite < known.front().stamp->modified && mayBeHiddenByCache(known.front().path);
     if (isOutdated && since(request.madeAt) < kLongestCachedListing && !precedesOwnCommand) return std::nullopt;
@@ -132,7 +137,7 @@ std::optional<ScanResult> CheckpointScanner::scanFolders(const PendingScan& requ
     seen = own_.addTo(std::move(seen), request.attempt, request.memory);
     seen.bucketError = seen.saves.empty() ? bucketError : "";
   } catch (const mirror::Trouble& trouble) {
-    error = trouble.what();
+    error = secrets_.mask(trouble.what());
     return ScanResult();
   }
   return seen;

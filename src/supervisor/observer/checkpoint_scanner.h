@@ -75,6 +75,7 @@ class CheckpointScanner {
   bool keepsCopy_;
   bool heedsDivergence_;
   bool restartsAlone_;
+  const Secrets& secrets_;
   SharedState& shared_;
   ReportSender& sender_;
   MirrorRunner& mirror_;

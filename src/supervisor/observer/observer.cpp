@@ -127,7 +127,7 @@ class Observer {
     followDirective(outcome != nullptr);
     answerAboutSave();
     if (shared_.hasCommand) noteEnd(outcome, stopped, leaving);
-    if (shared_.hasCommand && (stopped || leaving)) mirror_.end(outcome->exitCode == 0 && !outcome->toldToStop);
+    if (shared_.hasCommand && (stopped || leaving)) mirror_.end(*outcome);
     const bool isHeld = shared_.mirrorHoldsPod = mirror_.holdsPod();
     if (!shared_.hasCommand && leaving) composeExitReport(*outcome);
     // After the last scan, so that the save is known by then.

@@ -152,8 +152,7 @@ void ReportSender::noteMirror(const MirrorVitals& mirror) {
   if (before.holdsCommand || before.holdsPod) mirrorHeldAt_ = steadyNow();
   // Other pods, a stop or the plugin may be waiting for these.
   const auto gist = [](const MirrorVitals& each) {
-    return std::tuple(each.round.number, each.bytesBehind > 0, each.holdsPod && each.bytesBehind > 0, each.awaitsPickUp,
-                      each.trouble.empty());
+    return std::tuple(each.round.number, each.bytesBehind > 0, each.holdsPod, each.awaitsPickUp, each.trouble.empty());
   };
   if (gist(before) != gist(mirror)) sendAtOnce();
 }

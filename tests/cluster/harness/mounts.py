@@ -26,10 +26,12 @@ class MountedBucket(contextlib.ExitStack):
         self.objects.mkdir(parents=True)
         self.log = folder / "log"
         self.log.touch()
+        self._mounts = []
 
     def mount(self, place):
         place.mkdir(parents=True, exist_ok=True)
         server = self._start(*self._mount_command(place))
+        self._mounts.append(server)
         self.callback(subprocess.run, ["umount", "--lazy", place], check=False)
         wait_until(lambda: place.is_mount() or server.poll() is not None, f"a mount at {place}", poll=0.05)
         assert place.is_mount(), self.log.read_text()
@@ -77,6 +79,11 @@ class RcloneBucket(MountedBucket):
             yield
         finally:
             self._server.send_signal(signal.SIGCONT)
+
+    def forget_listings(self):
+        """As the mounts do by themselves after five minutes."""
+        for mount in self._mounts:
+            mount.send_signal(signal.SIGHUP)
 
     def _listens(self):
         with socket.socket() as probe:
