@@ -12,6 +12,8 @@ namespace trainingjob {
 inline constexpr const char* kApiVersion = "trainingjob.dev/v1";
 inline constexpr const char* kKind = "TrainingJob";
 inline constexpr const char* kStacksAnnotation = "trainingjob.dev/take-stacks";
+// A new value asks the trainer to save.
+inline constexpr const char* kSaveAnnotation = "trainingjob.dev/save";
 
 inline std::string jobKey(const std::string& ns, const std::string& name) { return ns + "/" + name; }
 
@@ -26,6 +28,7 @@ struct Job {
   std::string kueueQueue;
   std::string kueuePriorityClass;
   std::string stacksRequest;  // each new value of its annotation asks for the stacks once
+  std::string saveRequest;
   Spec spec;
   Status status;
   // Why the object could not be read. When set, spec and status are not to be acted on.

@@ -90,6 +90,7 @@ struct CheckpointSpec {
   Seconds saveGrace{120};
   std::optional<SaveSignal> namedSignal;  // to name one is to vouch that the script saves on it
   bool keepLogs = true;
+  std::optional<Seconds> every;
 
   SaveSignal saveSignal() const { return namedSignal.value_or(SaveSignal::Term); }
   bool resumesExisting() const { return existing == ExistingSaves::Resume; }

@@ -27,6 +27,7 @@ struct Fields<CheckpointSpec> {
     field("saveGraceSeconds", value.saveGrace);
     field("saveSignal", value.namedSignal);
     field("keepLogs", value.keepLogs);
+    field("everySeconds", value.every);
   }
 };
 

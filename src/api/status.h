@@ -162,6 +162,7 @@ struct Status {
   FIELD(std::optional<Checkpoint>, checkpoint, "The newest complete checkpoint, from which a restart resumes.");
   FIELD(std::optional<Checkpoint>, previousCheckpoint,
         "The one before, which is tried if an attempt dies on the newest.");
+  FIELD(std::optional<bool>, savesOnRequest, "Present while the trainer can be asked to save.");
   FIELD(std::optional<MirrorStatus>, mirror,
         "Present while work on the pods' own disks has not yet arrived on the claim or in the store.");
   FIELD(std::vector<Failure>, failures,

@@ -16,6 +16,7 @@
 #include "cli/list.h"
 #include "cli/logs/logs.h"
 #include "cli/run/run.h"
+#include "cli/save.h"
 #include "cli/stacks.h"
 #include "cli/status.h"
 #include "cli/suggestions.h"
@@ -230,6 +231,13 @@ void addStacks(CLI::App& app, Target& target, bool& onlyLastStall) {
   command->callback([&] { showStacks(target, onlyLastStall, std::cout); });
 }
 
+void addSave(CLI::App& app, Target& target, int& seconds) {
+  CLI::App* command = addJobCommand(app, target, "save", "Have a job save now and go on, and print the save's path");
+  command->add_option("--timeout", seconds, "How many seconds to wait for the save")->check(CLI::PositiveNumber)->capture_default_str();
+  command->footer("Example:\n  kubectl trainingjob save resnet && kubectl trainingjob download resnet . --checkpoint");
+  command->callback([&] { saveNow(target, Seconds(seconds), std::cout, std::cerr); });
+}
+
 void addSuspendAndResume(CLI::App& app, Target& target) {
   addJobCommand(app, target, "suspend", "Stop a job's pods, and keep its checkpoint")
       ->footer("Example:\n  kubectl trainingjob suspend resnet")
@@ -321,6 +329,8 @@ int run(std::vector<std::string> words) {
   addStacks(app, target, onlyLastStall);
   ExecOptions execOptions;
   addExec(app, target, execOptions);
+  int secondsForSave = 600;
+  addSave(app, target, secondsForSave);
   addSuspendAndResume(app, target);
   std::vector<std::string> namesToDelete;
   addDelete(app, target, namesToDelete);

@@ -31,6 +31,7 @@ Json directiveToJson(const Directive& directive) {
   if (directive.memory) json["memory"] = codec::encode(*directive.memory);
   if (directive.fence) json["fence"] = true;
   if (directive.peerLost) json["peerLost"] = true;
+  if (!directive.saveRequest.empty()) json["saveRequest"] = directive.saveRequest;
   if (directive.round.number > 0) json["round"] = codec::encode(directive.round);
   if (!directive.succeeded.empty()) json["succeeded"] = codec::encode(directive.succeeded);
   if (directive.jobEnds) json["jobEnds"] = true;
@@ -48,6 +49,7 @@ std::optional<Directive> directiveFromJson(const Json& json) {
     codec::decodeField(json, "memory", directive.memory);
     codec::decodeField(json, "fence", directive.fence);
     codec::decodeField(json, "peerLost", directive.peerLost);
+    codec::decodeField(json, "saveRequest", directive.saveRequest);
     codec::decodeField(json, "round", directive.round);
     codec::decodeField(json, "succeeded", directive.succeeded);
     codec::decodeField(json, "jobEnds", directive.jobEnds);

@@ -46,6 +46,7 @@ struct Directive {
   bool fence = false;     // with Scan or Run: shut the pods of earlier attempts out of the folder, and then look
   bool peerLost = false;  // with Stop or Exit: the command may be blocked in a collective, and deaf to SIGTERM
   Duration delay{};       // with Save: until the moment that is the same for all pods, whatever their clocks
+  std::string saveRequest;  // with Run: each time that it changes, the user wants a save
   MirrorRound round;
   // These two are for the chief.
   ByRole<IndexSet> succeeded;  // the replicas that will send no more parts

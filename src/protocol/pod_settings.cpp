@@ -35,6 +35,7 @@ struct codec::Fields<PodSettings> {
     field("checkpointDir", value.checkpointDir);
     field("firstCheckpoint", value.firstCheckpoint);
     field("keepsCopy", value.keepsCopy);
+    field("saveIntervalSeconds", value.saveInterval);
     field("trustsExitCode", value.trustsExitCode);
     field("ignoresDivergence", value.ignoresDivergence);
     field("secretVariables", value.secrets.named);

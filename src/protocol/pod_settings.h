@@ -33,6 +33,7 @@ struct PodSettings {
   std::string checkpointDir;              // if set, a directive may name only a checkpoint under it,
   std::string firstCheckpoint;            // or this one
   bool keepsCopy = true;
+  std::optional<Seconds> saveInterval;
   bool trustsExitCode = false;
   bool ignoresDivergence = false;
   SecretSources secrets;

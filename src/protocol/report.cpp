@@ -115,6 +115,7 @@ Vitals vitalsIn(const Json& json) {
           .awaitsGpu = child(json, "awaitsGpu") == true,
           .paces = pacesIn(child(json, "paces")),
           .handlesSaveSignal = child(json, "handlesSaveSignal") == true,
+          .savesOnRequest = child(json, "savesOnRequest") == true,
           .saveStep = fromName<SaveStep>(asText(child(json, "saveStep"))),
           .savePause = spanIn(child(json, "savePauseMs")),
           .hookIsLost = child(json, "hookIsLost") == true,
@@ -146,6 +147,7 @@ Json toJson(const Vitals& vitals) {
   if (vitals.awaitsGpu) json["awaitsGpu"] = true;
   if (!vitals.paces.empty()) json["paces"] = codec::encode(vitals.paces);
   if (vitals.handlesSaveSignal) json["handlesSaveSignal"] = true;
+  if (vitals.savesOnRequest) json["savesOnRequest"] = true;
   if (vitals.saveStep) json["saveStep"] = nameOf(*vitals.saveStep);
   if (vitals.savePause) json["savePauseMs"] = vitals.savePause->count();
   if (vitals.hookIsLost) json["hookIsLost"] = true;

@@ -98,6 +98,7 @@ struct Vitals {
   bool awaitsGpu = false;     // some rank does
   std::vector<RankPace> paces;
   bool handlesSaveSignal = false;
+  bool savesOnRequest = false;
   std::optional<SaveStep> saveStep;
   std::optional<Duration> savePause;  // for which the last save held training up
 

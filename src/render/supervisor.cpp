@@ -74,6 +74,7 @@ PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json&
                        .checkpointDir = checkpoint.dir,
                        .firstCheckpoint = firstCheckpointOf(checkpoint),
                        .keepsCopy = checkpoint.keepCopy,
+                       .saveInterval = checkpoint.every,
                        .trustsExitCode = job.spec.completion.trustsExitCode,
                        .ignoresDivergence = job.spec.recovery.onDivergence == OnDivergence::Ignore,
                        .secrets = secretSourcesOf(podSpec.at("containers").at(0)),

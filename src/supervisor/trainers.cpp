@@ -23,9 +23,9 @@ bool isShell(const ProcessInfo& process) {
   return isNameOfShell(program.native());
 }
 
-bool hasJoinedGroup(pid_t pid) {
+AgentState agentStateOf(pid_t pid) {
   const auto agent = PythonAgent::find(pid);
-  return agent && agent->state().value_or(AgentState{}).rank;
+  return agent ? agent->state().value_or(AgentState{}) : AgentState{};
 }
 
 }  // namespace
@@ -70,12 +70,27 @@ int numberOf(SaveSignal signal) {
 SaveHandlers findSaveHandlers(const std::vector<ProcessInfo>& processes, int signal) {
   SaveHandlers trainers, shells{.areShells = true};
   for (const ProcessInfo& process : processes) {
-    if (!process.catches(signal) || process.state == 'Z') continue;
+    if (process.state == 'Z') continue;
+    if (signal == SIGTERM && mayTrain(process) && agentStateOf(process.pid).takesStop) {
+      trainers.pids.push_back(process.pid);
+      continue;
+    }
+    if (!process.catches(signal)) continue;
     if (isShell(process)) shells.pids.push_back(process.pid);
     // The workers of a rank's pool have only inherited the handler.
-    if (mayTrain(process) && !(process.isFork && hasJoinedGroup(process.parent))) trainers.pids.push_back(process.pid);
+    if (mayTrain(process) && !(process.isFork && agentStateOf(process.parent).rank)) trainers.pids.push_back(process.pid);
   }
   return trainers.pids.empty() && !shells.pids.empty() ? shells : trainers;
+}
+
+bool canAskToSave(const std::vector<ProcessInfo>& processes) {
+  return std::ranges::any_of(processes, [](const ProcessInfo& each) { return mayTrain(each) && agentStateOf(each.pid).canSave; });
+}
+
+void askToSave(const std::vector<ProcessInfo>& processes) {
+  for (const ProcessInfo& process : processes) {
+    if (const auto agent = PythonAgent::find(process.pid)) agent->askToSave();
+  }
 }
 
 std::vector<pid_t> wrappersOf(const std::vector<pid_t>& handlers, const std::vector<ProcessInfo>& processes) {

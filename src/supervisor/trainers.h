@@ -34,4 +34,8 @@ SaveHandlers findSaveHandlers(const std::vector<ProcessInfo>& processes, int sig
 // end.
 std::vector<pid_t> wrappersOf(const std::vector<pid_t>& handlers, const std::vector<ProcessInfo>& processes);
 
+// These are for the trainers that the Python hook knows, which then go on.
+bool canAskToSave(const std::vector<ProcessInfo>& processes);
+void askToSave(const std::vector<ProcessInfo>& processes);
+
 }  // namespace trainingjob

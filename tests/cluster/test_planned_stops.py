@@ -1,6 +1,7 @@
 """Drains, suspensions and taints, before which the whole group saves."""
 
 import os
+from datetime import datetime
 
 import pytest
 
@@ -8,6 +9,7 @@ from harness import TRAINING_TIMEOUT, busybox_template, holds_for, preferring, s
 from harness.stepping import TRAIN
 
 LONG = pytest.mark.long
+SAVES = ("checkpoint", "previousCheckpoint")
 JAX = {"framework": "JAX", "environment": "jax"}
 
 
@@ -83,11 +85,67 @@ def test_under_torchrun_every_rank_gets_one_signal_and_no_step_is_lost(namespace
 
 @LONG
 @pytest.mark.heavy
-@pytest.mark.parametrize(("library", "spec"), [("lightning", {"gpus": 2}), ("orbax", JAX)])
-def test_a_drain_loses_no_step(namespace, library, spec):
-    run = SignalledJob(namespace, library, **spec)
+@pytest.mark.parametrize(
+    ("arguments", "spec"),
+    [
+        ("lightning", {"gpus": 2}),
+        ("lightning own", {"gpus": 2}),
+        ("transformers", {"launcher": "torchrun"}),
+        ("transformers jit", {"launcher": "torchrun"}),
+        ("orbax", JAX),
+    ],
+)
+def test_a_drain_loses_no_step(namespace, arguments, spec):
+    run = SignalledJob(namespace, *arguments.split(), **spec)
 
     assert set(run.drain_repeatedly()) == {0}
+    assert set(run.job.causes()) == {"Preempted"} and not run.noted("published", 1)
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("library", "spec"),
+    [("transformers", {"launcher": "torchrun"}), pytest.param("lightning", {"gpus": 2}, marks=LONG)],
+)
+def test_a_trainer_with_no_handler_saves_when_asked_and_before_a_drain(namespace, user, library, spec):
+    run = SignalledJob(namespace, library, **spec)
+    run.train(1)
+
+    paths = [user.run("save", run.job.name).stdout.strip() for _ in range(2)]
+
+    assert paths[0] != paths[1] == run.job.status()["checkpoint"]["path"]
+    steps = len(run.noted("steps", 1))
+    wait_until(lambda: len(run.noted("steps", 1)) > steps + 10, "training to go on")
+    run.evict(1)
+    assert run.steps_lost(1) == 0
+    assert run.job.causes() == ["Preempted"] and not run.noted("published", 1)
+
+
+@LONG
+@pytest.mark.heavy
+@pytest.mark.parametrize(("library", "spec"), [("transformers", {"launcher": "torchrun"}), ("lightning", {"gpus": 2})])
+def test_a_trainer_saves_every_so_many_seconds(namespace, library, spec):
+    run = SignalledJob(namespace, library, checkpoint={"everySeconds": 4}, **spec)
+
+    status = run.job.wait_status(lambda s: s["previousCheckpoint"], "two saves", TRAINING_TIMEOUT)
+
+    last, before = (datetime.fromisoformat(status[key]["onDisk"]["modified"]) for key in SAVES)
+    assert (last - before).total_seconds() >= 4 and not run.job.causes()
+
+
+@LONG
+@pytest.mark.heavy
+def test_a_trainer_that_is_set_never_to_save_is_left_alone(namespace, user):
+    run = SignalledJob(namespace, "transformers", "never", launcher="torchrun", checkpoint={"everySeconds": 1})
+    run.train(1)
+
+    assert "cannot be asked to save" in user.error("save", run.job.name)
+    run.job.wait_condition("CheckpointWarning", reason="CannotAsk", timeout=TRAINING_TIMEOUT)
+    run.evict(1)
+
+    run.job.wait_status(lambda s: s["attempt"] == 2, "a restart")
+    assert "SaveRequested" not in {event["reason"] for event in run.job.events()}
+    assert not list(run.folder.glob("checkpoint-*"))
 
 
 @LONG
@@ -103,22 +161,6 @@ def test_another_signal_is_waited_for_only_until_the_save_is_whole(namespace):
     # It trains on after its save, until that has been seen.
     assert 0 <= run.steps_lost(1) < 100
     assert [len(run.noted("signals", 1, rank)) for rank in range(2)] == [1, 1]
-
-
-@LONG
-@pytest.mark.heavy
-def test_transformers_saves_just_in_time_or_else_resumes_from_the_save_before(namespace):
-    """Its ranks do not agree on the step, so some drains lose their save. It also finishes a step after saving."""
-    run = SignalledJob(namespace, "transformers", launcher="torchrun")
-
-    lost = run.drain_repeatedly()
-
-    # A drain loses at most a step, or else goes back to the very step from which its attempt had started.
-    for attempt, steps in enumerate(lost, 1):
-        assert steps <= 1 or run.noted("steps", attempt + 1)[0] == run.noted("steps", attempt)[0], lost
-    assert sum(steps <= 1 for steps in lost) >= len(lost) / 2
-    assert set(run.job.causes()) == {"Preempted"}
-    assert run.job.status()["progress"]["highestStep"] < 10**6
 
 
 SAVE_ON_SIGTERM = "trap 'echo signalled; [ $TRAINING_ROLE = chief ] && save $step; exit 0' TERM\n"

@@ -177,6 +177,11 @@ properties:
       keepCopy:
         description: Whether the last good save is also kept in a hidden folder of dir, where the script's overwriting and rotation cannot reach it. By default true.
         type: boolean
+      everySeconds:
+        description: Has a Transformers or Lightning trainer save whenever it has not for this long. By default the script alone decides.
+        type: integer
+        format: int32
+        minimum: 1
       saveGraceSeconds: {{ include "schema.count" "How long a stop waits for a save that is being written, or that it has asked for. By default 120." }}
       saveSignal:
         description: What asks the script to save before a drain, a preemption, a suspension or a resize. A job with sizes is asked to save in order to grow only if this is set. By default SIGTERM.

@@ -42,6 +42,7 @@ Directive directiveFor(const Job& job, const PodId& id) {
   const bool starts = directive.order == Directive::Order::Scan || directive.order == Directive::Order::Run;
   directive.fence = starts && status.records.recovery.fenceDueSince && replicaOf(status, id) == job.spec.chief();
   directive.peerLost = status.records.attempt.isIn<stage::Stopping>() && status.records.attempt.stop()->peerLost;
+  if (directive.order == Directive::Order::Run) directive.saveRequest = job.saveRequest;
   const bool hasFilesToLeave = job.spec.hasMirror() || job.spec.code.awaitsPickUp;
   directive.jobEnds =
       hasFilesToLeave && job.unreadable.empty() && replicaOf(status, id) == job.spec.chief() && isLastAttempt(job);

@@ -15,9 +15,25 @@ double percentLost(double save, double interval, double betweenFailures) {
   return 100 * std::min(1.0, save / interval + interval / (2 * betweenFailures));
 }
 
+void noteWhetherItCanBeAsked(Planning& p) {
+  const auto& heard = p.seen.progress.heartbeats();
+  const bool runs = p.attempt.isIn<stage::Running>() && !p.status.finished();
+  if (runs && heard.empty()) return;
+  const bool can = runs && std::ranges::any_of(heard, [](const auto& entry) { return entry.second.vitals.savesOnRequest; });
+  p.next.savesOnRequest = can ? std::optional(true) : std::nullopt;
+  // By then the trainer has shown itself. A job that has only a loading bar so far has not been steady for long.
+  const bool trains = runs && p.seen.progress.hasNumbers() && p.seen.progress.steadyFor(p.now) > kLongestOutage;
+  if (p.spec.checkpoint.every && !can && trains && !p.status.holds("CheckpointWarning")) {
+    const char* message = "spec.checkpoint.everySeconds has no effect, since no Transformers or Lightning trainer that saves is running";
+    p.setCondition("CheckpointWarning", true, "CannotAsk", message);
+    p.warn("CannotAsk", message);
+  }
+}
+
 }  // namespace
 
 void adviseOnSaves(Planning& p) {
+  noteWhetherItCanBeAsked(p);
   const Status& status = p.status;
   const auto &last = status.checkpoint, &before = status.previousCheckpoint;
   const auto* chief = p.seen.progress.heartbeatOf(p.spec.chief());
@@ -39,6 +55,8 @@ void adviseOnSaves(Planning& p) {
                   "training up for {:.1f}s, and the job fails about every {}",
                   formatDuration(interval), percentLost(save, toSeconds(interval), mean), formatDuration(best),
                   percentLost(save, toSeconds(best), mean), save, formatDuration(betweenFailures))};
+  if (status.savesOnRequest)
+    p.next.advice->message += fmt::format(". For that, set spec.checkpoint.everySeconds: {}", best.count());
 }
 
 }  // namespace trainingjob

@@ -17,6 +17,7 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
 
   rest.roles = stored.roles;
   rest.mirror = stored.mirror;
+  rest.savesOnRequest = stored.savesOnRequest;
   rest.records.attempt.pods.placedTime = stored.records.attempt.pods.placedTime;
   rest.replicas = stored.replicas;
   rest.spares.ready = stored.spares.ready;

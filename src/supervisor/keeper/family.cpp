@@ -72,7 +72,7 @@ void Family::sendSaveSignal(int signal) {
   for (const pid_t pid : wrappersOf(handlers_.pids, processes)) kill(pid, SIGSTOP);
   for (const pid_t pid : handlers_.pids) {
     const auto agent = signal == SIGTERM ? PythonAgent::find(pid) : std::nullopt;
-    if (!agent || !agent->stopLightning()) kill(pid, signal);
+    if (!agent || !agent->askToStop()) kill(pid, signal);
   }
 }
 

@@ -155,6 +155,11 @@ class Observer {
     const auto directive = inbox_.lastSeen();
     if (!directive) return;
     mirror_.hear(*directive);
+    if (directive->order == Directive::Order::Run && directive->attempt == shared_.attempt) {
+      // The first that this process sees is from before it.
+      const auto before = std::exchange(saveRequest_, directive->saveRequest);
+      if (before && before != saveRequest_ && !saveRequest_->empty()) askToSave(supervisedProcesses());
+    }
     const SaveMemory memory = directive->memory.value_or(SaveMemory());
     if (directive->fence) {
       scanner_.requestScan(directive->attempt, memory,
@@ -265,6 +270,7 @@ class Observer {
   SteadyTime notesReadAt_;
   std::uintmax_t notesSize_ = 0;
   int lastQuestion_ = 0;
+  std::optional<std::string> saveRequest_;
   bool wasToldToExit_ = false;
   bool waitsForSave_ = false;
   bool leftSaveOpen_ = false;

@@ -99,6 +99,7 @@ void VitalsMeter::measure(Vitals& vitals) {
     if (steadyNow() >= probeAt_) {
       if (probe_) vitals.group = probe_->measure(processes);
       if (saveSignal_ != 0) vitals.handlesSaveSignal = !findSaveHandlers(processes, saveSignal_).pids.empty();
+      vitals.savesOnRequest = canAskToSave(processes);
       probeAt_ = measuredAt_ + kProbeInterval;
     }
     const std::int64_t fileBytes = changeOf(fileBytesOf(processes), fileBytes_);

@@ -15,7 +15,7 @@ namespace trainingjob {
 namespace {
 
 // As in sitecustomize.py.
-constexpr int kStopLightningSignal = 60, kDumpSignal = 61, kSampleSignal = 62, kDumpWithoutGilSignal = 63;
+constexpr int kSaveSignal = 59, kStopSignal = 60, kDumpSignal = 61, kSampleSignal = 62, kDumpWithoutGilSignal = 63;
 // faulthandler writes at most 100 threads of 100 frames, and the main thread last.
 constexpr std::size_t kMaxDumpBytes = std::size_t{2} << 20;
 
@@ -60,7 +60,8 @@ std::optional<AgentState> PythonAgent::state() const {
                     .unmoved = Duration(number(4)),
                     .activity = fromName<Activity>(words[5]).value_or(Activity::Works),
                     .call = std::string(words[6]),
-                    .isLightning = number(7) == 1};
+                    .canSave = (number(7) & 1) != 0,
+ .takesStop = (number(7) & 2) != 0};
 }
 
 bool PythonAgent::signalAgent(int signal) const {
@@ -70,9 +71,9 @@ bool PythonAgent::signalAgent(int signal) const {
 
 void PythonAgent::keepSampling() const { signalAgent(kSampleSignal); }
 
-bool PythonAgent::stopLightning() const {
-  return state().value_or(AgentState{}).isLightning && signalAgent(kStopLightningSignal);
-}
+bool PythonAgent::askToSave() const { return state().value_or(AgentState{}).canSave && signalAgent(kSaveSignal); }
+
+bool PythonAgent::askToStop() const { return state().value_or(AgentState{}).takesStop && signalAgent(kStopSignal); }
 
 bool PythonAgent::askForDump() const {
   return truncate(pathOf("stacks", stacksDescriptor_).c_str(), 0) == 0 && signalAgent(kDumpSignal);

@@ -29,7 +29,8 @@ struct AgentState {
   Duration unmoved{};
   Activity activity = Activity::Works;
   std::string call;          // that it waits in
-  bool isLightning = false;  // its handler of SIGTERM is Lightning's
+  bool canSave = false;    // its trainer saves when asked
+  bool takesStop = false;  // its trainer is asked in place of getting SIGTERM
 
   bool waits() const { return activity == Activity::Waits || activity == Activity::AwaitsGpu; }
 };
@@ -44,8 +45,9 @@ class PythonAgent {
   // Empty once the agent has gone.
   std::optional<AgentState> state() const;
   void keepSampling() const;
-  // In place of SIGTERM; stop_lightning.py says why. Returns false for any other process.
-  bool stopLightning() const;
+  // trainers.py says how these work. Each returns whether the process could be asked.
+  bool askToSave() const;
+  bool askToStop() const;
 
   // The second needs no GIL, and is safe only while no Python code can run. Each returns whether it could be asked.
   bool askForDump() const;

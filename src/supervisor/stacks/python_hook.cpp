@@ -37,8 +37,8 @@ constexpr std::array kHookParts{
 #include "saves.py.inc"
     },
     HookPart{
-        "stop_lightning.py",
-#include "stop_lightning.py.inc"
+        "trainers.py",
+#include "trainers.py.inc"
     },
     HookPart{
         "torch_hooks.py",

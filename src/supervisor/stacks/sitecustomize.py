@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 # The supervisor knows these too. The last is for when the GIL cannot be had.
-STOP_LIGHTNING, DUMP, SAMPLE, DUMP_WITHOUT_GIL = 60, 61, 62, 63
-REQUESTS = {STOP_LIGHTNING, DUMP, SAMPLE}
+SAVE, SAVE_AND_STOP, DUMP, SAMPLE, DUMP_WITHOUT_GIL = 59, 60, 61, 62, 63
+REQUESTS = {SAVE, SAVE_AND_STOP, DUMP, SAMPLE}
 # Uneven, so as not to fall in step with the training.
 SAMPLE_INTERVALS = (0.083, 0.127, 0.097, 0.113, 0.071, 0.109, 0.103)
 SAMPLING_LASTS = 30
@@ -175,29 +175,26 @@ def dead_end_of(main_thread: int) -> bytes:
     return b""
 
 
-class TorchWatcher:
-    """An import finder that finds nothing. It is asked at each import, and so sees when PyTorch's parts are loaded."""
+class ImportWatcher:
+    """An import finder that finds nothing. It is asked at each import, and so sees when a library's parts are loaded."""
 
     def __init__(self) -> None:
+        lightning = ("_TrainingEpochLoop", "trainers.py", "watch_lightning")
         self.awaited = {
-            "torch.distributed.distributed_c10d": ("_update_default_pg", "watch_joins"),
-            "torch.optim.optimizer": ("register_optimizer_step_post_hook", "count_steps"),
+            "torch.distributed.distributed_c10d": ("_update_default_pg", "torch_hooks.py", "watch_joins"),
+            "torch.optim.optimizer": ("register_optimizer_step_post_hook", "torch_hooks.py", "count_steps"),
+            "transformers.trainer_callback": ("CallbackHandler", "trainers.py", "watch_transformers"),
+            "lightning.pytorch.loops.training_epoch_loop": lightning,
+            "pytorch_lightning.loops.training_epoch_loop": lightning,
         }
 
     def find_spec(self, *_: object, **__: object) -> None:
-        for name, (needed, action) in list(self.awaited.items()):
+        for name, (needed, part, action) in list(self.awaited.items()):
             if hasattr(sys.modules.get(name), needed) and self.awaited.pop(name, None) is not None:
                 try:
-                    run_part("torch_hooks.py")[action](sys.modules[name])
+                    run_part(part)[action](sys.modules[name])
                 except Exception:
-                    pass  # PyTorch then runs as it would alone.
-
-
-def stop_lightning() -> None:
-    try:
-        run_part("stop_lightning.py")["stop_at_an_agreed_step"]()
-    except Exception:
-        os.kill(os.getpid(), _signal.SIGTERM)
+                    pass  # The library then runs as it would alone.
 
 
 class Sampler:
@@ -292,8 +289,8 @@ class Agent:
 
     def publish_state(self, thread_id: str) -> None:
         rank = -1 if self.has_inherited_rank else rank_in_group()
-        is_lightning = rank >= 0 and type(_signal.getsignal(_signal.SIGTERM)).__name__ == "_HandlersCompose"
-        self.publish(f"{thread_id} {rank} {self.sampler.describe()} {is_lightning:d}")
+        abilities = parts["trainers.py"]["abilities"]() if "trainers.py" in parts else 0
+        self.publish(f"{thread_id} {rank} {self.sampler.describe()} {abilities}")
 
     def serve(self) -> None:
         thread_id = os.readlink("/proc/thread-self").rpartition("/")[2]
@@ -306,8 +303,8 @@ class Agent:
             received = _signal.sigtimedwait(REQUESTS, timeout)
             if self.stopping:
                 return
-            if received and received.si_signo == STOP_LIGHTNING:
-                stop_lightning()
+            if received and received.si_signo in (SAVE, SAVE_AND_STOP):
+                run_part("trainers.py")["ask"](stops=received.si_signo == SAVE_AND_STOP)
             now = time.monotonic()
             self.sampler.sample(now - sampled_at if sampling else 0)
             sampled_at = now
@@ -361,6 +358,8 @@ def replace_agent_in_child() -> None:
     if not agents:
         return
     parents = agents.pop()
+    # A DataLoader's worker trains nothing.
+    parts.get("trainers.py", {}).get("present", []).clear()
     faulthandler.unregister(DUMP_WITHOUT_GIL)
     parents.state.close()
     parents.stacks.close()
@@ -399,7 +398,7 @@ except Exception:
 # The module threading takes its excepthook from here, when it is imported.
 if hasattr(_thread, "_excepthook"):
     print_thread_error, _thread._excepthook = _thread._excepthook, note_dead_thread
-sys.meta_path.insert(0, TorchWatcher())
+sys.meta_path.insert(0, ImportWatcher())
 start_agent()
 atexit.register(stop_agent)
 if hasattr(os, "register_at_fork"):

@@ -1,4 +1,4 @@
-"""Saves only when it is signalled, with each library's own means: save_on_signal.py LIBRARY.
+"""Saves only when it is signalled or asked: save_on_signal.py LIBRARY [HANDLER].
 
 Each rank notes every step that it takes, and the plain loop every signal that it gets.
 """
@@ -48,7 +48,7 @@ def plain(name="SIGTERM", seconds_to_save="0"):
             asked.zero_()
 
 
-def lightning():
+def lightning(handler=""):
     import lightning
     import torch
 
@@ -68,8 +68,8 @@ def lightning():
         def configure_optimizers(self):
             return torch.optim.SGD(self.parameters(), lr=0.005)
 
-    saves = lightning.pytorch.callbacks.ModelCheckpoint(save_on_exception=True)
-    trainer = lightning.Trainer(num_nodes=2, devices=2, max_epochs=1, callbacks=[saves], default_root_dir=FOLDER)
+    saves = [lightning.pytorch.callbacks.ModelCheckpoint(save_on_exception=True)] if handler else None
+    trainer = lightning.Trainer(num_nodes=2, devices=2, max_epochs=1, callbacks=saves, default_root_dir=FOLDER)
     trainer.fit(Model(), torch.utils.data.DataLoader(torch.zeros(100000, 4)), ckpt_path=GIVEN)
 
 
@@ -91,7 +91,7 @@ def orbax():
                 return
 
 
-def transformers():
+def transformers(handler=""):
     import torch
     from tiny_trainer import tiny_trainer
     from transformers import TrainerCallback
@@ -102,9 +102,11 @@ def transformers():
 
     # Only for want of GPUs: a group on CPUs loads its optimizer to "cpu:0", which PyTorch does not know.
     torch.serialization.register_package(11, lambda _: None, lambda data, place: data if place == "cpu:0" else None)
-    trainer = tiny_trainer(max_steps=10**6, save_strategy="no", enable_jit_checkpoint=True, use_cpu=True)
+    settings = {"jit": {"save_strategy": "no", "enable_jit_checkpoint": True}, "never": {"save_strategy": "no"}}
+    trainer = tiny_trainer(max_steps=10**6, use_cpu=True, **settings.get(handler, {"save_steps": 10**6}))
     trainer.add_callback(Witness)
     trainer.train(resume_from_checkpoint=GIVEN)
+    note("published", trainer.args.process_index, 1)
 
 
 globals()[sys.argv[1]](*sys.argv[2:])
