@@ -10,7 +10,7 @@
 namespace trainingjob::checkpoints {
 namespace {
 
-constexpr int kDeepestContainer = 5;
+constexpr int kDeepestContainer = 8;
 constexpr std::size_t kMostFolders = 512;
 constexpr std::size_t kMostContainersOfASeries = 128;
 constexpr std::size_t kSamplesOfASeries = 2;

@@ -86,6 +86,12 @@ void PodMirror::dropStraySaves(const std::set<std::string>& wanted) {
   for (const std::string& folder : folders) {
     for (const Save& save : checkpoints::SaveFinder(disk_, folder).find().saves) {
       if (!save.step || wanted.contains(save.path) || !series.contains(seriesOf(save.path))) continue;
+      // Weights that came with the code can be named like the saves.
+      const checkpoints::Contents contents = checkpoints::listContents(disk_, save);
+      const auto cameWithPod = [&](const checkpoints::SavedFile& file) {
+        return disk_.statusOf(contents.folder() + file.name).value_or(checkpoints::FileStatus()).changed < member_.podStartedAt;
+      };
+      if (std::ranges::any_of(contents.files, cameWithPod)) continue;
       disk_.remove(save.path);
       for (const std::string& name : save.companions) disk_.remove(checkpoints::parentOf(save.path) + "/" + name);
     }

@@ -36,20 +36,24 @@ PodMirror::Statuses PodMirror::filesWithSaves(const std::string& folder, const s
   constexpr std::uint64_t kMostOtherBytes = 1 << 30;
   constexpr std::size_t kMostOtherFiles = 2000;
   Statuses kept, others;
-  const checkpoints::Listing listing = checkpoints::listFolder(disk_, folder.empty() ? "/" : folder);
-  const bool isOfSaves = folder != layout().workingFolder;
-  for (const std::string& name : listing.folders) {
-    const std::string path = std::string(folder).append("/").append(name);
-    const bool isSave = series.contains(seriesOf(path)) ||
-                        (isOfSaves && checkpoints::readFolderName(name).kind == checkpoints::NameKind::Export);
-    if (isSave || (isOfSaves && !name.starts_with('.')))
-      (isSave ? kept : others).merge(checkpoints::listFiles(disk_, path, layout().elsewhere));
-  }
-  for (const std::string& name : listing.files) {
-    const std::string path = std::string(folder).append("/").append(name);
-    const bool isSave = checkpoints::mayHoldState(name) || checkpoints::isTracker(name);
-    const auto status = isSave || (isOfSaves && !name.starts_with('.')) ? disk_.statusOf(path) : std::nullopt;
-    if (status) (isSave ? kept : others)[path] = *status;
+  // Logs and the final model often lie a level or two above the saves.
+  for (std::string level = folder;; level = parentOf(level)) {
+    const bool isTop = level == layout().workingFolder;
+    const checkpoints::Listing listing = checkpoints::listFolder(disk_, level.empty() ? "/" : level);
+    for (const std::string& name : listing.folders) {
+      const std::string path = std::string(level).append("/").append(name);
+      const bool isModel = series.contains(seriesOf(path)) || checkpoints::readFolderName(name).kind == checkpoints::NameKind::Export;
+      if (isModel || (level == folder && !isTop && !name.starts_with('.')))
+        (isModel ? kept : others).merge(checkpoints::listFiles(disk_, path, layout().elsewhere));
+    }
+    for (const std::string& name : listing.files) {
+      const std::string path = std::string(level).append("/").append(name);
+      const bool isModel = level == folder ? checkpoints::mayHoldState(name) || checkpoints::isTracker(name)
+ : checkpoints::readFileName(name).kind == checkpoints::NameKind::Export;
+      const auto status = isModel || !name.starts_with('.') ? disk_.statusOf(path) : std::nullopt;
+      if (status) (isModel ? kept : others)[path] = *status;
+    }
+    if (isTop) break;
   }
   std::multimap<Time, Statuses::value_type, std::greater<>> byDate;
   for (const auto& entry : others) byDate.emplace(entry.second.changed, entry);

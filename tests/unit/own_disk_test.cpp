@@ -117,6 +117,12 @@ TEST(OwnDisk, OnlyAJobThatCountsFromTheStartAgainHasStartedOver) {
     world.report("worker-0", dumpJson({{"step", firstStep}}));
     EXPECT_EQ(world.status().progress.lostSteps, lost);
     EXPECT_EQ(contains(world.status().progressSummary, "(lost 500 steps)"), lost.has_value());
+
+    world.report("worker-0", R"({"step": 2000})");
+    for (const char* replica : {"worker-2", "worker-1", "worker-0"}) world.exit(replica, 0);
+    world.pass(5s);
+    EXPECT_EQ(world.status().phase, Phase::Succeeded);
+    EXPECT_EQ(world.status().progress.lostSteps, lost);
   }
 }
 

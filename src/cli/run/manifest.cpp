@@ -229,7 +229,7 @@ std::string branchOff(const Job& old, Json& spec) {
   forgetEarlierStart(spec);
   const std::string path = reachFolderOf(old, spec) + placeInFolderOf(old, saved->path);
   spec["checkpoint"]["resumeFrom"] = path;
-  return fmt::format("It starts from {} of {}, which it finds at {}, and saves in a folder of its own.{}", saved->path,
+  return fmt::format("It starts from {} of {}, which the script must load from $TRAINING_RESUME_FROM, {}, and saves in a folder of its own.{}", saved->path,
                      old.name, path,
                      old.status.finished() || old.spec.suspend
                          ? ""

@@ -42,6 +42,8 @@ std::string causeIn(const net::Response& answer) {
   std::string cause = body.is_object() ? asText(child(body, "error")) : answer.body;
   // In a bucket, every folder exists.
   if (cause.ends_with("directory not found")) return "the bucket does not exist";
+  if (contains(cause, "failed to refresh cached credentials") || contains(cause, "could not find default credentials"))
+    return "the training container has no credentials; give it a Secret, as --secret does, or a service account";
   RE2::GlobalReplace(&cause, kNoise, "");
   return cause;
 }

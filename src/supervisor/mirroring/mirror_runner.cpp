@@ -30,7 +30,7 @@ MirrorRunner::MirrorRunner(const SupervisorOptions& options, SharedState& shared
       sender_(sender),
       news_(news),
       layout_(layoutOf(options)),
-      member_(options.settings ? memberOf(options.settings->identity, shared.attempt) : mirror::Member()),
+      member_(memberOf(options, shared.attempt)),
       home_(storageAt(layout_.home)),
       mirror_(disk_, {*home_, layout_}, member_) {}
 

@@ -32,8 +32,10 @@ int rankOf(const PodIdentity& identity, Replica replica) {
   return rank;
 }
 
-mirror::Member memberOf(const PodIdentity& identity, int attempt) {
-  mirror::Member member{identity.jobUid, attempt, rankOf(identity, identity.replica), 0};
+mirror::Member memberOf(const SupervisorOptions& options, int attempt) {
+  if (!options.settings) return {.attempt = attempt};
+  const PodIdentity& identity = options.settings->identity;
+  mirror::Member member{identity.jobUid, attempt, rankOf(identity, identity.replica), 0, 0, options.startedAt};
   for (const auto& [role, replicas] : identity.replicas) {
     member.pods += traitsOf(role).trains ? replicas : 0;
     member.ranks += traitsOf(role).hasRank ? replicas * std::max(1, identity.gpus) : 0;

@@ -9,7 +9,7 @@ namespace trainingjob {
 // Its home is empty where nothing is mirrored, and it may still have a working folder whose saves are watched.
 mirror::Layout layoutOf(const SupervisorOptions& options);
 int rankOf(const PodIdentity& identity, Replica replica);
-mirror::Member memberOf(const PodIdentity& identity, int attempt);
+mirror::Member memberOf(const SupervisorOptions& options, int attempt);
 
 // Whether a command that is given that save must not start before the mirror has brought its files.
 bool needsFiles(const SupervisorOptions& options, const std::string& resumeFrom);

@@ -22,8 +22,8 @@ constexpr Duration kTimeToHoldStill = 500ms;
 constexpr Duration kLongestPassingError = 30s;
 
 checkpoints::Author authorOf(const SupervisorOptions& options, int attempt) {
-  if (!options.settings) return {.attempt = attempt};
-  return {options.settings->identity.jobUid, attempt, memberOf(options.settings->identity, attempt).ranks};
+  const mirror::Member member = memberOf(options, attempt);
+  return {member.jobUid, attempt, member.ranks};
 }
 
 }  // namespace

@@ -69,10 +69,11 @@ class MirroredJob {
   static constexpr const char* kHome = "s3://bucket/job";
 
   struct Pod {
-    explicit Pod(MemoryStorage& bucket) : home(bucket, disk) {}
+    explicit Pod(MemoryStorage& bucket) : home(bucket, disk), startedAt(bucket.now + 1s) {}
 
     MemoryStorage disk;
     ReachedBucket home;
+    Time startedAt;
     std::optional<mirror::PodMirror> mirror;
   };
 
@@ -98,7 +99,7 @@ class MirroredJob {
       Pod& pod = *pods[rank];
       const int count = static_cast<int>(pods.size());
       pod.mirror.emplace(pod.disk, mirror::Archive(pod.home, layout()),
-                         mirror::Member{uid, attempt, rank, count, count});
+                         mirror::Member{uid, attempt, rank, count, count, pod.startedAt});
       if (!pod.mirror->restore(given)) throw std::logic_error("the chief has not opened the folder");
       pod.mirror->beginAt(bucket.now + 1s);
     }
