@@ -50,6 +50,7 @@ OwnDisk ownDiskOf(const Job& job, Role role, const Json& podSpec) {
                .awaitsPickUp = spec.code.awaitsPickUp};
   if (spec.hasMirror())
     disk.mirrorTo = checkpoint.store.empty() ? checkpoint.dir : inStore(checkpoint, checkpointSubPath(job));
+  if (spec.hasMirror()) disk.image = asText(child(podSpec.at("containers").at(0), "image"));
   if (firstCheckpointOf(checkpoint) != checkpoint.resumeFrom) disk.earlierSave = checkpoint.resumeFrom;
   for (const Json& mount : asArray(child(podSpec.at("containers").at(0), "volumeMounts"))) {
     const auto isOwn = [&](const Json& volume) {

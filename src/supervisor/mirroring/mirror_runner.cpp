@@ -68,6 +68,8 @@ void MirrorRunner::start(const std::string& resumeFrom) {
   const bool picksUp = options_.settings && options_.settings->ownDisk.awaitsPickUp && isChief();
   if (!shared_.hasCommand || (layout_.home.empty() && !picksUp)) return;
   const bool fetches = shared_.awaitsFiles;
+  if (!layout_.home.empty()) caches_ = CompileCache::usualOnes(ownVariables(), options_.settings->ownDisk.image);
+  hasCopiesOfCaches_ = !layout_.home.empty() && (member_.attempt > 1 || !resumeFrom.empty());
   const bool takesOver = shared_.filesReadyAt.load() != Time();
   const std::string& earlierSave = options_.settings->ownDisk.earlierSave;
   // An observer that takes over must learn what the one before it has sent.
@@ -87,6 +89,9 @@ void MirrorRunner::start(const std::string& resumeFrom) {
       return std::thread(&MirrorRunner::run, this).detach();
     }
     if (!isReady) std::this_thread::sleep_for(rest);
+  }
+  for (CompileCache& cache : caches_) {
+    if (hasCopiesOfCaches_ && !takesOver) cache.fetch(*home_, layout_.home);
   }
   if (!takesOver) shared_.filesReadyAt = (fetches ? wallNow() : shared_.startedAt) - kKernelTick;
   mirror_.beginAt(shared_.filesReadyAt);
@@ -226,9 +231,17 @@ Duration MirrorRunner::workAsChief(const Inputs& inputs) {
   } else if (mirror_.hasOlderSaves()) {
     mirror_.bringOlderSave();
   } else {
+    if (lastStep) keepCaches();
     return kHeartbeatInterval;
   }
   return 0s;
+}
+
+// Most is compiled for the first steps, and looking through a large cache is not free.
+void MirrorRunner::keepCaches() {
+  if (steadyNow() < keepCachesAt_) return;
+  for (CompileCache& cache : caches_) hasCopiesOfCaches_ |= cache.keep(*home_, layout_.home, wallNow());
+  keepCachesAt_ = steadyNow() + std::min(since(shared_.steadyStartedAt) / 8, kLongestStart);
 }
 
 mirror::Occasion MirrorRunner::takeOffer() {
@@ -273,6 +286,7 @@ Duration MirrorRunner::endAsChief(const Inputs& inputs) {
     mirror_.close(inputs.hasSucceeded, memory);
     isClosed_ = true;
   }
+  if (inputs.hasSucceeded && std::exchange(hasCopiesOfCaches_, false)) CompileCache::removeCopies(*home_, layout_.home);
   release(/*isDone=*/true);
   return kLongRun;
 }
