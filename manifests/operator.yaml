@@ -566,6 +566,11 @@ spec:
                     keepCopy:
                       description: Whether the last good save is also kept in a hidden folder of dir, where the script's overwriting and rotation cannot reach it. By default true.
                       type: boolean
+                    everySeconds:
+                      description: Has a Transformers or Lightning trainer save whenever it has not for this long. By default the script alone decides.
+                      type: integer
+                      format: int32
+                      minimum: 1
                     saveGraceSeconds: {"description":"How long a stop waits for a save that is being written, or that it has asked for. By default 120.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     saveSignal:
                       description: What asks the script to save before a drain, a preemption, a suspension or a resize. A job with sizes is asked to save in order to grow only if this is set. By default SIGTERM.
@@ -1119,6 +1124,9 @@ spec:
                     type: object
                   description: The replicas of the current attempt, by role.
                   type: object
+                savesOnRequest:
+                  description: Present while the trainer can be asked to save.
+                  type: boolean
                 sharedMemory:
                   additionalProperties:
                     type: string

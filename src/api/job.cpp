@@ -131,7 +131,7 @@ Job jobFromJson(const Json& object) {
           .kueueQueue = asText(child(metadata, "labels", kueue::kQueueLabel)),
           .kueuePriorityClass = asText(child(metadata, "labels", kueue::kPriorityClassLabel)),
           .stacksRequest = printable(asText(child(metadata, "annotations", kStacksAnnotation)), kMaxLabelLength),
- .saveRequest = printable(asText(child(metadata, "annotations", kSaveAnnotation)), kMaxLabelLength)};
+          .saveRequest = printable(asText(child(metadata, "annotations", kSaveAnnotation)), kMaxLabelLength)};
   try {
     if (const Json& status = child(object, "status"); isOfEarlierRelease(status)) {
       job.status = migrateStatus(status, specOf(object, {}));

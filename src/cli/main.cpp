@@ -233,7 +233,9 @@ void addStacks(CLI::App& app, Target& target, bool& onlyLastStall) {
 
 void addSave(CLI::App& app, Target& target, int& seconds) {
   CLI::App* command = addJobCommand(app, target, "save", "Have a job save now and go on, and print the save's path");
-  command->add_option("--timeout", seconds, "How many seconds to wait for the save")->check(CLI::PositiveNumber)->capture_default_str();
+  command->add_option("--timeout", seconds, "How many seconds to wait for the save")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
   command->footer("Example:\n  kubectl trainingjob save resnet && kubectl trainingjob download resnet . --checkpoint");
   command->callback([&] { saveNow(target, Seconds(seconds), std::cout, std::cerr); });
 }

@@ -34,7 +34,8 @@ void saveNow(const Target& target, Seconds timeout, std::ostream& out, std::ostr
   client.annotate(kSaveAnnotation, formatTime(timeNow()));
   notes << "Waiting for " << name << " to end its step and save.\n";
   if (!awaitUntil(timeNow() + timeout, [&] { return status.checkpoint && status.checkpoint != before; }))
-    throw std::runtime_error(fmt::format("{} has not saved in {}; the request still stands", name, formatDuration(timeout)));
+    throw std::runtime_error(
+        fmt::format("{} has not saved in {}; the request still stands", name, formatDuration(timeout)));
   out << printable(status.checkpoint->path, kMaxMessageBytes) << '\n';
 }
 

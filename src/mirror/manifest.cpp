@@ -113,7 +113,8 @@ bool Index::isFinal(const Term& term, int round) const {
 }
 
 bool isSafeName(const std::string& name) {
-  return isValidCheckpointPath("/" + name + "/") && !name.empty() && plainPath("/" + name) == "/" + name && liesUnder("/" + name, "/");
+  return isValidCheckpointPath("/" + name + "/") && !name.empty() && plainPath("/" + name) == "/" + name &&
+         liesUnder("/" + name, "/");
 }
 
 Image applyRound(Image image, const Term& term, const std::vector<Part>& parts, bool isFinal) {

@@ -13,7 +13,7 @@ struct Member {
   int attempt = 0;
   int rank = 0;  // among the pods that train; the chief's is 0
   int pods = 1;
-  int ranks = 0;  // of the framework's group
+  int ranks = 0;      // of the framework's group
   Time podStartedAt;  // what is older on its disk is no work of the job's
 };
 

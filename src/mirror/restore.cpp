@@ -89,7 +89,8 @@ void PodMirror::dropStraySaves(const std::set<std::string>& wanted) {
       // Weights that came with the code can be named like the saves.
       const checkpoints::Contents contents = checkpoints::listContents(disk_, save);
       const auto cameWithPod = [&](const checkpoints::SavedFile& file) {
-        return disk_.statusOf(contents.folder() + file.name).value_or(checkpoints::FileStatus()).changed < member_.podStartedAt;
+        return disk_.statusOf(contents.folder() + file.name).value_or(checkpoints::FileStatus()).changed <
+               member_.podStartedAt;
       };
       if (std::ranges::any_of(contents.files, cameWithPod)) continue;
       disk_.remove(save.path);

@@ -42,14 +42,15 @@ PodMirror::Statuses PodMirror::filesWithSaves(const std::string& folder, const s
     const checkpoints::Listing listing = checkpoints::listFolder(disk_, level.empty() ? "/" : level);
     for (const std::string& name : listing.folders) {
       const std::string path = std::string(level).append("/").append(name);
-      const bool isModel = series.contains(seriesOf(path)) || checkpoints::readFolderName(name).kind == checkpoints::NameKind::Export;
+      const bool isModel =
+          series.contains(seriesOf(path)) || checkpoints::readFolderName(name).kind == checkpoints::NameKind::Export;
       if (isModel || (level == folder && !isTop && !name.starts_with('.')))
         (isModel ? kept : others).merge(checkpoints::listFiles(disk_, path, layout().elsewhere));
     }
     for (const std::string& name : listing.files) {
       const std::string path = std::string(level).append("/").append(name);
       const bool isModel = level == folder ? checkpoints::mayHoldState(name) || checkpoints::isTracker(name)
- : checkpoints::readFileName(name).kind == checkpoints::NameKind::Export;
+                                           : checkpoints::readFileName(name).kind == checkpoints::NameKind::Export;
       const auto status = isModel || !name.starts_with('.') ? disk_.statusOf(path) : std::nullopt;
       if (status) (isModel ? kept : others)[path] = *status;
     }

@@ -43,9 +43,9 @@ struct Directive {
   // With Run, unless the supervisor is known to have that attempt already.
   std::optional<RunValues> run;
   std::optional<SaveMemory> memory;  // with Scan or a fence
-  bool fence = false;     // with Scan or Run: shut the pods of earlier attempts out of the folder, and then look
-  bool peerLost = false;  // with Stop or Exit: the command may be blocked in a collective, and deaf to SIGTERM
-  Duration delay{};       // with Save: until the moment that is the same for all pods, whatever their clocks
+  bool fence = false;       // with Scan or Run: shut the pods of earlier attempts out of the folder, and then look
+  bool peerLost = false;    // with Stop or Exit: the command may be blocked in a collective, and deaf to SIGTERM
+  Duration delay{};         // with Save: until the moment that is the same for all pods, whatever their clocks
   std::string saveRequest;  // with Run: each time that it changes, the user wants a save
   MirrorRound round;
   // These two are for the chief.

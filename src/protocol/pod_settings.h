@@ -15,7 +15,7 @@ struct OwnDisk {
   FIELD(bool, keepsResults) = false;
   FIELD(bool, awaitsPickUp) = false;
   FIELD(std::string, earlierSave);  // the URI of PodSettings::firstCheckpoint, in another job's folder
-  FIELD(std::string, image);  // whose compilers' caches are carried
+  FIELD(std::string, image);        // whose compilers' caches are carried
   std::string workingFolder;        // which only the supervisor can know
 };
 

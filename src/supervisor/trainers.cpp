@@ -78,13 +78,15 @@ SaveHandlers findSaveHandlers(const std::vector<ProcessInfo>& processes, int sig
     if (!process.catches(signal)) continue;
     if (isShell(process)) shells.pids.push_back(process.pid);
     // The workers of a rank's pool have only inherited the handler.
-    if (mayTrain(process) && !(process.isFork && agentStateOf(process.parent).rank)) trainers.pids.push_back(process.pid);
+    if (mayTrain(process) && !(process.isFork && agentStateOf(process.parent).rank))
+      trainers.pids.push_back(process.pid);
   }
   return trainers.pids.empty() && !shells.pids.empty() ? shells : trainers;
 }
 
 bool canAskToSave(const std::vector<ProcessInfo>& processes) {
-  return std::ranges::any_of(processes, [](const ProcessInfo& each) { return mayTrain(each) && agentStateOf(each.pid).canSave; });
+  return std::ranges::any_of(processes,
+                             [](const ProcessInfo& each) { return mayTrain(each) && agentStateOf(each.pid).canSave; });
 }
 
 void askToSave(const std::vector<ProcessInfo>& processes) {

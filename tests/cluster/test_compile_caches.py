@@ -10,7 +10,9 @@ from harness.mirroring import MirroredJob, stored_job
 
 def test_a_new_pod_and_a_peer_get_the_chiefs_cache_which_goes_with_success(namespace, bucket):
     job = MirroredJob.start(namespace, stored_job(bucket))
-    job.have(0, "mkdir -p /tmp/torchinductor_me/a /tmp/torchinductor_me/locks; cd /tmp/torchinductor_me; echo k >a/kernel")
+    job.have(
+        0, "mkdir -p /tmp/torchinductor_me/a /tmp/torchinductor_me/locks; cd /tmp/torchinductor_me; echo k >a/kernel"
+    )
     wait_until(lambda: bucket.list("runs/job/.trainingjob-caches/"), "a copy of the cache")
 
     job.ranks[1].delete()

@@ -65,7 +65,7 @@ def test_the_rank_and_the_line_are_named_and_the_job_restarts(namespace, trouble
 
     assert (failure["replica"], failure["cause"]) == ("worker-1", "Stalled")
     assert odd in failure["message"] and "; the other 2 ranks wait in backward" in failure["message"]
-    assert trouble == "read" or re.match(r"No progress for \d+s", failure["message"])
+    assert failure["message"].startswith("No progress for")
     shown = plugin.run("stacks", job.name, "--last-stall").stdout
     assert odd in shown and "2 ranks in worker-0, worker-2:\n  _engine_run_backward (torch/autograd/" in shown
     job.wait_status(lambda status: status["checkpoint"]["attempt"] == 2, "attempt 2 to save", TRAINING_TIMEOUT)

@@ -15,7 +15,7 @@ def fence_of(pod, count=1, uid="uid-1"):
 
 
 def released_mark_of(pod):
-    """All that a supervisor of release b4bb978 reads and writes."""
+    """All that a supervisor of release b4bb978 reads."""
     return pod.checkpoints / ".trainingjob-fence-uid-1"
 
 
@@ -29,8 +29,7 @@ def wait_more_steps(pod):
     wait_until(lambda: pod.output().count("step") > steps + 2, "more steps")
 
 
-@pytest.mark.parametrize("chief", ["present", "released"])
-def test_the_mark_of_a_later_attempt_ends_a_command_that_is_cut_off(controller, start, chief):
+def test_the_mark_of_a_later_attempt_ends_a_command_that_is_cut_off(controller, start):
     controller.refuse_all(503)
     pod = start(*COUNT, settings=FENCED | {"firstAttempt": 2})
     mark(fence_of(pod, uid="another-job"), 9)
@@ -38,7 +37,7 @@ def test_the_mark_of_a_later_attempt_ends_a_command_that_is_cut_off(controller, 
     holds_for(12, pod.is_running, "the command")
     wait_more_steps(pod)
 
-    mark(fence_of(pod, 2), 3) if chief == "present" else released_mark_of(pod).write_text("3\n")
+    mark(fence_of(pod, 2), 3)
 
     assert pod.exit_code() != 0
     assert "attempt 3 has taken over" in pod.errors() and exit_report(pod.termination_log())["toldToStop"]

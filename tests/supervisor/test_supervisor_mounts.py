@@ -117,7 +117,7 @@ def test_a_rank_waits_for_a_save_that_its_mount_does_not_show_yet(private_networ
         command = ("sh", "-c", 'test -s "$TRAINING_RESUME_FROM" && echo loaded; sleep 600')
         rank = {"replica": "worker-1", "replicas": {"worker": 2}, "firstAttempt": 2, "standsBy": True}
         with lone_worker(controller, tmp_path, command=command, **rank) as pod:
-            controller.direct("Run", 2, extra={"run": {"attempt": 2, "resumeFrom": str(own / "step-5.pt")}})
+            controller.direct("Run", 2, resumeFrom=str(own / "step-5.pt"))
             wait_until(lambda: "step-5.pt to show" in pod.errors(), "the wait")
 
             bucket.forget_listings()

@@ -157,7 +157,7 @@ TEST_F(CheckpointWatcherTest, IgnoresWhatIsNoCheckpoint) {
        {"model.pt", "resnet50.pt", "best-100.pt", "step-1.pt.tmp", "step-1.partial.pt", ".step-1.pt",
         "optimizer-100.pt", "rng_state_0.pth", "step-1-rank1.pt", ".cache/step-1.pt", "tmp-checkpoint-5/step-1.pt",
         "5.orbax-checkpoint-tmp-1/step-1.pt", "checkpoint-5/training_args.bin", "pytorch_model-00001-of-00001.bin",
-        "epoch_3/a.png", "a/b/c/d/e/f/step-1.pt"}) {
+        "epoch_3/a.png", "a/b/c/d/e/f/g/h/i/step-1.pt"}) {
     startAfresh();
     write(name);
     EXPECT_EQ(train(10), "") << name;

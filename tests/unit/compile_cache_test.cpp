@@ -54,7 +54,9 @@ TEST_F(CompileCaches, OneThatIsBeingWrittenIsNotKept) {
 
 TEST_F(CompileCaches, TheUsersOwnSettingWins) {
   EXPECT_EQ(CompileCache::usualOnes({{"HOME", "/root"}}, "image").size(), 2);
-  EXPECT_TRUE(CompileCache::usualOnes({{"HOME", "/root"}, {"TORCHINDUCTOR_CACHE_DIR", "/a"}, {"TRITON_CACHE_DIR", "/b"}}, "image").empty());
+  EXPECT_TRUE(CompileCache::usualOnes(
+                  {{"HOME", "/root"}, {"TORCHINDUCTOR_CACHE_DIR", "/a"}, {"TRITON_CACHE_DIR", "/b"}}, "image")
+                  .empty());
 }
 
 }  // namespace

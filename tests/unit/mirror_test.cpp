@@ -192,16 +192,17 @@ TEST_F(Mirror, WhatCameWithAPodStaysThoughItIsNamedLikeASave) {
 }
 
 TEST_F(Mirror, LogsAndModelsAboveASaveGoWithItAndDataAndSecretsDoNot) {
-  for (const char* name : {"metrics.csv", "run/hparams.yaml", "run/final/model.dat", "run/saves/plots/1.png", " odd .txt",
-                           ".netrc", "run/saves/.cache/token", "data/train.csv"})
+  for (const char* name : {"metrics.csv", "run/hparams.yaml", "run/final/model.dat", "run/saves/plots/1.png",
+                           " odd .txt", ".netrc", "run/saves/.cache/token", "data/train.csv"})
     job.write(0, std::string("/work/") + name, "x");
   job.save("/work/run/saves/step_10", 10);
   job.round("/work/run/saves/step_10");
   job.losePod(0);
   job.start();
   std::erase_if(job.chief().disk.files, [](const auto& entry) { return contains(entry.first, "step_10"); });
-  EXPECT_THAT(job.chief().disk.files, ElementsAre(Key("/work/ odd .txt"), Key("/work/metrics.csv"), Key("/work/run/final/model.dat"),
-                                                  Key("/work/run/hparams.yaml"), Key("/work/run/saves/plots/1.png")));
+  EXPECT_THAT(job.chief().disk.files,
+              ElementsAre(Key("/work/ odd .txt"), Key("/work/metrics.csv"), Key("/work/run/final/model.dat"),
+                          Key("/work/run/hparams.yaml"), Key("/work/run/saves/plots/1.png")));
 }
 
 TEST_F(Mirror, AFailedJobLeavesItsLastWholeSaveAndItsLastLog) {

@@ -229,11 +229,13 @@ std::string branchOff(const Job& old, Json& spec) {
   forgetEarlierStart(spec);
   const std::string path = reachFolderOf(old, spec) + placeInFolderOf(old, saved->path);
   spec["checkpoint"]["resumeFrom"] = path;
-  return fmt::format("It starts from {} of {}, which the script must load from $TRAINING_RESUME_FROM, {}, and saves in a folder of its own.{}", saved->path,
-                     old.name, path,
-                     old.status.finished() || old.spec.suspend
-                         ? ""
-                         : " The old job must not delete that save first; to be sure, suspend it.");
+  return fmt::format(
+      "It starts from {} of {}, which the script must load from $TRAINING_RESUME_FROM, {}, and saves in a folder of "
+      "its own.{}",
+      saved->path, old.name, path,
+      old.status.finished() || old.spec.suspend
+          ? ""
+          : " The old job must not delete that save first; to be sure, suspend it.");
 }
 
 // `given` is a start that the old job's user chose, such as pretrained weights, which is no save of an earlier job.

@@ -20,8 +20,9 @@ void warnWhile(Planning& p, const std::string& type, const std::string& reason, 
 void noteStartOver(Planning& p) {
   const Run& run = p.attempt.run;
   const auto& history = p.status.history;
-  const auto last =
-      std::find_if(history.rbegin(), history.rend(), [&](const AttemptRecord& each) { return each.lastStep && each.attempt < p.status.attempt; });
+  const auto last = std::find_if(history.rbegin(), history.rend(), [&](const AttemptRecord& each) {
+    return each.lastStep && each.attempt < p.status.attempt;
+  });
   if (!p.attempt.active() || !run.trail.first || last == history.rend()) return;
   const bool startedOver = !run.givenCheckpoint && *run.trail.first < *last->lastStep / 2;
   if (!startedOver) return;

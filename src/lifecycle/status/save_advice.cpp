@@ -19,12 +19,14 @@ void noteWhetherItCanBeAsked(Planning& p) {
   const auto& heard = p.seen.progress.heartbeats();
   const bool runs = p.attempt.isIn<stage::Running>() && !p.status.finished();
   if (runs && heard.empty()) return;
-  const bool can = runs && std::ranges::any_of(heard, [](const auto& entry) { return entry.second.vitals.savesOnRequest; });
+  const bool can =
+      runs && std::ranges::any_of(heard, [](const auto& entry) { return entry.second.vitals.savesOnRequest; });
   p.next.savesOnRequest = can ? std::optional(true) : std::nullopt;
   // By then the trainer has shown itself. A job that has only a loading bar so far has not been steady for long.
   const bool trains = runs && p.seen.progress.hasNumbers() && p.seen.progress.steadyFor(p.now) > kLongestOutage;
   if (p.spec.checkpoint.every && !can && trains && !p.status.holds("CheckpointWarning")) {
-    const char* message = "spec.checkpoint.everySeconds has no effect, since no Transformers or Lightning trainer that saves is running";
+    const char* message =
+        "spec.checkpoint.everySeconds has no effect, since no Transformers or Lightning trainer that saves is running";
     p.setCondition("CheckpointWarning", true, "CannotAsk", message);
     p.warn("CannotAsk", message);
   }

@@ -60,7 +60,8 @@ CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValu
   // torchrun would kill a rank 30 s after SIGTERM, though it is saving.
   if (settings.stretchedGrace && settings.identity.framework == Framework::PyTorch)
     command.environment.emplace("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", std::to_string(settings.stretchedGrace->count()));
-  if (settings.saveInterval) command.environment["TRAININGJOB_SAVE_EVERY"] = std::to_string(settings.saveInterval->count());
+  if (settings.saveInterval)
+    command.environment["TRAININGJOB_SAVE_EVERY"] = std::to_string(settings.saveInterval->count());
   return {.words = std::move(command.words),
           .environment = std::move(command.environment),
           .awaitedHosts = options.awaitedHosts,

@@ -59,9 +59,12 @@ std::shared_ptr<void> removalOf(const fs::path& path) {
 }  // namespace
 
 CompileCache::CompileCache(fs::path parent, std::string prefix, const std::string& kind)
-    : parent_(std::move(parent)), prefix_(std::move(prefix)), key_(shortHash(kind + (parent_ / prefix_).native(), 12)) {}
+    : parent_(std::move(parent)),
+      prefix_(std::move(prefix)),
+      key_(shortHash(kind + (parent_ / prefix_).native(), 12)) {}
 
-std::vector<CompileCache> CompileCache::usualOnes(const std::map<std::string, std::string>& variables, const std::string& image) {
+std::vector<CompileCache> CompileCache::usualOnes(const std::map<std::string, std::string>& variables,
+                                                  const std::string& image) {
   const auto valueOf = [&](const char* name) { return variables.contains(name) ? variables.at(name) : ""; };
   const std::string kind = image + kindOfMachine();
   std::vector<CompileCache> caches;
@@ -73,7 +76,8 @@ std::vector<CompileCache> CompileCache::usualOnes(const std::map<std::string, st
 }
 
 void CompileCache::removeCopies(checkpoints::Storage& home, const std::string& jobFolder) {
-  if (!home.list(cachesIn(jobFolder)).value_or(std::vector<checkpoints::Entry>()).empty()) home.remove(cachesIn(jobFolder));
+  if (!home.list(cachesIn(jobFolder)).value_or(std::vector<checkpoints::Entry>()).empty())
+    home.remove(cachesIn(jobFolder));
   home.takeError();
 }
 
@@ -90,7 +94,8 @@ std::vector<fs::path> CompileCache::folders() const {
 std::map<std::string, checkpoints::FileStatus> CompileCache::files() const {
   checkpoints::Disk disk;
   std::map<std::string, checkpoints::FileStatus> found;
-  for (const fs::path& folder : folders()) found.merge(checkpoints::listFiles(disk, folder, {folder / "locks", folder / "precompiled_headers"}));
+  for (const fs::path& folder : folders())
+    found.merge(checkpoints::listFiles(disk, folder, {folder / "locks", folder / "precompiled_headers"}));
   std::erase_if(found, [](const auto& entry) { return entry.first.ends_with("lock"); });
   return found;
 }
@@ -111,7 +116,8 @@ void CompileCache::unpack(const fs::path& packed) const {
   const auto removal = removalOf(unpacked);
   std::ifstream file(packed, std::ios::binary);
   bundle::receiveFiles([&] { return readBlock(file); }, unpacked, [](bundle::Amount, bundle::Amount) {});
-  for (const fs::path& folder : CompileCache(unpacked, prefix_, "").folders()) fs::rename(folder, parent_ / folder.filename());
+  for (const fs::path& folder : CompileCache(unpacked, prefix_, "").folders())
+    fs::rename(folder, parent_ / folder.filename());
 }
 
 void CompileCache::fetch(checkpoints::Storage& home, const std::string& jobFolder) {
@@ -149,7 +155,10 @@ bool CompileCache::keep(checkpoints::Storage& home, const std::string& jobFolder
     std::ofstream file(packed, std::ios::binary);
     file.exceptions(std::ios::failbit | std::ios::badbit);
     bundle::sendFiles(
-        streamed, [&](std::size_t index, std::uint64_t offset) { return disk.open(parent_ / streamed[index].name)->read(offset, kCacheBlock); },
+        streamed,
+        [&](std::size_t index, std::uint64_t offset) {
+          return disk.open(parent_ / streamed[index].name)->read(offset, kCacheBlock);
+        },
         [&](std::string_view piece) { file << piece; });
     file.close();
   } catch (const std::runtime_error&) {

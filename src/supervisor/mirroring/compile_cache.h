@@ -7,15 +7,17 @@
 
 namespace trainingjob {
 
-// A compiler's cache on the pod's own disk, of which the chief keeps a copy in the job's folder for new pods. Ranks that
-// compile into one shared folder crash each other. Every call blocks, and none fails: the compiler then does its work.
+// A compiler's cache on the pod's own disk, of which the chief keeps a copy in the job's folder for new pods. Ranks
+// that compile into one shared folder crash each other. Every call blocks, and none fails: the compiler then does its
+// work.
 class CompileCache {
  public:
   // The cache is what lies in `parent` under names that begin with `prefix`. `kind` says whose copies it can use.
   CompileCache(std::filesystem::path parent, std::string prefix, const std::string& kind);
 
   // Those of Inductor and Triton, unless the container's variables put them somewhere of the user's own choosing.
-  static std::vector<CompileCache> usualOnes(const std::map<std::string, std::string>& variables, const std::string& image);
+  static std::vector<CompileCache> usualOnes(const std::map<std::string, std::string>& variables,
+                                             const std::string& image);
   static void removeCopies(checkpoints::Storage& home, const std::string& jobFolder);
 
   // Does nothing where the pod has a cache already.

@@ -50,7 +50,9 @@ void CheckpointScanner::start(Descriptor ready, bool takesOver, std::string resu
   if (isChief_)
     return std::thread(&CheckpointScanner::run, this, std::move(ready), takesOver, std::move(resumedFrom)).detach();
   if (own_.layout().home.empty()) return;
-  std::thread([this, ready = std::move(ready), resumedFrom = std::move(resumedFrom)] { mirror_.start(resumedFrom); }).detach();
+  std::thread([this, ready = std::move(ready), resumedFrom = std::move(resumedFrom)] {
+    mirror_.start(resumedFrom);
+  }).detach();
 }
 
 void CheckpointScanner::requestScan(int attempt, SaveMemory memory, std::optional<Fence> fence) {

@@ -61,7 +61,7 @@ std::optional<AgentState> PythonAgent::state() const {
                     .activity = fromName<Activity>(words[5]).value_or(Activity::Works),
                     .call = std::string(words[6]),
                     .canSave = (number(7) & 1) != 0,
- .takesStop = (number(7) & 2) != 0};
+                    .takesStop = (number(7) & 2) != 0};
 }
 
 bool PythonAgent::signalAgent(int signal) const {

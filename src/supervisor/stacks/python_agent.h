@@ -28,7 +28,7 @@ struct AgentState {
   Duration waited{};
   Duration unmoved{};
   Activity activity = Activity::Works;
-  std::string call;          // that it waits in
+  std::string call;        // that it waits in
   bool canSave = false;    // its trainer saves when asked
   bool takesStop = false;  // its trainer is asked in place of getting SIGTERM
 

@@ -33,7 +33,11 @@ class Agreement:
         if not self.is_wanted:
             return False
         c10d = sys.modules.get("torch.distributed.distributed_c10d")
-        if c10d and c10d.is_initialized() and self.chosen(c10d._get_default_store(), c10d.get_world_size(), step) > step:
+        if (
+            c10d
+            and c10d.is_initialized()
+            and self.chosen(c10d._get_default_store(), c10d.get_world_size(), step) > step
+        ):
             return False
         self.is_wanted = self.has_joined = False
         self.count += 1
@@ -161,7 +165,9 @@ def save_in_lightning(trainer: "Any", training: Training) -> None:
     )
     trainer.save_checkpoint(path)
     # The user's callback may have written over ours since.
-    if training.own_save and not any(training.own_save in getattr(each, "best_k_models", ()) for each in trainer.checkpoint_callbacks):
+    if training.own_save and not any(
+        training.own_save in getattr(each, "best_k_models", ()) for each in trainer.checkpoint_callbacks
+    ):
         trainer.strategy.remove_checkpoint(training.own_save)
     training.own_save, training.saved_at = path, time.monotonic()
 

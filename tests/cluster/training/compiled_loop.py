@@ -15,6 +15,8 @@ for step in range(1, 10**6):
     if step == 1:
         misses = counters["inductor"]["fxgraph_cache_miss"]
         seconds = time.monotonic() - started
-        print(f"attempt {os.environ['TRAINING_ATTEMPT']} compiled {misses} graphs in {seconds:.1f} s: {loss.item().hex()}")
+        print(
+            f"attempt {os.environ['TRAINING_ATTEMPT']} compiled {misses} graphs in {seconds:.1f} s: {loss.item().hex()}"
+        )
     print(f"step {step} loss {loss.item():.3f}")
     time.sleep(0.2)
