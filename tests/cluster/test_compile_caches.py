@@ -28,7 +28,7 @@ def test_a_new_pod_and_a_peer_get_the_chiefs_cache_which_goes_with_success(names
 @pytest.mark.long
 @pytest.mark.heavy
 def test_torch_compile_has_nothing_to_compile_in_a_new_pod(namespace):
-    job, folder = training_job(namespace, ["python", "compiled_loop.py"])
+    job, folder = training_job(namespace, ["sh", "-c", "PATH=$PATH:/usr/bin exec python compiled_loop.py"])
 
     def first_step(attempt):
         pod = job.wait_pod(attempt=attempt, timeout=TRAINING_TIMEOUT)

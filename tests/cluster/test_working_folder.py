@@ -38,14 +38,14 @@ def test_saves_come_back_to_the_same_path_and_the_chiefs_files_are_kept(namespac
 
     job.save(2000)
     job.have(0, "mkdir final && echo weights >final/model.bin && echo 0.93 >accuracy.txt")
-    job.have(1, "echo mine >workers-own.txt")
+    job.have(1, "mkdir scratch && echo mine >scratch/workers-own.txt")
     job.finish()
     job.wait_phase("Succeeded")
     kept = published(bucket, tmp_path) if bucket else files_in(claim / "job")
     expected = job.files(2000, under="working-folder/output/")
     expected |= {"working-folder/final/model.bin": b"weights\n", "working-folder/accuracy.txt": b"0.93\n"}
     assert digests(expected).items() <= digests(kept).items(), sorted(kept)
-    assert not {"working-folder/train.sh", "working-folder/workers-own.txt"} & set(kept)
+    assert not {"working-folder/train.sh", "working-folder/scratch/workers-own.txt"} & set(kept)
 
 
 def test_with_nowhere_to_keep_them_saves_serve_a_restart_in_place_and_run_brings_the_results_home(namespace, user):
