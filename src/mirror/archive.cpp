@@ -174,7 +174,7 @@ std::pair<ImageName, Image> Archive::open(const std::string& jobUid, int attempt
   }
   Image image = best(history(listed), jobUid, memory);
   write(mirror::pathOf(ImageName{term}), format(image));
-  return {{term}, std::move(image)};
+  return {ImageName{term}, std::move(image)};
 }
 
 void Archive::collect(const Index& index, const ImageName& settled, const std::map<int, Image>& kept) const {
@@ -294,6 +294,7 @@ void Archive::publishLate(const std::vector<PartName>& names) const {
 
 void fetchFiles(const Archive& archive, checkpoints::Storage& disk, const std::map<std::string, File>& files) {
   std::vector<std::pair<std::string, std::string>> copies;
+  copies.reserve(files.size());
   for (const auto& [path, file] : files)
     copies.emplace_back(archive.pathOf(file.object),
                         checkpoints::parentOf(path) + "/.trainingjob-fetched-" + shortHash(path, 12));

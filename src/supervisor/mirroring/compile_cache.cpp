@@ -90,12 +90,12 @@ std::vector<fs::path> CompileCache::folders() const {
   return found;
 }
 
-// A lock would be waited on for ever. Precompiled headers are large, and only a miss needs them.
+// A lock would be waited on for ever.
 std::map<std::string, checkpoints::FileStatus> CompileCache::files() const {
   checkpoints::Disk disk;
   std::map<std::string, checkpoints::FileStatus> found;
   for (const fs::path& folder : folders())
-    found.merge(checkpoints::listFiles(disk, folder, {folder / "locks", folder / "precompiled_headers"}));
+    found.merge(checkpoints::listFiles(disk, folder, {folder / "locks"}));
   std::erase_if(found, [](const auto& entry) { return entry.first.ends_with("lock"); });
   return found;
 }

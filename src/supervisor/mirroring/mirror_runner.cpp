@@ -324,7 +324,7 @@ void MirrorRunner::followLastSaves() {
   }
 }
 
-Duration MirrorRunner::workAsPeer(Inputs inputs) {
+Duration MirrorRunner::workAsPeer(const Inputs& inputs) {
   if (!inputs.endedAt && since(std::max(shared_.acceptedAt.load(), shared_.steadyStartedAt)) > kHeartbeatExpiry) {
     // With the controller silent, only the job's folder says that the chief has begun a round.
     if (const auto save = mirror_.saveOfNextRound())

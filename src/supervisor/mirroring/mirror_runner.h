@@ -51,7 +51,7 @@ class MirrorRunner {
   void run();
   Duration workAsChief(const Inputs& inputs);
   Duration endAsChief(const Inputs& inputs);
-  Duration workAsPeer(Inputs inputs);
+  Duration workAsPeer(const Inputs& inputs);
   std::optional<Duration> timeUntilShareIsStill(const Inputs& inputs);
   void followLastSaves();
   void keepCaches();
