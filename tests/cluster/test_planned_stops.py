@@ -90,6 +90,7 @@ def test_under_torchrun_every_rank_gets_one_signal_and_no_step_is_lost(namespace
     [
         ("lightning", {"gpus": 2}),
         ("lightning own", {"gpus": 2}),
+        ("lightning validating", {"gpus": 2}),
         ("transformers", {"launcher": "torchrun"}),
         ("transformers jit", {"launcher": "torchrun"}),
         ("orbax", JAX),

@@ -12,7 +12,7 @@ struct CompileCaches : testing::Test {
   CompileCaches() {
     for (const char* name : {"/cache_me/ab/kernel.so", "/cache_me/locks/ab", "/cache_me/ab/x.lock", "/other"})
       disk.write(tmp + name, "code");
-    cache("image").keep(disk, home, wallNow() + 1min);
+    cache("image").keep(disk, home, Time(), wallNow() + 1min);
     disk.remove(tmp);
     std::filesystem::create_directory(tmp);
   }
@@ -48,7 +48,8 @@ TEST_F(CompileCaches, ADamagedCopyIsThrownAway) {
 TEST_F(CompileCaches, OneThatIsBeingWrittenIsNotKept) {
   CompileCache::removeCopies(disk, home);
   disk.write(tmp + "/cache_me/half", "co");
-  cache("image").keep(disk, home, wallNow());
+  cache("image").keep(disk, home, Time(), wallNow());
+  cache("image").keep(disk, home, /*podStartedAt=*/wallNow() + 1s, wallNow() + 1min);
   EXPECT_FALSE(disk.statusOf(home + "/.trainingjob-caches"));
 }
 

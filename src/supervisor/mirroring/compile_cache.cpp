@@ -94,8 +94,7 @@ std::vector<fs::path> CompileCache::folders() const {
 std::map<std::string, checkpoints::FileStatus> CompileCache::files() const {
   checkpoints::Disk disk;
   std::map<std::string, checkpoints::FileStatus> found;
-  for (const fs::path& folder : folders())
-    found.merge(checkpoints::listFiles(disk, folder, {folder / "locks"}));
+  for (const fs::path& folder : folders()) found.merge(checkpoints::listFiles(disk, folder, {folder / "locks"}));
   std::erase_if(found, [](const auto& entry) { return entry.first.ends_with("lock"); });
   return found;
 }
@@ -137,12 +136,12 @@ void CompileCache::fetch(checkpoints::Storage& home, const std::string& jobFolde
   home.takeError();
 }
 
-bool CompileCache::keep(checkpoints::Storage& home, const std::string& jobFolder, Time now) {
+bool CompileCache::keep(checkpoints::Storage& home, const std::string& jobFolder, Time podStartedAt, Time now) {
   const auto present = files();
   std::vector<bundle::StreamedFile> streamed;
   std::uint64_t bytes = 0;
   for (const auto& [path, status] : present) {
-    if (status.modified > now - kTimeToAnswer) return false;
+    if (status.changed < podStartedAt || status.modified > now - kTimeToAnswer) return false;
     streamed.push_back({fs::path(path).lexically_relative(parent_), status.size, status.modified});
     bytes += status.size;
   }

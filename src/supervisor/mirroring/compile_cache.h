@@ -22,8 +22,9 @@ class CompileCache {
 
   // Does nothing where the pod has a cache already.
   void fetch(checkpoints::Storage& home, const std::string& jobFolder);
-  // Does nothing unless the cache has changed, and has been still for a moment since. Returns whether it made a copy.
-  bool keep(checkpoints::Storage& home, const std::string& jobFolder, Time now);
+  // Does nothing unless the cache has changed, and has been still for a moment since, nor where it came with the image.
+  // Returns whether it made a copy.
+  bool keep(checkpoints::Storage& home, const std::string& jobFolder, Time podStartedAt, Time now);
 
  private:
   std::vector<std::filesystem::path> folders() const;

@@ -237,10 +237,17 @@ Duration MirrorRunner::workAsChief(const Inputs& inputs) {
   return 0s;
 }
 
-// Most is compiled for the first steps, and looking through a large cache is not free.
 void MirrorRunner::keepCaches() {
-  if (steadyNow() < keepCachesAt_) return;
-  for (CompileCache& cache : caches_) hasCopiesOfCaches_ |= cache.keep(*home_, layout_.home, wallNow());
+  if (steadyNow() < keepCachesAt_ ||
+      (keepingCaches_.valid() && keepingCaches_.wait_for(0s) != std::future_status::ready))
+    return;
+  // No save may wait behind a cache.
+  keepingCaches_ = std::async(std::launch::async, [this] {
+    const auto home = storageAt(layout_.home);
+    for (CompileCache& cache : caches_)
+      hasCopiesOfCaches_ |= cache.keep(*home, layout_.home, options_.startedAt, wallNow());
+  });
+  // Most is compiled for the first steps, and looking through a large cache is not free.
   keepCachesAt_ = steadyNow() + std::min(since(shared_.steadyStartedAt) / 8, kLongestStart);
 }
 
@@ -286,7 +293,10 @@ Duration MirrorRunner::endAsChief(const Inputs& inputs) {
     mirror_.close(inputs.hasSucceeded, memory);
     isClosed_ = true;
   }
-  if (inputs.hasSucceeded && std::exchange(hasCopiesOfCaches_, false)) CompileCache::removeCopies(*home_, layout_.home);
+  if (inputs.hasSucceeded) {
+    if (keepingCaches_.valid()) keepingCaches_.wait();
+    if (std::exchange(hasCopiesOfCaches_, false)) CompileCache::removeCopies(*home_, layout_.home);
+  }
   release(/*isDone=*/true);
   return kLongRun;
 }

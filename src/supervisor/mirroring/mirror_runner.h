@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <future>
 #include <mutex>
 
 #include "checkpoints/disk.h"
@@ -80,6 +81,7 @@ class MirrorRunner {
   std::vector<CompileCache> caches_;
   SteadyTime keepCachesAt_;
   bool hasCopiesOfCaches_ = false;
+  std::future<void> keepingCaches_;  // until it is ready, its thread owns the caches and that flag
   bool lastPartIsMade_ = false;
   bool resultsAreTaken_ = false;
   bool isClosed_ = false;

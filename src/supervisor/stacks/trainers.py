@@ -19,6 +19,16 @@ CAN_SAVE, TAKES_STOP = 1, 2
 LONGEST_WAIT_FOR_PEERS = 0.5
 
 
+def group() -> "Any":
+    c10d = sys.modules.get("torch.distributed.distributed_c10d")
+    return c10d if c10d and c10d.is_initialized() else None
+
+
+def can_agree(ranks: int) -> bool:
+    """Ranks under XLA have no group of PyTorch's."""
+    return ranks == 1 or group() is not None
+
+
 class Agreement:
     """On one step for all ranks. None is chosen before every rank has been told, so a rank that is not can do no harm.
 
@@ -32,12 +42,8 @@ class Agreement:
     def is_at(self, step: int) -> bool:
         if not self.is_wanted:
             return False
-        c10d = sys.modules.get("torch.distributed.distributed_c10d")
-        if (
-            c10d
-            and c10d.is_initialized()
-            and self.chosen(c10d._get_default_store(), c10d.get_world_size(), step) > step
-        ):
+        c10d = group()
+        if c10d and self.chosen(c10d._get_default_store(), c10d.get_world_size(), step) > step:
             return False
         self.is_wanted = self.has_joined = False
         self.count += 1
@@ -134,7 +140,7 @@ def is_known(module: "Any", *majors: str) -> bool:
 
 def watch_transformers(callbacks: "Any") -> None:
     def after_step(handler: "Any", control: "Any", settings: "Any", state: "Any", *_: "Any") -> None:
-        if not is_known(callbacks, "4", "5"):
+        if not is_known(callbacks, "4", "5") or not can_agree(settings.world_size):
             return
         training = training_of(handler, state.global_step)
         on_sigterm = signal.getsignal(signal.SIGTERM)
@@ -158,16 +164,12 @@ def watch_transformers(callbacks: "Any") -> None:
     follow(callbacks.CallbackHandler, "on_train_end", lambda *_: present.clear())
 
 
-def save_in_lightning(trainer: "Any", training: Training) -> None:
+def save_in_lightning(trainer: "Any", folder: str, training: Training) -> None:
     """Beside the user's saves and not among them, so that it pushes out none of their best."""
-    path = os.path.join(
-        trainer.checkpoint_callback.dirpath, f"epoch={trainer.current_epoch}-step={trainer.global_step}.ckpt"
-    )
+    # Lightning numbers the versions of a name from 1, so no file of the user's has this one.
+    path = os.path.join(folder, f"epoch={trainer.current_epoch}-step={trainer.global_step}-v0.ckpt")
     trainer.save_checkpoint(path)
-    # The user's callback may have written over ours since.
-    if training.own_save and not any(
-        training.own_save in getattr(each, "best_k_models", ()) for each in trainer.checkpoint_callbacks
-    ):
+    if training.own_save not in ("", path):
         trainer.strategy.remove_checkpoint(training.own_save)
     training.own_save, training.saved_at = path, time.monotonic()
 
@@ -175,14 +177,21 @@ def save_in_lightning(trainer: "Any", training: Training) -> None:
 def watch_lightning(loops: "Any") -> None:
     def after_batch(loop: "Any", *_: "Any") -> None:
         trainer = loop.trainer
+        if not is_known(loops, "2") or not can_agree(trainer.world_size):
+            return
         training = training_of(loop, trainer.global_step)
         # Gradients that are still being added up are in no save.
-        if not is_known(loops, "2") or loop._should_accumulate():
+        if loop._should_accumulate() or training.step == trainer.global_step:
             return
-        savers = [each for each in trainer.checkpoint_callbacks if hasattr(each, "_last_global_step_saved")]
-        saves = any((each.save_top_k or each.save_last) and not each.save_weights_only for each in savers)
+        training.step = trainer.global_step
+        # A save of an epoch's last batch resumes with no validation, which breaks EarlyStopping. The next step serves,
+        # unless each epoch is a single step.
+        ends_epoch = loop._num_ready_batches_reached()
+        if ends_epoch and loop.batch_idx >= trainer.accumulate_grad_batches:
+            return
+        savers = [each for each in trainer.checkpoint_callbacks if not getattr(each, "save_weights_only", True)]
         on_sigterm: Any = signal.getsignal(signal.SIGTERM)
-        training.abilities = CAN_SAVE * (saves and savers[0] is trainer.checkpoint_callback)
+        training.abilities = CAN_SAVE * (not ends_epoch and any(each.save_top_k or each.save_last for each in savers))
         training.abilities |= TAKES_STOP * hasattr(on_sigterm, "signal_handlers")
         users_last_save = max((each._last_global_step_saved for each in savers), default=0)
         if users_last_save != training.users_last_save:
@@ -192,7 +201,7 @@ def watch_lightning(loops: "Any") -> None:
             saves_itself = training.is_stopping and any(getattr(each, "save_on_exception", False) for each in savers)
             # Every rank must decide alike, and Lightning's own record of its saves is the same in all.
             if not saves_itself and users_last_save != trainer.global_step:
-                save_in_lightning(trainer, training)
+                save_in_lightning(trainer, savers[0].dirpath, training)
         if training.is_stopping:
             trainer._signal_connector.received_sigterm = True
             for handler in on_sigterm.signal_handlers[1:]:

@@ -62,15 +62,26 @@ def lightning(handler=""):
             time.sleep(0.1 if self.global_rank == 1 else 0.02)
             return self.layer(batch).square().mean()
 
+        def validation_step(self, _):
+            time.sleep(0.5)
+            self.log("val_loss", 1.0)
+
         def on_train_batch_end(self, *_):
             note("steps", self.global_rank, self.global_step)
 
         def configure_optimizers(self):
             return torch.optim.SGD(self.parameters(), lr=0.005)
 
-    saves = [lightning.pytorch.callbacks.ModelCheckpoint(save_on_exception=True)] if handler else None
-    trainer = lightning.Trainer(num_nodes=2, devices=2, max_epochs=1, callbacks=saves, default_root_dir=FOLDER)
-    trainer.fit(Model(), torch.utils.data.DataLoader(torch.zeros(100000, 4)), ckpt_path=GIVEN)
+    kinds, loader = lightning.pytorch.callbacks, torch.utils.data.DataLoader
+    callbacks, data = [], [loader(torch.zeros(100000, 4))]
+    if handler == "own":
+        callbacks = [kinds.ModelCheckpoint(save_on_exception=True)]
+    if handler == "validating":
+        # Most stops come during a validation, and only the first epoch is good enough to be saved.
+        callbacks = [kinds.ModelCheckpoint(monitor="val_loss"), kinds.EarlyStopping("val_loss", patience=10**6)]
+        data = [loader(torch.zeros(12, 4)), loader(torch.zeros(4, 4))]
+    trainer = lightning.Trainer(num_nodes=2, devices=2, max_epochs=10**6, callbacks=callbacks, default_root_dir=FOLDER)
+    trainer.fit(Model(), *data, ckpt_path=GIVEN)
 
 
 def orbax():
