@@ -176,7 +176,7 @@ def dead_end_of(main_thread: int) -> bytes:
 
 
 class ImportWatcher:
-    """An import finder that finds nothing. It is asked at each import, and so sees when a library's parts are loaded."""
+    """An import finder that finds nothing. It is asked at each import, and so sees a library's parts load."""
 
     def __init__(self) -> None:
         lightning = ("_TrainingEpochLoop", "trainers.py", "watch_lightning")

@@ -1,7 +1,7 @@
 """The part of the supervisor's hook that has Transformers and Lightning save, at the end of one step in every rank.
 
-A save is a collective, so a rank that began one alone would hang its group. No timing from outside can prevent that, and
-the handlers of SIGTERM that both libraries have do not.
+A save is a collective, so a rank that began one alone would hang its group. No timing from outside can prevent that,
+and the handlers of SIGTERM that both libraries have do not.
 """
 
 import os
