@@ -22,6 +22,7 @@ struct Tally {
                                                     {"runs for which a scan changed the save", 0},
                                                     {"jobs failed on existing saves", 0},
                                                     {"jobs failed on torn saves", 0},
+                                                    {"first chiefs that were made again after they had saved", 0},
                                                     {"jobs shrunk", 0},
                                                     {"jobs grown", 0}};
   std::map<std::string_view, std::uint64_t> excuses;
