@@ -65,7 +65,7 @@ add_component(src/server PUBLIC lifecycle Boost::headers prometheus-cpp::core sp
 add_component(src/logs PUBLIC checkpoints)
 add_component(src/supervisor PUBLIC bundle logs mirror net progress diagnosis
               PRIVATE Protozero::Protozero resolv Static::csv)
-foreach(part sitecustomize dead_end notes saves torch_hooks trainers)
+foreach(part sitecustomize dead_end notes saves torch_hooks trainers warm warm_ranks)
   embed_text(supervisor src/supervisor/stacks/${part}.py)
 endforeach()
 add_component(src/cli PUBLIC access bundle progress diagnosis logs CLI11::CLI11

@@ -15,6 +15,7 @@ from bench import (
     lost_nodes,
     mirror,
     peers,
+    plugin,
     restart_pods,
     restart_simulated,
     saves,
@@ -24,7 +25,7 @@ from bench import (
     supervisor_process,
 )
 from bench.goodput import run as goodput
-from bench.goodput.replay import INCIDENTS
+from bench.goodput.replay import INCIDENTS, SHORT_FORM
 from bench.goodput.subjects import SUBJECTS
 from bench.machine import ROOT
 from bench.table import Table
@@ -51,6 +52,7 @@ def parse_options() -> argparse.Namespace:
     restart = subjects.add_parser("restart", help="restarts in place, and 10,000 supervisors that wait for a directive")
     restart.add_argument("--only", choices=RESTART_PARTS, help="one part; pods needs build/image.tar")
     restart.add_argument("--restarts", type=int, default=10, help="how many to time (default: %(default)s)")
+    subjects.add_parser("plugin", help="its commands on 1 and 1,000 jobs, and on 1 and 1,000 pods")
     subjects.add_parser("saves", help="the checkpoint folder on slow storage, and the kept copy; needs build/image.tar")
     subjects.add_parser("mirror", help="a save to a store, beside a local one and rclone; needs build/image.tar")
     subjects.add_parser("nodes", help="a lost node, and a spare that takes over; needs build/image.tar")
@@ -58,13 +60,10 @@ def parse_options() -> argparse.Namespace:
     subjects.add_parser("gpu", help="what watching costs real training; needs a GPU, and PyTorch in `python`")
     subjects.add_parser("launches", help="a folder's command, and 64 MPI pods; needs build/image.tar")
     replay = subjects.add_parser(
-        "goodput", help="twenty interruptions of real DDP, beside a Job; needs build/image.tar"
+        "goodput", help="twenty interruptions of Transformers, beside three peers; needs build/image.tar"
     )
     replay.add_argument("--pod-start", type=int, default=30, help="seconds added to each (default: %(default)s)")
-    counts = range(1, len(INCIDENTS) + 1)
-    replay.add_argument(
-        "--incidents", type=int, choices=counts, default=counts[-1], metavar="N", help="only the first N"
-    )
+    replay.add_argument("--short", action="store_true", help="one interruption of each kind")
     replay.add_argument(
         "--only", nargs="*", choices=SUBJECTS, default=list(SUBJECTS), help="take the rest from their last runs"
     )
@@ -99,6 +98,8 @@ def main() -> None:
     if options.subject == "mirror":
         with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
             mirror.measure(table, Path(folder), options.runs)
+    if options.subject == "plugin":
+        plugin.measure(table, options.runs)
     if options.subject == "nodes":
         lost_nodes.measure(table, options.runs)
     if options.subject == "launches":
@@ -109,8 +110,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             gpu.measure(table, Path(folder))
     if options.subject == "goodput":
-        results = ROOT / f"build/goodput-{options.pod_start}"
-        goodput.measure(table, results, options.only, options.incidents, options.pod_start)
+        results = ROOT / f"build/goodput-{options.pod_start}{'-short' * options.short}"
+        goodput.measure(table, results, options.only, SHORT_FORM if options.short else INCIDENTS, options.pod_start)
     sys.exit(table.missed)
 
 

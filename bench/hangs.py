@@ -27,19 +27,22 @@ for step in range(1, 10**9):
     model(torch.ones(1, 256)).sum().backward()
     print("step", step, "loss", 0.5)
 """
-# Pure Python holds the GIL throughout, so it suffers most from another thread. It prints its own speed, and the CPU
-# time of all other threads, both from when the sampling has begun.
+# Pure Python holds the GIL throughout, so it suffers most from another thread. It prints the share of the time in which
+# it was held up, and the CPU time of all other threads, both from when the sampling has begun. Its speed would not do,
+# since that differs by several percent from one process to the next.
 COUNTING = """
 import time
 def run(seconds):
-    turns, end = 0, time.monotonic() + seconds
-    while time.monotonic() < end:
-        turns += 1
-    return turns
+    held, last = 0, time.monotonic()
+    end = last + seconds
+    while last < end:
+        gap = time.monotonic() - last
+        held, last = held + gap * (gap > 1e-5), last + gap
+    return held / seconds
 run(8)
 others = time.process_time() - time.thread_time()
-turns = run(20)
-print("result", turns, (time.process_time() - time.thread_time() - others) / 20)
+held = run(20)
+print("result", held, (time.process_time() - time.thread_time() - others) / 20)
 time.sleep(600)
 """
 
@@ -60,7 +63,8 @@ def measure_cost(table: Table, cluster: Cluster) -> None:
     pairs = [(count(cluster, f"with{n}", hook=True), count(cluster, f"without{n}", hook=False)) for n in range(PAIRS)]
     cpu = statistics.median(100 * hooked[1] for hooked, _ in pairs)
     table.at_most("its thread's CPU, of a core", cpu, "%", TARGET_COST_PERCENT)
-    table.median("the loop is slower by", [100 * (1 - hooked[0] / bare[0]) for hooked, bare in pairs], "%")
+    held = statistics.median(100 * (hooked[0] - bare[0]) for hooked, bare in pairs)
+    table.at_most("it holds the loop up for", held, "%", TARGET_COST_PERCENT)
 
 
 def wait_for_start(folder: Path, attempt: int) -> None:

@@ -8,7 +8,7 @@ from bench.cluster import Cluster, Manifest, private_cluster
 from bench.restart_pods import RANKS, SETTLING_SECONDS, marking_job, time_of, time_of_last_start
 from bench.table import Table, require
 
-TARGET_SECONDS_FOR_A_NODE, TARGET_SECONDS_FOR_A_SPARE = 90, 2
+TARGET_SECONDS_FOR_A_NODE, TARGET_SECONDS_FOR_A_SPARE = 40, 2
 FIRST_NODE_TO_LOSE = 10
 
 MARK_START = """

@@ -94,7 +94,7 @@ def wait_until_quiet(calls: "Synchronized[int]") -> None:
 
 def measure_restarts(table: Table, folder: Path) -> None:
     with (
-        slow_storage.mounted(folder / "backing", folder / "slow", CALL_SECONDS) as calls,
+        slow_storage.mounted(folder / "backing", folder / "slow", slow_storage.Speed(CALL_SECONDS)) as calls,
         private_cluster("--nodes", str(NODES)) as cluster,
     ):
         cluster.script("deploy")
@@ -136,5 +136,5 @@ def measure(table: Table, folder: Path) -> None:
     measure_restarts(table, folder)
     (folder / "disk/checkpoints").mkdir(parents=True)
     measure_copy(table, "on the local disk", folder / "disk", folder / "disk/checkpoints")
-    with slow_storage.mounted(folder / "copied", folder / "fuse/checkpoints", CALL_SECONDS):
+    with slow_storage.mounted(folder / "copied", folder / "fuse/checkpoints", slow_storage.Speed(CALL_SECONDS)):
         measure_copy(table, f"at {1000 * CALL_SECONDS:.0f} ms a call", folder / "fuse", folder / "copied")

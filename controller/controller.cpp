@@ -24,7 +24,9 @@ Controller::Controller(kube::Loop& loop, kube::Transport& transport, const std::
              [this](const std::string& node) {
                for (auto& [ns, scope] : scopes_) scope.nodeChanged(node);
              }),
-      nodeWatcher_(loop, transport, "/api/v1/nodes", "", nodes_) {
+      nodeWatcher_(loop, transport, "/api/v1/nodes", "", nodes_),
+      leases_(loop, [this](const std::string& node, bool hasLapsed) { nodes_.noteLease(node, hasLapsed); }),
+      leaseWatcher_(loop, transport, "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases", "", leases_) {
   const Scope::Shared shared{loop, transport, client_, readerClient_, events_, metrics_, render_, leading_, nodes_};
   for (const std::string& ns : namespaces) scopes_.try_emplace(ns, shared, ns);
   if (scopes_.empty()) scopes_.try_emplace("", shared, "");

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "controller/node_leases.h"
 #include "controller/scope.h"
 
 namespace trainingjob {
@@ -14,10 +15,12 @@ class Controller {
              RenderSettings render, std::function<bool()> leading);
 
   void start();
-  // Needs the right to list and watch Nodes.
+  // Needs the right to list and watch Nodes, and their Leases.
   void watchNodes(NoticeTaints taints) {
     nodes_.heed(std::move(taints));
     nodeWatcher_.start();
+    leaseWatcher_.start();
+    leases_.keepChecking();
   }
   // Whether it has begun to run jobs.
   bool ready() const;
@@ -36,6 +39,8 @@ class Controller {
   kube::EventRecorder events_;
   NodeCache nodes_;
   kube::Watcher nodeWatcher_;
+  NodeLeases leases_;
+  kube::Watcher leaseWatcher_;
   std::map<std::string, Scope> scopes_;  // by namespace
 };
 

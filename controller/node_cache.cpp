@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/json_pruning.h"
+#include "base/text.h"
 
 namespace trainingjob {
 namespace {
@@ -12,12 +13,17 @@ constexpr std::array kUrgentTaints{
 constexpr std::array kAdvisoryTaints{"aws-node-termination-handler/scheduled-maintenance",
                                      "aws-node-termination-handler/rebalance-recommendation"};
 
-std::optional<Time> silentSince(const Json& node) {
+const Json& readinessOf(const Json& node) {
+  static const Json unknown;
   for (const Json& condition : asArray(child(node, "status", "conditions"))) {
-    if (child(condition, "type") == "Ready" && child(condition, "status") == "Unknown")
-      return asTime(child(condition, "lastTransitionTime"));
+    if (child(condition, "type") == "Ready") return condition;
   }
-  return std::nullopt;
+  return unknown;
+}
+
+std::optional<Time> silentSince(const Json& node) {
+  const Json& ready = readinessOf(node);
+  return child(ready, "status") == "Unknown" ? asTime(child(ready, "lastTransitionTime")) : std::nullopt;
 }
 
 }  // namespace
@@ -32,11 +38,21 @@ void NodeCache::apply(const Json& object) {
   healthySince_.erase(name);
   if (const auto time = asTime(child(object, "metadata", "annotations", kHealthySinceAnnotation)))
     healthySince_[name] = *time;
-  const auto since = silentSince(object);
   const bool noticeChanged = updateNotice(name, object);
-  const bool silenceChanged = std::exchange(nodes_[name], since).has_value() != since.has_value();
-  if (silenceChanged) silent_ = since ? silent_ + 1 : silent_ - 1;
-  if (noticeChanged || silenceChanged) onChange_(name);
+  if (updateSilence(name, &Silence::markedAt, silentSince(object)) || noticeChanged) onChange_(name);
+}
+
+void NodeCache::noteLease(const std::string& node, bool hasLapsed) {
+  const auto since = hasLapsed ? std::optional(loop_.now()) : std::nullopt;
+  if (nodes_.contains(node) && updateSilence(node, &Silence::leaseLapsedAt, since)) onChange_(node);
+}
+
+bool NodeCache::updateSilence(const std::string& name, std::optional<Time> Silence::* sign, std::optional<Time> since) {
+  Silence& silence = nodes_[name];
+  silent_ -= silence.holds() ? 1 : 0;
+  const bool hasChanged = std::exchange(silence.*sign, since).has_value() != since.has_value();
+  silent_ += silence.holds() ? 1 : 0;
+  return hasChanged;
 }
 
 bool NodeCache::updateNotice(const std::string& name, const Json& node) {
@@ -51,6 +67,9 @@ bool NodeCache::updateNotice(const std::string& name, const Json& node) {
     if (!since && nodes_.contains(name)) since = known && known->taint == key ? known->since : loop_.now();
     notice = {key, urgent, child(taint, "effect") != "PreferNoSchedule", since};
   }
+  // A kubelet says so as it begins to end its pods, and deletes none of them.
+  if (const Json& ready = readinessOf(node); contains(asText(child(ready, "message")), "node is shutting down"))
+    notice = {.urgent = true, .repels = true, .since = asTime(child(ready, "lastTransitionTime"))};
   notices_.erase(name);
   if (notice) notices_.emplace(name, *notice);
   return notice != known;
@@ -65,7 +84,7 @@ void NodeCache::remove(const Json& object) { forget(asText(child(object, "metada
 
 void NodeCache::endList(std::uint64_t /*resourceVersion*/) {
   std::vector<std::string> missing;
-  for (const auto& [name, since] : nodes_) {
+  for (const auto& [name, silence] : nodes_) {
     if (!listed_->contains(name)) missing.push_back(name);
   }
   for (const std::string& name : missing) forget(name);
@@ -77,7 +96,7 @@ void NodeCache::forget(const std::string& name) {
   notices_.erase(name);
   healthySince_.erase(name);
   const auto entry = nodes_.extract(name);
-  if (entry && entry.mapped()) --silent_;
+  if (entry && entry.mapped().holds()) --silent_;
 }
 
 std::optional<Time> NodeCache::healthySince(const std::string& node) const {
@@ -86,7 +105,9 @@ std::optional<Time> NodeCache::healthySince(const std::string& node) const {
 
 std::optional<Time> NodeCache::silenceOf(const std::string& node) const {
   const auto found = nodes_.find(node);
-  return found != nodes_.end() ? found->second : std::nullopt;
+  if (found == nodes_.end()) return std::nullopt;
+  const auto& [markedAt, lapsedAt] = found->second;
+  return markedAt && lapsedAt ? std::min(markedAt, lapsedAt) : std::max(markedAt, lapsedAt);
 }
 
 }  // namespace trainingjob

@@ -36,15 +36,26 @@ class NodeCache final : public kube::Store {
   void beginList() override { listed_.emplace(); }
   void endList(std::uint64_t resourceVersion) override;
 
+  void noteLease(const std::string& node, bool hasLapsed);
+
   // Since when the node has not answered. Empty if it does, or is not known.
   std::optional<Time> silenceOf(const std::string& node) const;
+  // Whether Kubernetes says so too.
+  bool isMarkedSilent(const std::string& node) const { return nodes_.contains(node) && nodes_.at(node).markedAt; }
   std::optional<NodeNotice> noticeOf(const std::string& node) const;
   // By an administrator's annotation.
   std::optional<Time> healthySince(const std::string& node) const;
   bool mostAreSilent() const { return 2 * silent_ > nodes_.size(); }
 
  private:
-  // Returns whether it has changed.
+  struct Silence {
+    std::optional<Time> markedAt;
+    std::optional<Time> leaseLapsedAt;
+    bool holds() const { return markedAt || leaseLapsedAt; }
+  };
+
+  // Each of these two returns whether it has changed.
+  bool updateSilence(const std::string& name, std::optional<Time> Silence::* sign, std::optional<Time> since);
   bool updateNotice(const std::string& name, const nlohmann::json& node);
   void forget(const std::string& name);
 
@@ -52,7 +63,7 @@ class NodeCache final : public kube::Store {
   OnChange onChange_;
   NoticeTaints moreTaints_;
   std::map<std::string, NodeNotice> notices_;
-  std::map<std::string, std::optional<Time>> nodes_;  // since when each has been silent
+  std::map<std::string, Silence> nodes_;
   std::map<std::string, Time> healthySince_;
   std::size_t silent_ = 0;
   std::optional<std::set<std::string>> listed_;

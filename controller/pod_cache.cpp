@@ -66,10 +66,16 @@ void PodCache::store(OwnedPod owned) {
     places_.erase(pod.uid);
   }
   pod = std::move(owned.pod);
-  if (nodes_ != nullptr && !pod.unreachableSince) pod.unreachableSince = nodes_->silenceOf(pod.node);
-  if (nodes_ != nullptr) pod.notice = nodes_->noticeOf(pod.node);
+  if (nodes_ != nullptr) takeFromNode(pod, pod.unreachableSince);
   if (!pod.gone) places_.try_emplace(pod.uid, Place{owner, pod.id});
   onChange_(owner);
+}
+
+void PodCache::takeFromNode(Pod& pod, std::optional<Time> markedUnreadyAt) const {
+  const auto silence = nodes_->silenceOf(pod.node);
+  pod.unreachableSince = silence ? silence : markedUnreadyAt;
+  pod.onlyItsLeaseLapsed = silence && !markedUnreadyAt && !nodes_->isMarkedSilent(pod.node);
+  pod.notice = nodes_->noticeOf(pod.node);
 }
 
 void PodCache::nodeChanged(const std::string& node) {
@@ -77,8 +83,7 @@ void PodCache::nodeChanged(const std::string& node) {
   for (const auto& [uid, place] : places_) {
     Pod& pod = pods_.at(place.owner).at(place.id);
     if (pod.node != node) continue;
-    pod.unreachableSince = nodes_->silenceOf(node);
-    pod.notice = nodes_->noticeOf(node);
+    takeFromNode(pod, std::nullopt);
     changed.insert(place.owner);
   }
   for (const Owner& owner : changed) onChange_(owner);

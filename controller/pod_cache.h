@@ -62,6 +62,7 @@ class PodCache final : public kube::Store {
 
  private:
   void store(OwnedPod owned);
+  void takeFromNode(Pod& pod, std::optional<Time> markedUnreadyAt) const;
   void markGone(const std::string& uid);
 
   kube::Loop& loop_;

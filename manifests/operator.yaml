@@ -642,6 +642,9 @@ spec:
                       type: string
                       maxLength: 16
                       enum: [Restart, Fail, Ignore]
+                    warmStart:
+                      description: Has the next attempt's first imports done beforehand, in pods that stay and in spares. By default true.
+                      type: boolean
                     maxRestartsWithoutProgress: {"description":"How many attempts in a row may fail without progress and still be restarted. Transient failures count only if it is set. By default 3.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     patienceSeconds: {"description":"How long Transient failures may go on with no progress. By default 3600.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     maxRestarts: {"description":"The most restarts in all, not counting preemptions. By default there is no limit.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
@@ -894,11 +897,19 @@ spec:
                         description: The last step that it showed.
                         format: int64
                         type: integer
+                      lastStepTime:
+                        description: When it last took a step or saved.
+                        format: date-time
+                        type: string
                       message:
                         description: The same in words.
                         type: string
                       reason:
                         description: 'Why it ended: the cause of a failure, or another reason.'
+                        type: string
+                      runningTime:
+                        description: When its commands started.
+                        format: date-time
                         type: string
                       savedTime:
                         description: When it last saved.
@@ -912,6 +923,10 @@ spec:
                         description: How far apart its last two steps were, if it did not show each.
                         format: int64
                         type: integer
+                      stopTime:
+                        description: When the operator decided to stop it.
+                        format: date-time
+                        type: string
                       unsavedSteps:
                         description: The steps of its optimizer after the save that the next attempt
                           got, if they were counted.
@@ -1283,6 +1298,10 @@ rules:
   # Tells that a node has stopped answering, also under a pod that was not ready.
   - apiGroups: [""]
     resources: [nodes]
+    verbs: [list, watch]
+  # The nodes' Leases tell it sooner.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
     verbs: [list, watch]
   # Tells which pod sent a progress report. No Role can grant this.
   - apiGroups: [authentication.k8s.io]

@@ -2,6 +2,8 @@
 
 import math
 import statistics
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from bench.goodput.record import Event
@@ -16,7 +18,7 @@ class Interruption:
     kind: str
     struck: float
     noticed: float  # the group's last process has ended
-    started: float  # every command of the next group has
+    started: float  # every process of the next group has done its imports
     ready: float  # to take a step
     caught_up: float
     steps_redone: int
@@ -89,10 +91,15 @@ def kept_share(events: list[Event]) -> float:
     return sum(seconds.values()) / (previous - named(events, "applied")[0].time)
 
 
-def projected_goodput(found: list[Interruption], start_up: float, save: float) -> float:
-    """With those seconds for the script to start and for a save, and saves at Young and Daly's interval."""
+def lost_in(
+    mix: Counter[str], found: list[Interruption], lost: Callable[[Interruption], float] = lambda each: each.lost
+) -> float:
+    """If each kind came as often as the mix says. That is the plain sum for a run that has met the whole mix."""
+    return sum(count * statistics.mean(lost(i) for i in found if i.kind == kind) for kind, count in mix.items())
+
+
+def projected_goodput(mix: Counter[str], found: list[Interruption], save: float) -> float:
+    """With the measured restarts, and saves of that many seconds at Young and Daly's interval."""
     interval = math.sqrt(2 * save * SECONDS_BETWEEN_INTERRUPTIONS)
-    lost = statistics.mean(
-        each.started - each.struck + start_up + (save if each.kind == "drain" else interval / 2) for each in found
-    )
-    return (1 - lost / SECONDS_BETWEEN_INTERRUPTIONS) * interval / (interval + save)
+    lost = lost_in(mix, found, lambda i: i.ready - i.worked_until + (0 if i.kind == "drain" else interval / 2))
+    return (1 - lost / mix.total() / SECONDS_BETWEEN_INTERRUPTIONS) * interval / (interval + save)

@@ -2,77 +2,78 @@
 
 import statistics
 
-from bench.goodput.account import Interruption, interruptions, kept_share, named, projected_goodput, steps_redone_after
+from bench.goodput.account import (
+    Interruption,
+    interruptions,
+    kept_share,
+    lost_in,
+    named,
+    projected_goodput,
+    steps_redone_after,
+)
 from bench.goodput.record import Event
-from bench.goodput.replay import CAP_SECONDS, CRASH, DRAIN, GPU, HANG, HOST, KINDS
-from bench.goodput.subjects import RANKS, TITLES
+from bench.goodput.replay import CAP_SECONDS, CRASH, DRAIN, HOST, KINDS, MIX
+from bench.goodput.subjects import RANKS, SUBJECTS, Subject
 from bench.table import Table, require
 
-TARGET_SECONDS = {CRASH: 1, GPU: 3, HOST: 90, HANG: 180}
-TARGET_SHARE_OF_JOBS_LOSS, TARGET_POINTS_OF_ERROR = 0.2, 2
-START_UP_SECONDS, SAVE_SECONDS = 60, (10, 0.5)
+TARGET_SHARES_OF_BEST_PEERS_LOSS = {"defaults": 0.5, "spare": 0.2}
+TARGET_SHARE_OF_TORCHRUNS_RESTART, TARGET_SECONDS_AFTER_POWER_CUT, TARGET_POINTS_OF_ERROR = 0.5, 40, 2
+SAVE_SECONDS = 10, 0.5
 
 
 def show_kinds(found: list[Interruption]) -> None:
-    print(f"  {'median seconds':<24}{'count':>6}{'notice':>9}{'restart':>9}{'redo':>9}{'to commands started':>21}")
+    columns = "count", "stop", "imported", "ready", "redo", "lost"
+    print(f"  {'median seconds':<24}" + "".join(f"{column:>9}" for column in columns))
     groups = {kind: [each for each in found if each.kind == kind and not each.overtakes] for kind in KINDS}
     groups["in another's recovery"] = [each for each in found if each.overtakes]
     for kind, group in groups.items():
-        rows = [(i.noticed - i.struck, i.ready - i.noticed, i.caught_up - i.ready, i.started - i.struck) for i in group]
+        rows = [
+            (i.noticed - i.worked_until, i.started - i.noticed, i.ready - i.started, i.caught_up - i.ready, i.lost)
+            for i in group
+        ]
         if rows:
-            notice, restart, redo, started = map(statistics.median, zip(*rows, strict=True))
+            medians = "".join(f"{statistics.median(column):>9.1f}" for column in zip(*rows, strict=True))
             capped = f"  helped by hand after {CAP_SECONDS} s" if any(each.capped for each in group) else ""
-            print(f"  {kind:<24}{len(rows):>6}{notice:>9.1f}{restart:>9.1f}{redo:>9.1f}{started:>21.1f}{capped}")
+            print(f"  {kind:<24}{len(rows):>9}{medians}{capped}")
 
 
-def scripts_own_seconds(found: list[Interruption]) -> float:
-    """To start up and to do steps again, which no operator can shorten."""
-    return sum(each.caught_up - each.started for each in found)
-
-
-def show_profile(table: Table, found: list[Interruption]) -> None:
-    table.show("lost in all", sum(each.lost for each in found), "s")
-    table.show("  until the old group had ended", sum(each.noticed - each.worked_until for each in found), "s")
-    table.show("  from then until the commands had started", sum(each.started - each.noticed for each in found), "s")
-    table.show("  the script's start-up, and steps done again", scripts_own_seconds(found), "s")
-
-
-def show_subject(table: Table, subject: str, events: list[Event], undisturbed: list[Event]) -> None:
-    table.heading(TITLES[subject])
+def show_subject(table: Table, subject: Subject, events: list[Event], undisturbed: list[Event]) -> None:
+    table.heading(subject.title)
     found = interruptions(events)
     show_kinds(found)
-    show_profile(table, found)
+    table.show("lost in the mix of twenty", lost_in(MIX, found), "s")
     final = {event.rank: event.value for event in named(events, "weights")}
     right = {event.value for event in named(undisturbed, "weights")}
-    agreeing = [weights for weights in final.values() if weights in right]
-    table.at_least("ranks that end with undisturbed weights", len(agreeing), "", RANKS)
-    held = (RANKS + (subject == "best")) / RANKS
-    goodput = 100 * kept_share(events) / held
-    table.show("goodput by the record, counting a spare", goodput, "%")
+    table.at_least("ranks that end with undisturbed weights", sum(each in right for each in final.values()), "", RANKS)
+    goodput = 100 * kept_share(events) * RANKS / (RANKS + subject.spares)
     for metric in named(events, "metric"):
         error = abs(100 * float(metric.value) - goodput)
         table.at_most("trainingjob_goodput_ratio is off by", error, "pts", TARGET_POINTS_OF_ERROR)
     if any(each.capped for each in found):
         return  # A projection would credit it with the help that it got.
     for save in SAVE_SECONDS:
-        projection = 100 * projected_goodput(found, START_UP_SECONDS, save)
-        table.show(f"projected, but for a spare: {save} s saves", projection, "%")
+        table.show(f"projected, but for a spare: {save} s saves", 100 * projected_goodput(MIX, found, save), "%")
 
 
-def report(table: Table, runs: dict[str, list[Event]], undisturbed: dict[str, list[Event]]) -> None:
+def seconds_to_next_step(kind: str, found: list[Interruption]) -> float:
+    return statistics.median(each.ready - each.struck for each in found if each.kind == kind and not each.overtakes)
+
+
+def report(table: Table, runs: dict[str, list[Event]], undisturbed: list[Event]) -> None:
     faults = {tuple(fault.value for fault in named(events, "fault")) for events in runs.values()}
     require(len(faults) == 1, "the subjects have met different interruptions, so run them again alike")
-    for subject, events in runs.items():
-        show_subject(table, subject, events, undisturbed[subject])
-    table.heading(f"Targets for {TITLES['best']}")
-    best, job = interruptions(runs["best"]), interruptions(runs["job"])
-    table.at_most("interruptions that needed help", sum(each.capped for each in best), "", 0)
-    jobs_loss = sum(each.lost for each in job)
-    share = sum(each.lost for each in best) / jobs_loss
-    table.at_most("lost time, against the Job's", share, "x", TARGET_SHARE_OF_JOBS_LOSS)
-    table.show("  if every restart came at once", scripts_own_seconds(best) / jobs_loss, "x")
-    for kind, target in TARGET_SECONDS.items():
-        for overtakes, label in (False, f"{kind} to commands started, worst"), (True, "  in another's recovery"):
-            if seconds := [i.started - i.struck for i in best if (i.kind, i.overtakes) == (kind, overtakes)]:
-                table.at_most(label, max(seconds), "s", target)
-    table.at_most("steps redone after a drain", steps_redone_after(DRAIN, best), "", 0)
+    for name, events in runs.items():
+        show_subject(table, SUBJECTS[name], events, undisturbed)
+    found = {name: interruptions(events) for name, events in runs.items()}
+    best_peers_loss = min(lost_in(MIX, found[name]) for name in found if not SUBJECTS[name].is_ours)
+    for name, target in TARGET_SHARES_OF_BEST_PEERS_LOSS.items():
+        table.heading(f"Targets for {SUBJECTS[name].title.lower()}")
+        ours = found[name]
+        table.at_most("interruptions that needed help", sum(each.capped for each in ours), "", 0)
+        table.at_most("lost time, against the best peer's", lost_in(MIX, ours) / best_peers_loss, "x", target)
+        share = seconds_to_next_step(CRASH, ours) / seconds_to_next_step(CRASH, found["torchrun"])
+        table.at_most("a crash to the next step, against torchrun", share, "x", TARGET_SHARE_OF_TORCHRUNS_RESTART)
+        table.at_most(
+            "a power cut to the next step", seconds_to_next_step(HOST, ours), "s", TARGET_SECONDS_AFTER_POWER_CUT
+        )
+        table.at_most("steps redone after a drain", steps_redone_after(DRAIN, ours), "", 0)

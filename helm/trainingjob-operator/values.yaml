@@ -21,7 +21,7 @@ tensorboard:
 # Runs only the jobs of these namespaces, which must exist, with a Role in each. Empty: all, with a ClusterRole.
 watchNamespaces: []
 
-# Lets the controller list and watch Nodes: true or false. Unset, it may if watchNamespaces is empty.
+# Lets the controller list and watch Nodes and Leases: true or false. Unset, it may if watchNamespaces is empty.
 watchNodes: null
 
 # Keys of further taints that announce a node's end. Those of Karpenter, the cluster autoscaler, AWS and GKE are known.

@@ -172,8 +172,9 @@ struct Run {
   FIELD(Step, highestStepBefore);
   FIELD(std::optional<Time>, runningTime);
   FIELD(std::optional<Time>, firstStepTime);
-  FIELD(bool, moved) = false;    // some counter has advanced, if only that of a loading bar
-  FIELD(bool, trained) = false;  // the script got past loading its checkpoint
+  FIELD(std::optional<Time>, stopTime);  // when the stop was decided
+  FIELD(bool, moved) = false;            // some counter has advanced, if only that of a loading bar
+  FIELD(bool, trained) = false;          // the script got past loading its checkpoint
   FIELD(StepTrail, trail);
   FIELD(ByRole<IndexSet>, succeeded);
 

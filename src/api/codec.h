@@ -89,6 +89,9 @@ void decode(const Json& json, T& value) {
     const std::int64_t number = required(asInteger(json), "a whole number");
     if (!std::in_range<T>(number)) throw Error(": is out of range");
     value = static_cast<T>(number);
+  } else if constexpr (std::same_as<T, double>) {
+    if (!json.is_number()) throw Error(": must be a number");
+    value = json.get<double>();
   } else if constexpr (std::same_as<T, std::string>) {
     if (!json.is_string()) throw Error(": must be a string");
     value = asText(json);
@@ -165,7 +168,7 @@ Json encodeFields(const T& value) {
 template <Zeros Mode, class T>
 Json encode(const T& value) {
   Json json;
-  if constexpr (std::integral<T>) {
+  if constexpr (std::is_arithmetic_v<T>) {
     json = value;
   } else if constexpr (std::same_as<T, std::string>) {
     if (!value.empty()) json = value;

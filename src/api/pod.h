@@ -65,7 +65,7 @@ struct StartWatch {
 
 // A taint that announces the end of a node.
 struct NodeNotice {
-  std::string taint;
+  std::string taint;    // empty for a graceful shutdown
   bool urgent = false;  // or else it only advises, as of maintenance next week
   bool repels = false;  // the scheduler puts a pod there only if the pod tolerates it
   // Most taints have no date. Such a one is dated only if we saw the node without it.
@@ -101,6 +101,7 @@ struct Pod {
   std::optional<Time> startedAt;         // the training container, by the node's clock
   std::optional<Time> readySince;        // by our clock
   std::optional<Time> unreachableSince;  // its node has stopped answering
+  bool onlyItsLeaseLapsed = false;       // and Kubernetes does not say so yet
   std::optional<Exit> exit;              // of the container
   std::optional<SupervisedCommand> command;
   std::optional<LogWatch> logWatch;

@@ -49,12 +49,28 @@ struct RecoveryState {
   bool operator==(const RecoveryState&) const = default;
 };
 
+// The parts of the time that a restart loses, in the order in which they pass.
+enum class LostTo { Noticing, Stopping, WaitingForPods, StartingUp, Redoing };
+template <>
+inline constexpr auto kNames<LostTo> = std::array{"noticing", "stopping", "waitingForPods", "startingUp", "redoing"};
+using LostTime = std::map<LostTo, Seconds>;
+
+// The range of the loss over a stretch of steps.
+struct LossBand {
+  FIELD(std::int64_t, lastStep) = 0;
+  FIELD(int, readings) = 0;
+  FIELD(double, low) = 0;
+  FIELD(double, high) = 0;
+  bool operator==(const LossBand&) const = default;
+};
+
 // How the attempts that have ended spent their time.
 struct Goodput {
   FIELD(Seconds, heldSeconds) {};
   FIELD(Seconds, keptSeconds) {};
   FIELD(Seconds, spareSeconds) {};  // the time for which spares held nodes, divided by the number of replicas
   FIELD(std::int64_t, gpuSeconds) = 0;
+  FIELD(LostTime, lostBeforeHistory);  // by the attempts that status.history no longer holds
   bool operator==(const Goodput&) const = default;
 };
 
@@ -114,6 +130,7 @@ struct Records {
   FIELD(Sizing, sizing);
   FIELD(Standbys, standbys);
   FIELD(Goodput, goodput);
+  FIELD(std::vector<LossBand>, earlierLosses);  // of the last attempt, until this one's have been compared with them
   FIELD(BoardRecord, board);
   FIELD(Notices, notices);
   FIELD(std::optional<Time>, activeSince);  // these two are the clock of activeDeadlineSeconds

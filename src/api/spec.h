@@ -119,6 +119,7 @@ struct RecoverySpec {
   RestartMode restartMode = RestartMode::InPlace;
   StallPolicy stalls = StallPolicy::Careful;
   OnDivergence onDivergence = OnDivergence::Restart;
+  bool warmStart = true;
   // These two are empty unless the user has set them, since each that is set limits passing failures by itself.
   std::optional<int> maxRestartsWithoutProgress;
   std::optional<Seconds> patience;

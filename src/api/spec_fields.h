@@ -51,6 +51,7 @@ struct Fields<RecoverySpec> {
     field("restartMode", value.restartMode);
     field("stalls", value.stalls);
     field("onDivergence", value.onDivergence);
+    field("warmStart", value.warmStart);
     field("maxRestartsWithoutProgress", value.maxRestartsWithoutProgress);
     field("patienceSeconds", value.patience);
     field("maxRestarts", value.maxRestarts);

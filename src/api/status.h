@@ -70,8 +70,11 @@ struct Failure {
 struct AttemptRecord {
   FIELD(int, attempt, "Its number.") = 0;
   FIELD(std::optional<Time>, startTime, "When it first held a node.");
+  FIELD(std::optional<Time>, runningTime, "When its commands started.");
   FIELD(std::optional<Time>, firstStepTime, "When it took its first step.");
   FIELD(std::optional<Time>, savedTime, "When it last saved.");
+  FIELD(std::optional<Time>, lastStepTime, "When it last took a step or saved.");
+  FIELD(std::optional<Time>, stopTime, "When the operator decided to stop it.");
   FIELD(Time, endTime, "When nothing of it ran any more.");
   FIELD(Step, fromStep, "The step that it started from. Absent if that is not known.");
   FIELD(Step, lastStep, "The last step that it showed.");

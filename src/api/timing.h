@@ -20,6 +20,8 @@ inline constexpr Duration kTimeToAnswerUnderLoad = 5 * kTimeToAnswer;
 inline constexpr Duration kHeartbeatInterval = 5s;
 // A supervisor that has not been heard for this long counts as silent.
 inline constexpr Duration kHeartbeatExpiry = 4 * kHeartbeatInterval;
+// A network cut of that long hides a supervisor for less than this, with the heartbeats before and after it.
+inline constexpr Duration kLongestHiddenByACut = kHeartbeatExpiry + 2 * kHeartbeatInterval + kTimeToAnswer;
 // Kubernetes' default between SIGTERM and SIGKILL.
 inline constexpr Seconds kUsualGrace = 30s;
 // A party that may be busy, restarting or briefly out of reach is waited for this long.

@@ -10,27 +10,12 @@
 namespace trainingjob::cli {
 namespace {
 
-void addCost(AttemptCost& cost, const AttemptRecord* next, const Status& status, Time now) {
-  const AttemptRecord& own = cost.record;
-  std::optional<std::int64_t> resumesFrom = status.checkpoint ? status.checkpoint->step : 0;
-  if (next != nullptr) resumesFrom = next->fromStep;
-  if (own.lastStep && resumesFrom && !own.stepsPerLine)
-    cost.stepsRedone = std::max<std::int64_t>(0, *own.lastStep - *resumesFrom);
-  if (own.unsavedSteps) cost.stepsRedone = own.unsavedSteps;
-
-  const auto keptUntil = own.savedTime ? own.savedTime : (own.firstStepTime ? own.firstStepTime : own.startTime);
-  // The time for which a user has suspended a job is not lost.
-  Time until = status.finished() || own.reason == "Suspended" ? own.endTime : now;
-  if (next != nullptr && own.reason != "Suspended")
-    until = next->firstStepTime.value_or(next->startTime.value_or(next->endTime));
-  if (keptUntil) cost.lost = std::max(0s, std::chrono::round<Seconds>(until - *keptUntil));
-}
-
 Json costToJson(const AttemptCost& cost) {
   Json json = codec::encode(cost.record);
   if (!cost.ended) json.erase("endTime");
   if (cost.stepsRedone) json["stepsRedone"] = *cost.stepsRedone;
   if (cost.lost) json["lostSeconds"] = cost.lost->count();
+  if (!cost.parts.empty()) json["lostSecondsByPart"] = codec::encode(cost.parts);
   return json;
 }
 
@@ -49,22 +34,18 @@ Row rowOf(const AttemptCost& cost) {
           own.reason + (own.message.empty() ? "" : ": " + own.message)};
 }
 
-}  // namespace
-
-std::vector<AttemptCost> costsOfAttempts(const Status& status, Time now) {
-  std::vector<AttemptCost> costs;
-  costs.reserve(status.history.size() + 1);
-  for (const AttemptRecord& record : status.history) costs.push_back({record});
-  if (status.attempt > 0 && (costs.empty() || costs.back().record.attempt < status.attempt)) {
-    costs.push_back({recordOfAttempt(status, status.completionTime.value_or(now)), status.finished()});
-    costs.back().record.reason = nameOf(status.phase);
+void printParts(const std::vector<AttemptCost>& costs, std::ostream& out) {
+  std::vector<Row> rows{{"LOST-AFTER", "NOTICING", "STOPPING", "WAITING-FOR-PODS", "STARTING-UP", "REDOING"}};
+  for (const AttemptCost& cost : costs) {
+    if (cost.parts.empty()) continue;
+    Row& row = rows.emplace_back(Row{fmt::format("attempt {}", cost.record.attempt)});
+    for (std::size_t part = 0; part < kNames<LostTo>.size(); ++part)
+      row.push_back(formatDuration(LostTime(cost.parts)[static_cast<LostTo>(part)]));
   }
-  for (std::size_t i = 0; i < costs.size(); ++i) {
-    if (costs[i].ended && costs[i].record.reason != "Succeeded")
-      addCost(costs[i], i + 1 < costs.size() ? &costs[i + 1].record : nullptr, status, now);
-  }
-  return costs;
+  if (rows.size() > 1) printColumns(std::move(rows), out << '\n');
 }
+
+}  // namespace
 
 void showHistory(const Target& target, bool asJson, std::ostream& out) {
   const JobClient client(target);
@@ -74,7 +55,8 @@ void showHistory(const Target& target, bool asJson, std::ostream& out) {
   std::int64_t redone = 0;
   bool someAreUnknown = false;
   Seconds lost{};
-  for (const AttemptCost& cost : costsOfAttempts(client.job().status, timeNow())) {
+  const auto costs = costsOfAttempts(client.job().status, timeNow());
+  for (const AttemptCost& cost : costs) {
     all.push_back(costToJson(cost));
     rows.push_back(rowOf(cost));
     if (!cost.ended) rows.back().back() = "(" + cost.record.reason + ")";
@@ -87,6 +69,7 @@ void showHistory(const Target& target, bool asJson, std::ostream& out) {
     return;
   }
   printColumns(std::move(rows), out);
+  printParts(costs, out);
   const std::string steps = !someAreUnknown ? std::to_string(redone)
                             : redone > 0    ? fmt::format("at least {}", redone)
                                             : "an unknown number of";

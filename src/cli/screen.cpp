@@ -177,10 +177,10 @@ std::string whyInPhase(const Job& job) {
 }
 
 std::vector<std::string> warningsOf(const Job& job) {
-  constexpr std::array kFaults{"Stalled",        "InvalidPattern", "CheckpointWarning", "StorageUnresponsive",
-                               "ProgressUnseen", "TrainingApart",  "IdleGpus",          "WaitingForPeers",
-                               "SlowRank",       "NodeLeaving",    "BelowSize",         "Diverged",
-                               "MirrorBehind",   "LocalDiskFull",  "StartedOver",       "CommandFrozen"};
+  constexpr std::array kFaults{
+      "Stalled",      "InvalidPattern",  "CheckpointWarning", "StorageUnresponsive", "ProgressUnseen",  "TrainingApart",
+      "IdleGpus",     "WaitingForPeers", "SlowRank",          "NodeLeaving",         "BelowSize",       "Diverged",
+      "MirrorBehind", "LocalDiskFull",   "StartedOver",       "CommandFrozen",       "StateNotRestored"};
   std::vector<std::string> warnings;
   for (const Condition& condition : job.status.conditions) {
     const bool fault = std::ranges::find(kFaults, condition.type) != kFaults.end();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lifecycle/observe/lost_nodes.h"
 #include "lifecycle/policy/inquiries.h"
 #include "lifecycle/policy/teardown.h"
 #include "lifecycle/stages/divergence_record.h"
@@ -16,6 +17,7 @@
 #include "lifecycle/status/mirror_status.h"
 #include "lifecycle/status/notices.h"
 #include "lifecycle/status/progress_status.h"
+#include "lifecycle/status/redone_losses.h"
 #include "lifecycle/status/save_advice.h"
 #include "lifecycle/status/slow_ranks.h"
 #include "lifecycle/status/stack_requests.h"
@@ -34,7 +36,8 @@ void planAgain(Planning& p, const Group& group) {
   if (!hasPods && (p.status.finished() || p.attempt.isIn<stage::Waiting>()) && p.seen.predecessors.pods.empty()) return;
   const auto isInTrouble = [&](const Member& m) {
     const bool fellSilent =
-        m.active() && m.pod->unreachableSince && !p.reached(*m.pod->unreachableSince + kLongestOutage);
+        m.active() && (hasJustFallenSilent(p, *m.pod, 2) ||
+                       (m.pod->unreachableSince && !p.reached(*m.pod->unreachableSince + kLongestOutage)));
     return m.state == ReplicaState::Failed || m.state == ReplicaState::Exiting || fellSilent;
   };
   const bool isSteady = p.attempt.isIn<stage::Provisioning, stage::Running>() &&
@@ -57,6 +60,7 @@ void showUsers(Planning& p, const Group& group) {
   planStacks(p, group);
   noteSlowRank(p, group);
   adviseOnSaves(p);
+  compareRedoneLosses(p);
   showMirror(p);
   planTensorBoard(p);
   planNotices(p);

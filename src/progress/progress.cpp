@@ -42,6 +42,8 @@ void Progress::record(Replica replica, const Report& report, Time now) {
   if (report.stacks) stacks_.add(replica, *report.stacks);
   recordSteps(source, report, now);
   recordNumbers(source, report, now);
+  const auto loss = metrics_.find("loss");
+  if (loss != metrics_.end() && loss->second.source == source && step_) losses_.note(step_->value, loss->second.value);
   if (const auto& saved = report.checkpoint) {
     recordCheckpoint(source,
                      {saved->path,
@@ -135,7 +137,8 @@ void Progress::recordStep(Source source, std::int64_t step, Time now) {
   } else {
     samples_.clear();
   }
-  if (!firstStepTime_) firstStepTime_ = now;
+  // A bar shows 0 as soon as it is made, which may be long before the first step has been compiled.
+  if (!firstStepTime_ && (step > 0 || !source.inferred || metrics_.contains("loss"))) firstStepTime_ = now;
   highestStep_ = std::max(highestStep_.value_or(step), step);
 
   // The last sample is always the latest report; the others are spaced out.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "api/status.h"
+#include "progress/loss_bands.h"
 #include "progress/number_watch.h"
 #include "protocol/report.h"
 
@@ -76,6 +77,7 @@ class Progress {
   Duration lastGap() const { return lastGap_; }
   // Of the replica whose steps are shown.
   const StepTrail& trail() const { return trail_; }
+  const LossTrail& losses() const { return losses_; }
   // By the output, which shows every reading, or else by the script's reports. Empty while either says that the
   // numbers are finite.
   std::optional<Divergence> divergence() const;
@@ -126,6 +128,7 @@ class Progress {
   std::optional<Replica> showsNumbers_;  // the lowest rank whose output does
   std::optional<Time> lastFiniteAt_;
   StepTrail trail_;
+  LossTrail losses_;
   std::deque<Sample> samples_;
   std::optional<Time> firstStepTime_;
   std::optional<Time> advancedAt_;

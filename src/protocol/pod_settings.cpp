@@ -38,11 +38,13 @@ struct codec::Fields<PodSettings> {
     field("saveIntervalSeconds", value.saveInterval);
     field("trustsExitCode", value.trustsExitCode);
     field("ignoresDivergence", value.ignoresDivergence);
+    field("startsWarm", value.startsWarm);
     field("secretVariables", value.secrets.named);
     field("hasWholeSecret", value.secrets.hasWholeSecret);
     field("plainVariables", value.secrets.plain);
     field("saveMemory", value.saveMemory);
     field("ownDisk", value.ownDisk);
+    field("caches", value.caches);
   }
 };
 

@@ -15,8 +15,13 @@ struct OwnDisk {
   FIELD(bool, keepsResults) = false;
   FIELD(bool, awaitsPickUp) = false;
   FIELD(std::string, earlierSave);  // the URI of PodSettings::firstCheckpoint, in another job's folder
-  FIELD(std::string, image);        // whose compilers' caches are carried
   std::string workingFolder;        // which only the supervisor can know
+};
+
+// Where the copies of the compilers' caches are kept, and the image that they are for.
+struct CacheSettings {
+  FIELD(std::string, folder);
+  FIELD(std::string, image);
 };
 
 // What the controller tells a supervisor when it makes the pod, as the value of --directed.
@@ -37,8 +42,10 @@ struct PodSettings {
   std::optional<Seconds> saveInterval;
   bool trustsExitCode = false;
   bool ignoresDivergence = false;
+  bool startsWarm = false;
   SecretSources secrets;
   OwnDisk ownDisk;
+  CacheSettings caches;
   std::optional<SaveMemory> saveMemory;  // for the scan before the first attempt, in a pod that may be the chief's
 };
 

@@ -41,6 +41,21 @@ SecretSources secretSourcesOf(const Json& container) {
   return sources;
 }
 
+// Where the training container mounts what does not go with the pod.
+std::vector<std::string> lastingVolumesOf(const Json& podSpec) {
+  std::vector<std::string> paths;
+  for (const Json& mount : asArray(child(podSpec.at("containers").at(0), "volumeMounts"))) {
+    const auto isOwn = [&](const Json& volume) {
+      return child(volume, "name") == child(mount, "name") &&
+             (volume.contains("emptyDir") || volume.contains("ephemeral"));
+    };
+    const std::string path = plainPath(asText(child(mount, "mountPath")));
+    if (std::ranges::none_of(asArray(child(podSpec, "volumes")), isOwn) || path == kEarlierCheckpoints)
+      paths.push_back(path);
+  }
+  return paths;
+}
+
 OwnDisk ownDiskOf(const Job& job, Role role, const Json& podSpec) {
   const Spec& spec = job.spec;
   const CheckpointSpec& checkpoint = spec.checkpoint;
@@ -50,39 +65,41 @@ OwnDisk ownDiskOf(const Job& job, Role role, const Json& podSpec) {
                .awaitsPickUp = spec.code.awaitsPickUp};
   if (spec.hasMirror())
     disk.mirrorTo = checkpoint.store.empty() ? checkpoint.dir : inStore(checkpoint, checkpointSubPath(job));
-  if (spec.hasMirror()) disk.image = asText(child(podSpec.at("containers").at(0), "image"));
   if (firstCheckpointOf(checkpoint) != checkpoint.resumeFrom) disk.earlierSave = checkpoint.resumeFrom;
-  for (const Json& mount : asArray(child(podSpec.at("containers").at(0), "volumeMounts"))) {
-    const auto isOwn = [&](const Json& volume) {
-      return child(volume, "name") == child(mount, "name") &&
-             (volume.contains("emptyDir") || volume.contains("ephemeral"));
-    };
-    const std::string path = plainPath(asText(child(mount, "mountPath")));
-    if ((disk.watchesWorkingFolder || disk.awaitsPickUp) &&
-        (std::ranges::none_of(asArray(child(podSpec, "volumes")), isOwn) || path == kEarlierCheckpoints))
-      disk.otherVolumes.push_back(path);
-  }
+  if (disk.watchesWorkingFolder || disk.awaitsPickUp) disk.otherVolumes = lastingVolumesOf(podSpec);
   return disk;
+}
+
+CacheSettings cachesOf(const Job& job, Role role, const OwnDisk& disk, const Json& podSpec) {
+  const std::string& directory = job.spec.checkpoint.dir;
+  const auto holdsIt = [&](const std::string& volume) { return liesUnder(directory + "/", volume); };
+  const bool outlastsPod = traitsOf(role).trains && std::ranges::any_of(lastingVolumesOf(podSpec), holdsIt);
+  if (disk.mirrorTo.empty() && !outlastsPod) return {};
+  return {.folder = plainPath(disk.mirrorTo.empty() ? directory : disk.mirrorTo),
+          .image = asText(child(podSpec.at("containers").at(0), "image"))};
 }
 
 PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json& podSpec) {
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
-  PodSettings settings{.identity = launch.identity,
-                       .firstAttempt = launch.run.attempt,
-                       .standsBy = launch.identity.spare || job.status.records.attempt.run.awaitsScan(),
-                       .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
-                       .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
-                       .checkpointDir = checkpoint.dir,
-                       .firstCheckpoint = firstCheckpointOf(checkpoint),
-                       .keepsCopy = checkpoint.keepCopy,
-                       .saveInterval = checkpoint.every,
-                       .trustsExitCode = job.spec.completion.trustsExitCode,
-                       .ignoresDivergence = job.spec.recovery.onDivergence == OnDivergence::Ignore,
-                       .secrets = secretSourcesOf(podSpec.at("containers").at(0)),
-                       .ownDisk = ownDiskOf(job, launch.identity.replica.role, podSpec)};
+  PodSettings settings{
+      .identity = launch.identity,
+      .firstAttempt = launch.run.attempt,
+      .standsBy = launch.identity.spare || job.status.records.attempt.run.awaitsScan(),
+      .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
+      .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
+      .checkpointDir = checkpoint.dir,
+      .firstCheckpoint = firstCheckpointOf(checkpoint),
+      .keepsCopy = checkpoint.keepCopy,
+      .saveInterval = checkpoint.every,
+      .trustsExitCode = job.spec.completion.trustsExitCode,
+      .ignoresDivergence = job.spec.recovery.onDivergence == OnDivergence::Ignore,
+      .startsWarm = job.spec.recovery.warmStart && job.spec.recovery.restartMode == RestartMode::InPlace,
+      .secrets = secretSourcesOf(podSpec.at("containers").at(0)),
+      .ownDisk = ownDiskOf(job, launch.identity.replica.role, podSpec)};
   if (launch.identity.mayBeChief() && (checkpoint.canBeScanned() || job.status.checkpoint))
     settings.saveMemory = memoryOf(checkpoint, job.status);
   const Role role = launch.identity.replica.role;
+  settings.caches = cachesOf(job, role, settings.ownDisk, podSpec);
   if (const auto grace = asInteger(child(podSpec, "terminationGracePeriodSeconds"))) {
     settings.grace = Seconds(*grace);
   } else if (settings.saveGrace > 0s && traitsOf(role).trains) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "lifecycle/policy/advance.h"
 #include "progress/goodput.h"
+#include "progress/history.h"
 
 namespace trainingjob {
 namespace {
@@ -46,6 +47,10 @@ void JobMetrics::add(const Job& job, const Pods& pods, const Progress& progress)
     const auto count = status.records.recovery.restartsByCause.find(*fromName<Cause>(cause));
     set({"trainingjob_restarts_total", "Restarts of the whole job."}, job,
         count != status.records.recovery.restartsByCause.end() ? count->second : 0, {{"cause", cause}});
+  }
+  for (const auto& [part, time] : timeLostBy(status, now_)) {
+    set({"trainingjob_lost_seconds", "The time that the job has lost to its restarts, by what it went to."}, job,
+        time.count(), {{"part", nameOf(part)}});
   }
   set({"trainingjob_stalled", "1 while the job's Stalled condition is True."}, job, status.holds("Stalled"));
   set({"trainingjob_diverged", "1 while the job's Diverged condition is True."}, job, status.holds("Diverged"));

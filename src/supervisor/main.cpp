@@ -8,6 +8,7 @@
 #include "supervisor/mpi/pod.h"
 #include "supervisor/mpi/remote_shell.h"
 #include "supervisor/stacks/python_hook.h"
+#include "supervisor/warm/rehearsal.h"
 
 namespace {
 
@@ -27,6 +28,7 @@ constexpr const char* kUsage = R"(Runs a training command, and tells the Trainin
   trainingjob-supervisor send-results            the same for the files that the chief here has made
   trainingjob-supervisor idle SECONDS            do nothing for that long
   trainingjob-supervisor mpi [COMMAND...]        be a pod of an MPI job; under the name ssh, start a process in another
+  trainingjob-supervisor warm COMMAND...         do a Python command's first imports, and wait for its attempt
   trainingjob-supervisor run [OPTION...] -- COMMAND [ARGUMENT...]
 
   --termination-log FILE   where to write why the command ended
@@ -68,6 +70,7 @@ int main(int argc, char** argv) {
     hideArguments(argc, argv);
     trainingjob::mpi::runPod(std::move(command));
   }
+  if (verb == "warm" && !words.empty()) trainingjob::rehearseAndWait({words.begin(), words.end()});
   if (verb == "unpack" && words.size() == 2) return trainingjob::unpackCode(words[0], words[1]) ? 0 : 1;
   if (verb == "newest-save" && words.size() == 1) return trainingjob::printNewestSave(argv[2]) ? 0 : 1;
   if (const auto time = verb == "refuse-saves" && argc == 4 ? trainingjob::parseTime(argv[3]) : std::nullopt)

@@ -1,5 +1,6 @@
 #include "supervisor/process_tree.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -47,12 +48,17 @@ bool readsOwnPipe(pid_t pid) {
   return input.starts_with("pipe:") && input != std::filesystem::read_symlink("/proc/self/fd/0", ignored);
 }
 
+std::atomic<pid_t>& warmProcess() {
+  static void* const memory = mmap(nullptr, sizeof(pid_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return *static_cast<std::atomic<pid_t>*>(memory);
+}
+
 std::vector<ProcessInfo> descendantsOf(pid_t root, const std::set<pid_t>& leftOut) {
   std::multimap<pid_t, ProcessInfo> byParent;
   std::error_code error;
   for (std::filesystem::directory_iterator entry("/proc", error), end; entry != end; entry.increment(error)) {
     const auto pid = parseNumber<pid_t>(entry->path().filename().native());
-    if (!pid || leftOut.contains(*pid)) continue;
+    if (!pid || leftOut.contains(*pid) || *pid == warmProcess()) continue;
     ProcessInfo process = readProcess(*pid);
     if (process.pid != 0) byParent.emplace(process.parent, std::move(process));
   }

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
 #include <set>
 #include <string>
@@ -33,7 +34,11 @@ std::int64_t wakeUpsOf(pid_t pid);
 // Whether its standard input is a pipe, and not the one that we were given.
 bool readsOwnPipe(pid_t pid);
 
-// Every descendant of `root` but those left out, whatever its group or session, parents first. Zombies count.
+// The next attempt's command while it waits, or 0. Processes that are forked after the first call share this value.
+std::atomic<pid_t>& warmProcess();
+
+// Every descendant of `root`, whatever its group or session, parents first. Zombies count. Those left out do not, nor
+// does the warm process, nor anything below them.
 std::vector<ProcessInfo> descendantsOf(pid_t root, const std::set<pid_t>& leftOut);
 // For the observer, whose parent is the command's: the command and all that it has started.
 std::vector<ProcessInfo> supervisedProcesses();

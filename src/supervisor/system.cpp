@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 #include <tuple>
 
 namespace trainingjob {
@@ -46,6 +47,11 @@ std::map<std::string, std::string> ownVariables() {
     if (equals != std::string_view::npos) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return variables;
+}
+
+std::string ownProgram() {
+  std::error_code error;
+  return std::filesystem::read_symlink("/proc/self/exe", error);
 }
 
 std::string readSmallFile(const std::string& path) {

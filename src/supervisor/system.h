@@ -44,6 +44,8 @@ class Doorbell {
 // Empty when it is not set.
 std::string variable(const char* name);
 std::map<std::string, std::string> ownVariables();
+// The path of this program.
+std::string ownProgram();
 
 // Up to 64 KiB. Empty when it cannot be read.
 std::string readSmallFile(const std::string& path);

@@ -1,8 +1,10 @@
 """The goodput benchmark's arithmetic, on records whose answers are known."""
 
+from collections import Counter
+
 import pytest
 
-from bench.goodput.account import interruptions, kept_share, projected_goodput, steps_redone_after
+from bench.goodput.account import interruptions, kept_share, lost_in, projected_goodput, steps_redone_after
 from bench.goodput.record import Event
 
 
@@ -26,8 +28,8 @@ def test_a_crash_is_split_into_notice_restart_and_redo():
     assert (found.steps_redone, found.overtakes) == (3, False)
     assert kept_share(events) == pytest.approx(10 / 35)
     # Saves every 149.4 s, of which half is redone.
-    expected = (1 - (4.5 + 60 + 74.7) / 11160) * 149.4 / 150.4
-    assert projected_goodput([found], start_up=60, save=1) == pytest.approx(expected, abs=1e-5)
+    expected = (1 - (11.51 + 74.7) / 11160) * 149.4 / 150.4
+    assert projected_goodput(Counter(crash=2), [found], save=1) == pytest.approx(expected, abs=1e-5)
 
 
 def test_steps_that_a_drain_waits_for_are_not_lost():
@@ -46,4 +48,5 @@ def test_no_second_counts_twice_when_one_fault_overtakes_another(second_fault, l
     first, second = interruptions(events)
     assert (first.steps_redone, second.steps_redone, second.overtakes) == (0, 3, True)
     assert first.lost + second.lost == pytest.approx(lost)
+    assert lost_in(Counter({"GPU fault": 3, "crash": 1}), [first, second]) == pytest.approx(lost + 2 * first.lost)
     assert [steps_redone_after(kind, [first, second]) for kind in ("GPU fault", "crash")] == [3, 0]

@@ -43,3 +43,20 @@ def test_torch_compile_has_nothing_to_compile_in_a_new_pod(namespace):
 
     _, warm_graphs, warm_loss = first_step(2)
     assert cold_graphs > 0 and (warm_graphs, warm_loss) == (0, cold_loss)
+
+
+@pytest.mark.long
+@pytest.mark.heavy
+@pytest.mark.parametrize(("compiler", "framework"), [("extension", "PyTorch"), ("jax", "JAX")])
+def test_other_compilers_have_nothing_to_do_in_a_new_pod(namespace, compiler, framework):
+    command = ["sh", "-c", f"PATH=$PATH:/usr/bin exec python compiles_once.py {compiler}"]
+    job, folder = training_job(namespace, command, framework, environment=framework.lower())
+
+    def verdict(attempt):
+        pod = job.wait_pod(attempt=attempt, timeout=TRAINING_TIMEOUT)
+        return pod, wait_until(lambda: re.search(r"compiled: (\w+)", pod.logs()), "the compiler", TRAINING_TIMEOUT)[1]
+
+    pod, cold = verdict(1)
+    wait_until(lambda: list(folder.glob(".trainingjob-caches/*")), "a copy of the cache")
+    pod.delete()
+    assert (cold, verdict(2)[1]) == ("True", "False")

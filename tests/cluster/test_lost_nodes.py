@@ -88,6 +88,25 @@ def test_the_chief_of_a_node_that_is_cut_off_and_deleted_is_fenced_too(private_n
     job.wait_event("Fenced")
 
 
+def test_a_lost_worker_has_its_next_pod_before_kubernetes_misses_the_node(private_node, namespace):
+    namespace.claim()
+    template = busybox_template(ROTATE_SAVES)
+    roles = {"chief": {}, "worker": {"template": preferring(private_node, template)}}
+    job = namespace.run(template=template, roles=roles, checkpoint={"claimName": "checkpoints"})
+    assert job.wait_pods(2)["worker-0"].node == private_node
+    job.wait_status(lambda status: status["checkpoint"]["step"], "a save")
+
+    namespace.kubectl("cordon", private_node)  # As if the worker filled it.
+    namespace.cluster.node_kill(private_node)
+
+    job.wait_status(lambda status: status["failures"], "the verdict", timeout=NOTICED)
+    node = namespace.cluster.api.get(f"/api/v1/nodes/{private_node}")
+    assert [each["status"] for each in node["status"]["conditions"] if each["type"] == "Ready"] == ["True"]
+    job.wait_status(lambda status: (status["attempt"], status["phase"]) == (2, "Running"), "the next attempt")
+    assert job.causes() == ["Preempted"]
+    job.wait_event("SpareTookOver")
+
+
 def test_a_cut_of_twenty_seconds_stops_nothing(private_node, namespace):
     job, folder = start_saving(namespace, private_node)
     pods = job.pods()

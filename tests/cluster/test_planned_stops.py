@@ -1,5 +1,6 @@
 """Drains, suspensions and taints, before which the whole group saves."""
 
+import json
 import os
 from datetime import datetime
 
@@ -188,6 +189,22 @@ def test_a_spot_notice_moves_the_job_with_a_save(private_node, namespace):
     assert status["records"]["attempt"]["run"]["resumeStep"] >= 24
     assert [(each["replica"], each["cause"]) for each in status["failures"]] == [("worker-0", "Preempted")]
     assert "spot-itn" in status["failures"][0]["message"]
+
+
+def test_a_graceful_shutdown_moves_the_job_with_a_save(private_node, namespace):
+    job = start_on(namespace, private_node, SAVE_ON_SIGTERM + SAVE_WHEN_TOLD)
+
+    # What a kubelet reports when systemd tells it, which no node here has.
+    ready = {"type": "Ready", "status": "False", "message": "node is shutting down", "lastTransitionTime": None}
+    patch = json.dumps({"status": {"conditions": [ready]}})
+    namespace.kubectl("patch", "node", private_node, "--subresource=status", "-p", patch)
+
+    assert job.wait_pod(attempt=2).node != private_node
+    status = job.status()
+    assert status["records"]["attempt"]["run"]["resumeStep"] >= 24
+    assert [(each["cause"], each["message"]) for each in status["failures"]] == [
+        ("Preempted", "its node is shutting down")
+    ]
 
 
 def test_a_notice_of_maintenance_waits_for_the_next_save(private_node, namespace):

@@ -50,14 +50,19 @@ def start(controller, tmp_path):
 
 
 @pytest.fixture
-def python(start, tmp_path):
-    """Runs a script under an installed supervisor, optionally through shell code that ends with "$@"."""
+def hooked_program(tmp_path):
     subprocess.run([PROGRAM, "install", tmp_path / "supervisor"], check=True)
+    return tmp_path / "supervisor"
+
+
+@pytest.fixture
+def python(start, hooked_program, tmp_path):
+    """Runs a script under an installed supervisor, optionally through shell code that ends with "$@"."""
 
     def run(source, shell='exec "$@"', **variables):
         (tmp_path / "code").mkdir(exist_ok=True)
         (tmp_path / "code/train.py").write_text(textwrap.dedent(source).lstrip())
         command = ["sh", "-c", shell, "sh", "/usr/bin/python3", "code/train.py"]
-        return start(*command, program=tmp_path / "supervisor", variables=variables)
+        return start(*command, program=hooked_program, variables=variables)
 
     return run

@@ -105,11 +105,16 @@ class Container:
             return any("State:\tT" in Path(f"/proc/{pid}/status").read_text() for pid in _children(self.pid))
         return False
 
-    def programs(self):
-        """The names of all processes but the supervisor's."""
-        family, names = [self.pid], []
+    def processes(self):
+        family = [self.pid]
         for pid in family:
             family += _children(pid)
+        return family
+
+    def programs(self):
+        """The names of all processes but the supervisor's."""
+        names = []
+        for pid in self.processes():
             with contextlib.suppress(OSError):
                 names.append(Path(f"/proc/{pid}/comm").read_text().strip())
         return sorted(name for name in names if not PROGRAM.name.startswith(name))

@@ -1,4 +1,4 @@
-#include "supervisor/mirroring/compile_cache.h"
+#include "supervisor/warm/compile_cache.h"
 
 #include <gmock/gmock.h>
 
@@ -36,6 +36,22 @@ TEST_F(CompileCaches, ANewPodGetsItWithoutItsLocks) {
   EXPECT_THAT(filesAfterFetch("image"), testing::ElementsAre("/cache_me/ab/kernel.so"));
 }
 
+TEST_F(CompileCaches, AFolderThatAnImportHasMadeIsFilled) {
+  std::filesystem::create_directories(tmp + "/cache_me/locks");
+  EXPECT_THAT(filesAfterFetch("image"), testing::ElementsAre("/cache_me/ab/kernel.so"));
+}
+
+TEST_F(CompileCaches, ALaterAttemptCopiesItAgainOnlyIfItHasGrown) {
+  const auto copy = [&] { return std::filesystem::directory_iterator(home + "/.trainingjob-caches")->path(); };
+  const auto first = copy();
+  filesAfterFetch("image");
+  cache("image").keep(disk, home, Time(), wallNow() + 2min);
+  EXPECT_EQ(copy(), first);
+  disk.write(tmp + "/cache_me/cd/kernel.so", "more");
+  cache("image").keep(disk, home, Time(), wallNow() + 2min);
+  EXPECT_NE(copy(), first);
+}
+
 TEST_F(CompileCaches, AnotherImageOrDeviceGetsNothing) { EXPECT_THAT(filesAfterFetch("other"), testing::IsEmpty()); }
 
 TEST_F(CompileCaches, ADamagedCopyIsThrownAway) {
@@ -54,9 +70,13 @@ TEST_F(CompileCaches, OneThatIsBeingWrittenIsNotKept) {
 }
 
 TEST_F(CompileCaches, TheUsersOwnSettingWins) {
-  EXPECT_EQ(CompileCache::usualOnes({{"HOME", "/root"}}, "image").size(), 2);
-  EXPECT_TRUE(CompileCache::usualOnes(
-                  {{"HOME", "/root"}, {"TORCHINDUCTOR_CACHE_DIR", "/a"}, {"TRITON_CACHE_DIR", "/b"}}, "image")
+  EXPECT_EQ(CompileCache::usualOnes({{"HOME", "/root"}}, "image").size(), 4);
+  EXPECT_TRUE(CompileCache::usualOnes({{"HOME", "/root"},
+                                       {"TORCHINDUCTOR_CACHE_DIR", "/a"},
+                                       {"TRITON_CACHE_DIR", "/b"},
+                                       {"TORCH_EXTENSIONS_DIR", "/c"},
+                                       {kJaxCacheVariable, "/d"}},
+                                      "image")
                   .empty());
 }
 

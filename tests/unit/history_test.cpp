@@ -1,11 +1,11 @@
-#include "cli/history.h"
+#include "progress/history.h"
 
 #include <gtest/gtest.h>
 
 #include "progress/goodput.h"
 #include "support/world.h"
 
-namespace trainingjob::cli {
+namespace trainingjob {
 namespace {
 
 TEST(History, SaysWhatEachAttemptCost) {
@@ -31,6 +31,29 @@ TEST(History, SaysWhatEachAttemptCost) {
   EXPECT_FALSE(costs[1].ended || costs[1].lost);
   EXPECT_EQ(costs[1].record.fromStep, 100);
   EXPECT_NEAR(gpuHours(world.job, world.now), world.job.spec.totalGpus(), 0.02);
+}
+
+TEST(History, SplitsTheLostTimeIntoItsParts) {
+  World world(R"({"roles": {"worker": {"replicas": 2}}})");
+  world.startAll();
+  world.report("worker-0", R"({"step": 1})");
+  world.report("worker-0", checkpointAt(100));
+  world.pass(50s);
+  world.report("worker-0", R"({"step": 150})");
+  world.pass(10s);
+  world.exit("worker-0", 1);
+  world.pass(20s);
+  world.finishDeletions();
+  ASSERT_EQ(world.status().attempt, 2);
+  world.pass(30s);
+  world.startAll();
+  world.progress.record({Role::Worker, 0}, {.step = 0, .vitals = Vitals{}}, world.now);
+  world.pass(40s);
+  world.report("worker-0", R"({"step": 101})");
+
+  using enum LostTo;
+  EXPECT_EQ(timeLostBy(world.status(), world.now + 1h),
+            (LostTime{{Noticing, 10s}, {Stopping, 20s}, {WaitingForPods, 30s}, {StartingUp, 40s}, {Redoing, 50s}}));
 }
 
 TEST(History, CountsStepsAsRedoneOnlyWhereThatIsKnown) {
@@ -63,11 +86,13 @@ TEST(History, KeepsTheLastFifty) {
   for (int attempt = 1; attempt <= 60; ++attempt) {
     world.startAll();
     world.report("worker-0", checkpointAt(attempt));
+    world.pass(10s);
     world.crash();
   }
+  EXPECT_GE(timeLostBy(world.status(), world.now).at(LostTo::Noticing), 600s);
   ASSERT_EQ(world.status().history.size(), kMaxAttemptsKept);
   EXPECT_EQ(world.status().history.back().attempt, 60);
 }
 
 }  // namespace
-}  // namespace trainingjob::cli
+}  // namespace trainingjob

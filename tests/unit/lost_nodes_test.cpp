@@ -63,6 +63,38 @@ TEST(LostNodes, AJobMovesOnAtOnceOnlyWhereTheLostPodCanDoNoHarm) {
   }
 }
 
+TEST(LostNodes, ALapsedLeaseEndsTheAttemptOnlyAfterALongerSilenceThanAShortCutMakes) {
+  for (const Duration silence : {25s, 35s}) {
+    Pair world(kFolder);
+    world.frozen.insert("worker-1");
+    world.pod("worker-1").unreachableSince = world.now;
+    world.pod("worker-1").onlyItsLeaseLapsed = true;
+    world.run(silence);
+    EXPECT_EQ(world.status().failures.size(), silence == 35s ? 1 : 0);
+  }
+}
+
+TEST(LostNodes, ASilentWorkerGetsASpareThatTakesItsRankOrGoesAgain) {
+  for (const bool isLost : {true, false}) {
+    Pair world(kFolder + "," + kSynchronous);
+    world.frozen.insert("worker-1");
+    world.run(5s);
+    EXPECT_EQ(world.wanted(), "worker-0 worker-1");
+    world.run(10s);
+    ASSERT_EQ(world.wanted(), "worker-0 worker-1 worker-2");
+    world.pod("worker-2").node = "idle";
+    if (!isLost) world.frozen.clear();
+    world.frozen.insert("worker-2");
+    for (int beats = 0; beats < 8 && world.status().attempt == 1; ++beats) {
+      if (isLost && beats == 2) world.pod("worker-1").unreachableSince = world.now;
+      world.run(5s);
+      world.obey();
+    }
+    EXPECT_EQ(world.wanted(), isLost ? "worker-0 worker-2" : "worker-0 worker-1");
+    EXPECT_EQ(world.status().attempt, isLost ? 2 : 1);
+  }
+}
+
 TEST(LostNodes, APodWhoseKubeletAloneIsDownIsGivenUpAfterItsGrace) {
   Pair world(kFolder);
   world.pod("worker-1").unreachableSince = world.now;

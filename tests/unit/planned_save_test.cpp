@@ -27,6 +27,14 @@ struct Draining : TrainedWorld {
   Order order() { return directiveOf("worker-0").order; }
 };
 
+TEST(PlannedSave, IsAskedForThoughAKubeletIsLateWithItsLease) {
+  Draining world;
+  world.pod("worker-2").unreachableSince = world.now;
+  world.pod("worker-2").onlyItsLeaseLapsed = true;
+  world.evict();
+  EXPECT_EQ(world.order(), Order::Prepare);
+}
+
 TEST(PlannedSave, NeedsAHandlerAndASupervisorForItInEveryRank) {
   const std::vector<std::pair<std::vector<bool>, Order>> cases{
       {{false, false, true}, Order::Prepare},

@@ -253,6 +253,9 @@ properties:
         type: string
         maxLength: 16
         enum: [Restart, Fail, Ignore]
+      warmStart:
+        description: Has the next attempt's first imports done beforehand, in pods that stay and in spares. By default true.
+        type: boolean
       maxRestartsWithoutProgress: {{ include "schema.count" "How many attempts in a row may fail without progress and still be restarted. Transient failures count only if it is set. By default 3." }}
       patienceSeconds: {{ include "schema.count" "How long Transient failures may go on with no progress. By default 3600." }}
       maxRestarts: {{ include "schema.count" "The most restarts in all, not counting preemptions. By default there is no limit." }}

@@ -16,6 +16,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
+  # The nodes' Leases tell it sooner.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
   {{- end }}
   # Tells which pod sent a progress report. No Role can grant this.
   - apiGroups: [authentication.k8s.io]

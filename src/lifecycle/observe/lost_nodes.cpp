@@ -59,9 +59,22 @@ bool mayMoveOnEarly(const Situation& s, const Pod& pod) {
 
 }  // namespace
 
+bool isUnreachable(const Situation& s, const Pod& pod) {
+  return pod.unreachableSince && (!pod.onlyItsLeaseLapsed || hasJustFallenSilent(s, pod, 2));
+}
+
 bool isOffline(const Situation& s, const Pod& pod) {
   // Only its kubelet may be down, or the controller may not have had the time to hear from it.
-  return pod.unreachableSince && s.reached(std::max(lastHeardFrom(s, pod), s.seen.listeningSince) + kHeartbeatExpiry);
+  if (!pod.unreachableSince) return false;
+  const Time heardAt = lastHeardFrom(s, pod);
+  if (pod.onlyItsLeaseLapsed && (heardAt == Time() || !s.reached(heardAt + kLongestHiddenByACut))) return false;
+  return s.reached(std::max(heardAt, s.seen.listeningSince) + kHeartbeatExpiry);
+}
+
+bool hasJustFallenSilent(const Situation& s, const Pod& pod, int heartbeats) {
+  const Time heardAt = lastHeardFrom(s, pod);
+  return s.reached(std::max(heardAt, s.seen.listeningSince) + heartbeats * kHeartbeatInterval) &&
+         !s.reached(heardAt + kTimeToMissANode);
 }
 
 bool lostWithItsNode(const Situation& s, const Pod& pod) {

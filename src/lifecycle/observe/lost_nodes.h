@@ -6,8 +6,14 @@
 // moves on early only where the pod can do no harm, and otherwise waits as long as Kubernetes does.
 namespace trainingjob {
 
+// Whether its node has stopped answering. A kubelet that is merely late, under a pod that reports, does not count.
+bool isUnreachable(const Situation& s, const Pod& pod);
+
 // Whether neither its node nor its supervisor answers.
 bool isOffline(const Situation& s, const Pod& pod);
+
+// Whether its supervisor has missed that many heartbeats, and its node may yet turn out to be lost.
+bool hasJustFallenSilent(const Situation& s, const Pod& pod, int heartbeats);
 
 // Whether its replica counts as failed, though Kubernetes has not evicted it.
 bool lostWithItsNode(const Situation& s, const Pod& pod);

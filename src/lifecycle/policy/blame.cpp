@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "diagnosis/diagnosis.h"
 #include "diagnosis/rules.h"
+#include "lifecycle/observe/lost_nodes.h"
 
 namespace trainingjob {
 namespace {
@@ -42,8 +43,8 @@ std::vector<const Member*> suspectsInOrder(const Situation& s, const Group& grou
 
 // All that failed so far merely lost a peer.
 Culprit blameBystander(const Situation& s, const Group& group, const Member& first) {
-  const auto lost =
-      std::ranges::find_if(group, [](const Member& m) { return m.active() && m.pod->unreachableSince && m.trains(); });
+  const auto lost = std::ranges::find_if(
+      group, [&](const Member& m) { return m.active() && isUnreachable(s, *m.pod) && m.trains(); });
   if (lost != group.end()) return {&*lost};
   const bool othersRun = std::ranges::any_of(group, [](const Member& m) {
     return (m.state == ReplicaState::Running || m.state == ReplicaState::Exiting) && m.trains();
@@ -75,10 +76,9 @@ bool missesSaveThatChiefSaw(const Situation& s, const Member& member, const Diag
   const Run& run = s.attempt.run;
   const bool chiefSawIt = run.scanState >= ScanState::Taken && run.givenCheckpoint && run.givenCheckpoint->stamp;
   if (!chiefSawIt || run.trained || member.replica == s.spec.chief() || !s.spec.checkpoint.store.empty()) return false;
+  if (!contains(diagnosis.message, run.resumeFrom) || !RE2::PartialMatch(diagnosis.message, kMissing)) return false;
   const Member chief = observeGroup(s).front();
-  const bool chiefMissesItToo = chief.exitedUnprompted() && contains(diagnosisOf(s, chief).message, run.resumeFrom);
-  return !chiefMissesItToo && contains(diagnosis.message, run.resumeFrom) &&
-         RE2::PartialMatch(diagnosis.message, kMissing);
+  return !chief.exitedUnprompted() || !contains(diagnosisOf(s, chief).message, run.resumeFrom);
 }
 
 }  // namespace

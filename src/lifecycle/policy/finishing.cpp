@@ -92,7 +92,7 @@ bool awaitsWordOfPeers(const Situation& s, const Group& group, const Exit& chief
 // Whether a peer was lost before it could say that it had not failed, and nothing shows that training was done.
 bool peerLostUnheard(const Situation& s, const Group& group, const Exit& chiefExit) {
   return s.status.progress.percent != 100 && std::ranges::any_of(group, [&](const Member& peer) {
-           const bool unreachable = peer.state == ReplicaState::Running && peer.pod->unreachableSince;
+           const bool unreachable = peer.state == ReplicaState::Running && isUnreachable(s, *peer.pod);
            return (unreachable || stopsAttempt(s, peer)) && mayHaveFailedUnheard(peer, chiefExit);
          });
 }
@@ -135,7 +135,7 @@ bool kubeletIsOverdue(const Situation& s, const Member& member) {
 
 bool wasLostUnconfirmed(const Situation& s, const Member& member) {
   if (!awaitsKubelet(s, member)) return false;
-  if (const auto& since = member.pod->unreachableSince) return *since <= chiefFinishTime(s) + kTimeToMissANode;
+  if (isUnreachable(s, *member.pod)) return *member.pod->unreachableSince <= chiefFinishTime(s) + kTimeToMissANode;
   // Kubernetes does not mark a pod as unreachable once its containers have ended. A silence that comes twice in a row
   // is the pod's habit, though, and not a lost node.
   const bool cameBefore =
@@ -193,7 +193,7 @@ Completion completionOf(const Situation& s, const Group& group) {
   const bool evaluatorInGrace = !isCutShort && inGrace(s, group, Role::Evaluator, s.spec.completion.evaluatorGrace);
   Completion completion{.isInGrace = workersInGrace || evaluatorInGrace};
   const auto isUnconfirmed = [&](const Member& m) {
-    return awaitsKubelet(s, m) && !m.pod->unreachableSince && !kubeletIsOverdue(s, m);
+    return awaitsKubelet(s, m) && !isUnreachable(s, *m.pod) && !kubeletIsOverdue(s, m);
   };
   if (!completion.isInGrace && std::ranges::none_of(group, isUnconfirmed)) return {.success = successMessage(s, group)};
   for (const Member& member : group) {

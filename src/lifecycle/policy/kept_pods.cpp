@@ -90,7 +90,7 @@ std::optional<KeptPods> withoutUnfitPods(const Situation& s) {
   const std::string why =
       fmt::format("{} needs a new pod, because {}{}", dropped.begin()->second.name(), kUnfitMessages.at(first),
                   dropped.size() > 1 ? fmt::format(". So do {} more", dropped.size() - 1) : "");
-  if ((!fit.empty() && fit.begin()->first.trains()) || hasReadySpare(s))
+  if ((!fit.empty() && fit.begin()->first.trains()) || hasSpareForARank(s))
     return KeptPods{std::move(fit), true, Explanation{kUnfitReasons.at(first), why}};
   KeptPods none = newPodsBecause(s, kUnfitReasons.at(first), why);
   none.group = keepsPlaceWithoutPods(s, s.attempt.stop()->reason);

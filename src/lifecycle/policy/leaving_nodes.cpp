@@ -42,7 +42,9 @@ std::optional<Verdict> leavingNodes(const Situation& s, const Group& group) {
            (saved && saved->attempt == s.status.attempt && saved->time > notice.since.value_or(s.seen.listeningSince));
   });
   if (due == leaving.end()) return std::nullopt;
-  const std::string why = "the taint " + (*due)->pod->notice->taint + " announced the end of its node";
+  const std::string& taint = (*due)->pod->notice->taint;
+  const std::string why =
+      taint.empty() ? "its node is shutting down" : "the taint " + taint + " announced the end of its node";
   verdict::Blame blame{failureOf(s, **due, {Cause::Preempted, why})};
   for (const Member* member : leaving) blame.suspectNodes.push_back(member->pod->node);
   return blame;

@@ -4,6 +4,7 @@
 
 #include "api/timing.h"
 #include "launch/frameworks/framework.h"
+#include "lifecycle/observe/lost_nodes.h"
 #include "lifecycle/observe/stack_comparison.h"
 #include "lifecycle/policy/blame.h"
 
@@ -13,7 +14,7 @@ namespace {
 std::optional<verdict::Blame> blameRankThatLeft(const Situation& s, const Group& group, Time failedAt, bool timedOut) {
   if (!conventionsOf(s.spec.framework).synchronous || s.status.progress.percent == 100) return std::nullopt;
   // The peer that was lost may be that one.
-  if (std::ranges::any_of(group, [](const Member& m) { return m.pod != nullptr && m.pod->unreachableSince; }))
+  if (std::ranges::any_of(group, [&](const Member& m) { return m.pod != nullptr && isUnreachable(s, *m.pod); }))
     return std::nullopt;
   for (const Member& member : group) {
     const auto* heard = s.seen.progress.heartbeatOf(member.replica);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lifecycle/observe/group.h"
+#include "lifecycle/observe/lost_nodes.h"
 
 namespace trainingjob {
 namespace {
@@ -37,7 +38,7 @@ bool saveTimeIsUp(const Situation& s, const Group& ranks, const stage::Saving& s
   return s.reached(saving.signalTime.value_or(saving.stop.time) + s.spec.checkpoint.saveGrace) ||
          std::ranges::any_of(ranks, [&](const Member& m) {
            if (m.pod == nullptr) return true;
-           return m.pod->unreachableSince || isPastItsGrace(s, m);
+           return isUnreachable(s, *m.pod) || isPastItsGrace(s, m);
          });
 }
 
@@ -66,7 +67,7 @@ bool allHaveEnded(const Situation& s, const Group& ranks) {
 bool canAskForSave(const Situation& s) {
   const Group ranks = ranksThatTrain(s);
   const auto takesPart = [&](const Member& m) {
-    return stillTrains(m) && m.pod->supervised && !m.pod->unreachableSince &&
+    return stillTrains(m) && m.pod->supervised && !isUnreachable(s, *m.pod) &&
            s.seen.progress.heartbeatOf(m.replica) != nullptr;
   };
   const auto handles = [&](const Member& m) { return lastVitalsOf(s, m).handlesSaveSignal; };

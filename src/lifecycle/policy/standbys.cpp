@@ -33,6 +33,20 @@ bool replicaLacksRoom(const Situation& s, const Group& group) {
          });
 }
 
+// A worker that may have lost its node gets a spare at once, so that the wait for a pod overlaps that for the verdict.
+// Many that fall silent together are more likely cut off from the controller.
+int sparesForSilentWorkers(const Situation& s, const Group& group) {
+  constexpr int kHeartbeatsMissed = 3;
+  constexpr int kMostSilent = 4;
+  if (s.attempt.stop() != nullptr) return static_cast<int>(s.records.standbys.pods.size());
+  if (!s.attempt.isIn<stage::Running>() || s.spec.recovery.lostNodeTimeout) return 0;
+  const auto silent = std::ranges::count_if(group, [&](const Member& m) {
+    return m.role() == Role::Worker && m.state == ReplicaState::Running && isVital(s, m.replica) &&
+           hasJustFallenSilent(s, *m.pod, kHeartbeatsMissed);
+  });
+  return silent <= kMostSilent ? static_cast<int>(silent) : 0;
+}
+
 // A node that was merely lost is cleared by the scout that runs on it. One where workers failed or stuck is not.
 bool mayFailAWorker(const Situation& s, const std::string& node) {
   const auto suspected = suspectedAt(s.records.recovery, node);
@@ -70,8 +84,8 @@ int standbysWanted(const Situation& s, const Group& group) {
     const bool mayGrow = s.attempt.isIn<stage::Running>() && canGrowWithoutLoss(s);
     return mayGrow ? std::min(s.status.size->asked - s.status.size->workers, kMaxScouts) : 0;
   }
-  if (s.spec.spares() == 0 || whyNoSpares(s, group) || !mayRestartInPlace(s) || replicaLacksRoom(s, group)) return 0;
-  return s.spec.spares();
+  const int wanted = std::max(s.spec.spares(), s.records.standbys.areScouts ? 0 : sparesForSilentWorkers(s, group));
+  return wanted == 0 || whyNoSpares(s, group) || !mayRestartInPlace(s) || replicaLacksRoom(s, group) ? 0 : wanted;
 }
 
 bool isSpoilt(const Situation& s, const Pod& pod) {
@@ -86,6 +100,17 @@ bool isReady(const Situation& s, const Standby& standby) {
   if (pod == nullptr || !pod->running || pod->unreachableSince || isSpoilt(s, *pod)) return false;
   if (s.records.standbys.areScouts) return !pod->notice && !mayFailAWorker(s, pod->node);
   return !s.reached(commandHeardAt(*pod).value_or(Time()) + kHeartbeatExpiry);
+}
+
+bool canTakeARank(const Situation& s, const Standby& standby) {
+  if (s.records.standbys.areScouts) return false;
+  const Pod* pod = s.findPod(podOf(standby));
+  const bool isStarting = pod != nullptr && !pod->node.empty() && !pod->running && !pod->unreachableSince;
+  return isStarting ? !isSpoilt(s, *pod) : isReady(s, standby);
+}
+
+bool hasSpareForARank(const Situation& s) {
+  return std::ranges::any_of(s.records.standbys.pods, [&](const Standby& each) { return canTakeARank(s, each); });
 }
 
 int readyStandbys(const Situation& s) {

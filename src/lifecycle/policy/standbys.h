@@ -23,7 +23,9 @@ int standbysWanted(const Situation& s, const Group& group);
 bool isSpoilt(const Situation& s, const Pod& pod);
 bool isReady(const Situation& s, const Standby& standby);
 int readyStandbys(const Situation& s);
-inline bool hasReadySpare(const Situation& s) { return !s.records.standbys.areScouts && readyStandbys(s) > 0; }
+// Whether it is a spare that is ready, or has a node and so is ahead of any new pod.
+bool canTakeARank(const Situation& s, const Standby& standby);
+bool hasSpareForARank(const Situation& s);
 
 // Whether scouts hold nodes, though too few for the next size.
 bool scoutsHoldInVain(const Situation& s);

@@ -83,7 +83,7 @@ bool allStopped(const Situation& s) {
     if (isIdle(s, pod)) return true;
     // Its supervisor's word comes a second or two before its kubelet's. A new pod still waits for the kubelet's.
     const bool saysSo = hasStopped(s, pod);
-    if (stays(s, pod.id) || (saysSo && pod.graceEnd && s.attempt.groupStays() && hasReadySpare(s))) return saysSo;
+    if (stays(s, pod.id) || (saysSo && pod.graceEnd && s.attempt.groupStays() && hasSpareForARank(s))) return saysSo;
     return !live(s, pod);
   };
   return std::ranges::all_of(s.seen.pods, stopped) &&

@@ -1,6 +1,7 @@
 #include "lifecycle/stages/history.h"
 
 #include "base/text.h"
+#include "lifecycle/status/redone_losses.h"
 #include "progress/goodput.h"
 #include "progress/history.h"
 
@@ -41,7 +42,11 @@ void recordAttempt(Planning& p) {
   record.reason = why.reason;
   record.message = printable(why.message, kMaxHistoryMessageBytes);
   history.push_back(std::move(record));
-  if (history.size() > kMaxAttemptsKept) history.erase(history.begin());
+  rememberLosses(p);
+  if (history.size() <= kMaxAttemptsKept) return;
+  const auto costs = costsOfAttempts(p.status, p.now);
+  for (const auto& [part, time] : costs.front().parts) p.nextRecords.goodput.lostBeforeHistory[part] += time;
+  history.erase(history.begin());
 }
 
 void forgetUnsavedSteps(Planning& p) {

@@ -79,12 +79,11 @@ void keepStandbys(Planning& p, const Group& group) {
 }
 
 void promoteSpares(Planning& p) {
-  if (p.records.standbys.areScouts) return;
   Roster& kept = p.nextAttempt.pods.kept;
   int index = 0;
   removeStandbys(p, [&](const Standby& spare) {
     while (kept.contains({Role::Worker, index})) ++index;
-    if (index >= p.spec.replicasOf(Role::Worker) || !isReady(p, spare) ||
+    if (index >= p.spec.replicasOf(Role::Worker) || !canTakeARank(p, spare) ||
         rosterToJson(kept).size() >= kMaxRosterEntries)
       return false;
     const Replica worker{Role::Worker, index};

@@ -71,6 +71,7 @@ void stopAttempt(Planning& p, Stop stop) {
   Attempt& attempt = p.nextAttempt;
   const StopReason reason = stop.reason;
   stop.time = p.now;
+  attempt.run.stopTime = wholeSeconds(p.now);
   // The chief's exit has proved to be no finish.
   if (attempt.isIn<stage::Completing>()) {
     attempt.run.succeeded[p.spec.chief().role].erase(p.spec.chief().index);

@@ -54,7 +54,8 @@ Explanation whySparesAreNotReady(const Situation& s) {
 }
 
 void tellOfSpares(Planning& p, const Group& group) {
-  const SpareCounts& spares = p.next.spares = {p.spec.spares(), p.records.standbys.areScouts ? 0 : readyStandbys(p)};
+  const SpareCounts& spares =
+      p.next.spares = {p.spec.spares(), p.records.standbys.areScouts ? 0 : std::min(readyStandbys(p), p.spec.spares())};
   if (spares.desired == 0) return p.removeCondition("SparesReady");
   if (spares.ready == spares.desired) {
     p.setCondition("SparesReady", true, "Ready", fmt::format("{0} of {0} spares are ready", spares.ready));

@@ -9,6 +9,7 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   rest.progress = stored.progress;
   rest.progressSummary = stored.progressSummary;
   rest.advice = stored.advice;
+  if (planned.records.earlierLosses.empty()) rest.records.earlierLosses = stored.records.earlierLosses;
   rest.records.attempt.run.trained = stored.records.attempt.run.trained;
   rest.records.attempt.run.moved = stored.records.attempt.run.moved;
   rest.records.attempt.run.firstStepTime = stored.records.attempt.run.firstStepTime;

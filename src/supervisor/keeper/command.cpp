@@ -14,6 +14,7 @@
 #include "supervisor/mount_cache.h"
 #include "supervisor/shared_state.h"
 #include "supervisor/stacks/python_hook.h"
+#include "supervisor/warm/compile_cache.h"
 
 namespace trainingjob {
 namespace {
@@ -22,27 +23,18 @@ constexpr int kCannotSupervise = 125;
 constexpr int kTemporaryFailure = 75;
 constexpr int kPipeBytes = 1 << 20;
 
-[[noreturn]] void execute(CommandPlan plan, const HookPaths& hook) {
-  std::vector<std::string> variables;
-  if (plan.environment) {
-    for (const auto& [name, value] : *plan.environment)
-      variables.push_back(std::string(name).append("=").append(value));
-  }
-  std::vector<char*> environment = pointersTo(variables);
-  if (plan.environment) environ = environment.data();
-  enablePythonHook(hook, plan.checkpointFolder, plan.resumeFromIsOurs);
-  executeWords(std::move(plan.words));
+// warm.py reads this.
+[[noreturn]] void openGate(const CommandPlan& plan, int gate) {
+  std::string message = std::to_string(plan.words.size()) + '\0';
+  for (const std::string& word : plan.words) message += word + '\0';
+  for (const auto& [name, value] : ownVariables()) message.append(name).append("=").append(value) += '\0';
+  _exit(writeAll(gate, message + '\0') ? 0 : 1);
 }
 
-[[noreturn]] void becomeCommand(const CommandPlan& plan, const Inheritance& inheritance,
-                                const std::array<Pipe, 2>& output, int observerReady, SharedState& shared) {
-  // In a group of its own, a script's `kill 0` is not taken for an order to stop.
-  setpgid(0, 0);
-  if (inheritance.hasTerminal) tcsetpgrp(STDIN_FILENO, getpgrp());
-  writeAll(STDERR_FILENO, plan.announcement);
-  pthread_sigmask(SIG_SETMASK, &inheritance.signalMask, nullptr);
-  dup2(output[0].writeEnd.get(), STDOUT_FILENO);
-  dup2(output[1].writeEnd.get(), STDERR_FILENO);
+[[noreturn]] void becomeCommand(const CommandPlan& plan, const CommandParts& parts, const Inheritance& inheritance,
+                                int observerReady, SharedState& shared) {
+  if (parts.warmPid == 0) writeAll(STDERR_FILENO, plan.announcement);
+  enterAttempt(inheritance, parts.output);
   awaitNames(plan.awaitedHosts);
   // The observer must see which checkpoints are old before the command can write a new one.
   while (!awaitReadable(observerReady, kHeartbeatInterval) && shared.scanAdvances) continue;
@@ -51,7 +43,9 @@ constexpr int kPipeBytes = 1 << 20;
     exitSaying(kTemporaryFailure, std::string("the command cannot start yet: ") + why->data());
   if (plan.awaitsSaveInSight) awaitSaveInSight(variableOf(plan, kResumeVariable));
   shared.commandStarted = true;
-  execute(plan, shared.hook);
+  takeEnvironment(plan, shared.hook);
+  if (parts.warmPid != 0) openGate(plan, parts.gate.get());
+  executeWords(plan.words);
 }
 
 CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValues>& run) {
@@ -60,6 +54,10 @@ CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValu
   // torchrun would kill a rank 30 s after SIGTERM, though it is saving.
   if (settings.stretchedGrace && settings.identity.framework == Framework::PyTorch)
     command.environment.emplace("TORCH_ELASTIC_SHUTDOWN_TIMEOUT", std::to_string(settings.stretchedGrace->count()));
+  // Among several, only the first process writes that cache, so after a restart it alone would skip compiling.
+  const auto& replicas = settings.identity.replicas;
+  if (settings.identity.framework == Framework::JAX && replicas.size() == 1 && replicas.begin()->second == 1)
+    command.environment.emplace(kJaxCacheVariable, kJaxCache);
   if (settings.saveInterval)
     command.environment["TRAININGJOB_SAVE_EVERY"] = std::to_string(settings.saveInterval->count());
   return {.words = std::move(command.words),
@@ -91,17 +89,33 @@ std::string variableOf(const CommandPlan& plan, const char* name) {
   return plan.environment->contains(name) ? plan.environment->at(name) : "";
 }
 
-StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inheritance, int observerReady,
-                            SharedState& shared) {
-  std::array<Pipe, 2> output;
-  for (const Pipe& pipe : output) {
-    if (pipe.writeEnd.get() < 0) cannotSupervise("pipe");
-    fcntl(pipe.writeEnd.get(), F_SETPIPE_SZ, kPipeBytes);
-  }
+pid_t startCommand(const CommandPlan& plan, const CommandParts& parts, const Inheritance& inheritance,
+                   int observerReady, SharedState& shared) {
+  if (parts.output[0].writeEnd.get() < 0 || parts.output[1].writeEnd.get() < 0) cannotSupervise("pipe");
+  // What a warm command's imports have printed is relayed at once, and belongs after this.
+  if (parts.warmPid != 0) writeAll(STDERR_FILENO, plan.announcement);
   const pid_t pid = fork();
-  if (pid == 0) becomeCommand(plan, inheritance, output, observerReady, shared);
+  if (pid == 0) becomeCommand(plan, parts, inheritance, observerReady, shared);
   if (pid < 0) cannotSupervise("fork");
-  return {pid, {std::move(output[0].readEnd), std::move(output[1].readEnd)}};
+  return pid;
+}
+
+void enterAttempt(const Inheritance& inheritance, const std::array<Pipe, 2>& output) {
+  // In a group of its own, a script's `kill 0` is not taken for an order to stop.
+  setpgid(0, 0);
+  if (inheritance.hasTerminal) tcsetpgrp(STDIN_FILENO, getpgrp());
+  pthread_sigmask(SIG_SETMASK, &inheritance.signalMask, nullptr);
+  for (const Pipe& pipe : output) fcntl(pipe.writeEnd.get(), F_SETPIPE_SZ, kPipeBytes);
+  dup2(output[0].writeEnd.get(), STDOUT_FILENO);
+  dup2(output[1].writeEnd.get(), STDERR_FILENO);
+}
+
+void takeEnvironment(const CommandPlan& plan, const HookPaths& hook) {
+  if (plan.environment) {
+    clearenv();
+    for (const auto& [name, value] : *plan.environment) setenv(name.c_str(), value.c_str(), 1);
+  }
+  enablePythonHook(hook, plan.checkpointFolder, plan.resumeFromIsOurs);
 }
 
 void exitSaying(int code, const std::string& what) {

@@ -37,15 +37,23 @@ CommandPlan planDirectedCommand(const SupervisorOptions& options, const RunValue
 // Returns one of the command's variables, or an empty text.
 std::string variableOf(const CommandPlan& plan, const char* name);
 
-struct StartedCommand {
-  pid_t pid = 0;
-  std::array<Descriptor, 2> output;
+// What a command writes to. A warm command has it before its attempt begins.
+struct CommandParts {
+  HookFiles hookFiles;
+  std::array<Pipe, 2> output;
+  pid_t warmPid = 0;
+  Descriptor gate;  // at which the warm command waits
 };
 
-// Returns at once. The new process itself waits for the hosts, and for `observerReady` to be closed, so a signal ends
-// those waits as it would end the command. Exits if no process can be made.
-StartedCommand startCommand(const CommandPlan& plan, const Inheritance& inheritance, int observerReady,
-                            SharedState& shared);
+// Returns at once, with the id of a new process that waits for the hosts, and for `observerReady` to be closed. So a
+// signal ends those waits as it would end the command. That process then becomes the command, or tells the warm one
+// what to run and exits. Exits if no process can be made.
+pid_t startCommand(const CommandPlan& plan, const CommandParts& parts, const Inheritance& inheritance,
+                   int observerReady, SharedState& shared);
+
+// These two are for a new process that is to become a command.
+void enterAttempt(const Inheritance& inheritance, const std::array<Pipe, 2>& output);
+void takeEnvironment(const CommandPlan& plan, const HookPaths& hook);
 
 // Replaces this process, or exits as a shell would.
 [[noreturn]] void executeWords(std::vector<std::string> words);

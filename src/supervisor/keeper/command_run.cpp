@@ -1,6 +1,7 @@
 #include "supervisor/keeper/command_run.h"
 
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "supervisor/keeper/clean_exit.h"
@@ -39,22 +40,27 @@ std::unique_ptr<SharedState, CommandRun::Unmap> CommandRun::mapSharedState(const
 void CommandRun::Unmap::operator()(SharedState* shared) const { munmap(shared, sizeof(SharedState)); }
 
 CommandRun::CommandRun(const SupervisorOptions& options, const keeper::CommandState& state,
-                       const std::optional<CommandPlan>& plan, const Inheritance& inheritance,
+                       const std::optional<CommandPlan>& plan, CommandParts parts, const Inheritance& inheritance,
                        std::set<pid_t>& observers)
     : options_(options),
       earlierOomKills_(countOomKills()),
-      shared_(
-          mapSharedState(state, hookFiles_.paths(), plan && needsFiles(options, variableOf(*plan, kResumeVariable)))),
+      parts_(std::move(parts)),
+      shared_(mapSharedState(state, parts_.hookFiles.paths(),
+                             plan && needsFiles(options, variableOf(*plan, kResumeVariable)))),
       observer_(options, *shared_, observers, directiveThatStarted(options, state.attempt),
                 plan ? variableOf(*plan, "TRAINING_CHIEF_HOST") : "", plan ? variableOf(*plan, kResumeVariable) : ""),
-      command_(plan ? startCommand(*plan, inheritance, observer_.readyDescriptor(), *shared_) : StartedCommand()),
-      family_(command_.pid, observers),
-      relay_(std::move(command_.output), *shared_, observer_.cutOffNotice()) {
+      starter_(plan ? startCommand(*plan, parts_, inheritance, observer_.readyDescriptor(), *shared_) : 0),
+      family_(parts_.warmPid != 0 ? parts_.warmPid : starter_, observers),
+      relay_({std::move(parts_.output[0].readEnd), std::move(parts_.output[1].readEnd)}, *shared_,
+             observer_.cutOffNotice()) {
+  for (Pipe& pipe : parts_.output) pipe.writeEnd.close();
   relay_.start();
 }
 
 bool CommandRun::noteReaped(pid_t pid, int waitStatus) {
   observer_.noteReaped(pid, waitStatus);
+  // The warm command exits if it has not been told all by then.
+  if (pid == starter_) shutdown(parts_.gate.get(), SHUT_WR);
   if (!family_.noteReaped(pid)) return false;
   endedAt_ = wallNow();
   oomKilled_ = countOomKills() > earlierOomKills_;

@@ -15,7 +15,8 @@ class CommandRun {
  public:
   // Starts the observer and the command. With no plan there is no command, and the attempt counts as stopped.
   CommandRun(const SupervisorOptions& options, const keeper::CommandState& state,
-             const std::optional<CommandPlan>& plan, const Inheritance& inheritance, std::set<pid_t>& observers);
+             const std::optional<CommandPlan>& plan, CommandParts parts, const Inheritance& inheritance,
+             std::set<pid_t>& observers);
 
   SharedState& shared() { return *shared_; }
   Family& family() { return family_; }
@@ -47,10 +48,10 @@ class CommandRun {
 
   const SupervisorOptions& options_;
   std::int64_t earlierOomKills_;
-  HookFiles hookFiles_;
+  CommandParts parts_;
   std::unique_ptr<SharedState, Unmap> shared_;
   ObserverProcess observer_;
-  StartedCommand command_;
+  pid_t starter_;  // the command itself, unless that is warm
   Family family_;
   Relay relay_;
   std::optional<Time> endedAt_;

@@ -21,6 +21,31 @@ std::string ownCgroup(std::string_view controllers) {
   return "";
 }
 
+// A privileged container sees the node's whole tree. Any other has its own cgroup mounted as the root.
+std::string findMemoryCgroup() {
+  const std::string v1 = "/sys/fs/cgroup/memory";
+  const std::string v2 = "/sys/fs/cgroup";
+  for (const std::string& folder : {v1 + ownCgroup("memory"), v1, v2 + ownCgroup(""), v2}) {
+    if (access((folder + "/memory.stat").c_str(), R_OK) == 0) return folder;
+  }
+  return "";
+}
+
+std::string readMemoryFile(const std::string& name) {
+  static const std::string folder = findMemoryCgroup();
+  return readSmallFile(folder + "/" + name);
+}
+
+// Of the line that begins with that name, in a file such as memory.stat.
+std::optional<std::int64_t> counterIn(std::string_view text, std::string_view name) {
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with(name)) return parseNumber<std::int64_t>(split(trim(line.substr(name.size())), ' ').at(0));
+  }
+  return std::nullopt;
+}
+
+bool isShort(std::int64_t free, std::int64_t total) { return free < std::max(total / 4, std::int64_t{2} << 30); }
+
 bool emptyFolder(const std::filesystem::path& folder, dev_t device) {
   bool emptied = true;
   std::error_code error;
@@ -43,18 +68,20 @@ bool emptyFolder(const std::filesystem::path& folder, dev_t device) {
 }  // namespace
 
 std::int64_t countOomKills() {
-  constexpr std::string_view kCounter = "oom_kill ";
-  const std::string v1 = "/sys/fs/cgroup/memory";
-  const std::string v2 = "/sys/fs/cgroup";
-  // A privileged container sees the node's whole tree. Any other has its own cgroup mounted as the root.
-  for (const std::string& file : {v1 + ownCgroup("memory") + "/memory.oom_control", v1 + "/memory.oom_control",
-                                  v2 + ownCgroup("") + "/memory.events", v2 + "/memory.events"}) {
-    const std::string counters = readSmallFile(file);
-    for (const std::string_view line : split(counters, '\n')) {
-      if (line.starts_with(kCounter)) return parseNumber<std::int64_t>(line.substr(kCounter.size())).value_or(0);
-    }
-  }
-  return 0;
+  return counterIn(readMemoryFile("memory.oom_control") + readMemoryFile("memory.events"), "oom_kill ").value_or(0);
+}
+
+bool memoryIsShort() {
+  const std::string node = readSmallFile("/proc/meminfo");
+  if (isShort(1024 * counterIn(node, "MemAvailable:").value_or(0), 1024 * counterIn(node, "MemTotal:").value_or(0)))
+    return true;
+  const std::string counters = readMemoryFile("memory.stat");
+  auto limit = counterIn(counters, "hierarchical_memory_limit ");
+  if (!limit) limit = parseNumber<std::int64_t>(trim(readMemoryFile("memory.max")));
+  // The names with "total" are those of cgroup v1. The kernel can drop cached files, so they do not count.
+  const std::int64_t used = counterIn(counters, "total_rss ").value_or(counterIn(counters, "anon ").value_or(0)) +
+                            counterIn(counters, "total_shmem ").value_or(counterIn(counters, "shmem ").value_or(0));
+  return limit && isShort(*limit - used, *limit);
 }
 
 bool clearSharedMemory() {

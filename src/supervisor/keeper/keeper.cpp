@@ -9,7 +9,9 @@
 #include "supervisor/keeper/command_run.h"
 #include "supervisor/keeper/container.h"
 #include "supervisor/keeper/lease.h"
+#include "supervisor/keeper/warm_command.h"
 #include "supervisor/machine/machine.h"
+#include "supervisor/warm/compile_cache.h"
 
 namespace trainingjob {
 namespace {
@@ -31,7 +33,9 @@ class Keeper {
     if (pod && pod->checkpointDir.starts_with('/') && !isInBucket(pod->ownDisk.mirrorTo) &&
         !pod->identity.jobUid.empty())
       lease_.emplace(Fence(pod->checkpointDir, pod->identity.jobUid));
-    start(state_.command.exists ? std::optional(planFirstCommand(options_)) : std::nullopt);
+    warmProcess() = 0;
+    latestPlan_ = planFirstCommand(options_);
+    start(state_.command.exists ? std::optional(latestPlan_) : std::nullopt);
     while (!exitCode_) {
       awaitEvent();
       // In this order, a signal is known before the exit that it caused, and a failure before a Stop that followed it.
@@ -44,6 +48,7 @@ class Keeper {
         tick();
       }
     }
+    warm_.reset();
     run_->writeTerminationLog();
     return *exitCode_;
   }
@@ -51,11 +56,26 @@ class Keeper {
  private:
   void start(const std::optional<CommandPlan>& plan) {
     if (lease_) frozenEarlier_ = lease_->heldFor();
-    run_.emplace(options_, state_.command, plan, inheritance_, observers_);
+    auto warmParts = warm_ ? warm_->take() : std::nullopt;
+    warm_.reset();
+    run_.emplace(options_, state_.command, plan, warmParts ? std::move(*warmParts) : CommandParts(), inheritance_,
+                 observers_);
+  }
+
+  // Once in each attempt. It waits for a step, since only then has the command shown how much memory it takes.
+  Duration tendWarmCommand() {
+    const auto* standby = std::get_if<keeper::Standby>(&state_.stage);
+    const bool isDue = standby != nullptr ? instantNow() - standby->since >= kCheckInterval
+                                          : std::holds_alternative<keeper::Running>(state_.stage) &&
+                                                run_->shared().lastStepNotBefore.load() != Time();
+    if (!warm_ && isDue && options_.settings && options_.settings->startsWarm) warm_.emplace(latestPlan_, inheritance_);
+    if (std::holds_alternative<keeper::Leaving>(state_.stage)) warm_.reset();
+    return warm_ ? warm_->tend() : kLongRun;
   }
 
   void awaitEvent() {
-    Duration timeout = std::min(run_->observer().tend(), keeper::timeToNextTick(state_, instantNow()));
+    Duration timeout =
+        std::min({run_->observer().tend(), tendWarmCommand(), keeper::timeToNextTick(state_, instantNow())});
     if (lease_) lease_->noteAccepted(run_->shared().acceptedAt);
     if (lease_ && !std::holds_alternative<keeper::Standby>(state_.stage)) {
       timeout = std::min(timeout, lease_->enforce(run_->family()));
@@ -77,6 +97,7 @@ class Keeper {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
       observers_.erase(pid);
+      if (warm_) warm_->noteReaped(pid);
       if (!run_->noteReaped(pid, status)) continue;
       const int code = exitCodeOfStatus(status);
       feed(event::CommandEnded{code == 0 && keeper::runsUndisturbed(state_) ? run_->hiddenExitCode() : code});
@@ -106,11 +127,12 @@ class Keeper {
 
   void perform(const action::Start& next) {
     takeRank(options_, next.run);
-    CommandPlan plan = planDirectedCommand(options_, next.run);
-    plan.announcement.insert(0, run_->finishOutput());
+    latestPlan_ = planDirectedCommand(options_, next.run);
+    latestPlan_.announcement.insert(0, run_->finishOutput());
     run_.reset();
     writeSmallFile(options_.terminationLog, "");
-    start(plan);
+    CompileCache(variable("HOME") + "/.cache", "torch_extensions", "").removeLocks();
+    start(latestPlan_);
   }
   void perform(action::Forward forward) { run_->family().forward(forward.signal); }
   void perform(action::SendSaveSignal /*action*/) { run_->family().sendSaveSignal(options_.saveSignal()); }
@@ -146,7 +168,9 @@ class Keeper {
   Descriptor signals_;
   keeper::State state_ = keeper::initialState(options_.settings, instantNow());
   std::set<pid_t> observers_;  // those of earlier attempts too, until they are reaped
+  CommandPlan latestPlan_;
   std::optional<CommandRun> run_;
+  std::optional<WarmCommand> warm_;
   std::optional<Lease> lease_;
   Duration frozenEarlier_{};  // in the attempts before this one
   std::optional<int> exitCode_;

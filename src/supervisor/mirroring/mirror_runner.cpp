@@ -68,8 +68,6 @@ void MirrorRunner::start(const std::string& resumeFrom) {
   const bool picksUp = options_.settings && options_.settings->ownDisk.awaitsPickUp && isChief();
   if (!shared_.hasCommand || (layout_.home.empty() && !picksUp)) return;
   const bool fetches = shared_.awaitsFiles;
-  if (!layout_.home.empty()) caches_ = CompileCache::usualOnes(ownVariables(), options_.settings->ownDisk.image);
-  hasCopiesOfCaches_ = !layout_.home.empty() && (member_.attempt > 1 || !resumeFrom.empty());
   const bool takesOver = shared_.filesReadyAt.load() != Time();
   const std::string& earlierSave = options_.settings->ownDisk.earlierSave;
   // An observer that takes over must learn what the one before it has sent.
@@ -89,9 +87,6 @@ void MirrorRunner::start(const std::string& resumeFrom) {
       return std::thread(&MirrorRunner::run, this).detach();
     }
     if (!isReady) std::this_thread::sleep_for(rest);
-  }
-  for (CompileCache& cache : caches_) {
-    if (hasCopiesOfCaches_ && !takesOver) cache.fetch(*home_, layout_.home);
   }
   if (!takesOver) shared_.filesReadyAt = (fetches ? wallNow() : shared_.startedAt) - kKernelTick;
   mirror_.beginAt(shared_.filesReadyAt);
@@ -231,24 +226,9 @@ Duration MirrorRunner::workAsChief(const Inputs& inputs) {
   } else if (mirror_.hasOlderSaves()) {
     mirror_.bringOlderSave();
   } else {
-    if (lastStep) keepCaches();
     return kHeartbeatInterval;
   }
   return 0s;
-}
-
-void MirrorRunner::keepCaches() {
-  if (steadyNow() < keepCachesAt_ ||
-      (keepingCaches_.valid() && keepingCaches_.wait_for(0s) != std::future_status::ready))
-    return;
-  // No save may wait behind a cache.
-  keepingCaches_ = std::async(std::launch::async, [this] {
-    const auto home = storageAt(layout_.home);
-    for (CompileCache& cache : caches_)
-      hasCopiesOfCaches_ |= cache.keep(*home, layout_.home, options_.startedAt, wallNow());
-  });
-  // Most is compiled for the first steps, and looking through a large cache is not free.
-  keepCachesAt_ = steadyNow() + std::min(since(shared_.steadyStartedAt) / 8, kLongestStart);
 }
 
 mirror::Occasion MirrorRunner::takeOffer() {
@@ -292,10 +272,6 @@ Duration MirrorRunner::endAsChief(const Inputs& inputs) {
     if (const auto divergence = sender_.divergence()) memory.divergences = {*divergence};
     mirror_.close(inputs.hasSucceeded, memory);
     isClosed_ = true;
-  }
-  if (inputs.hasSucceeded) {
-    if (keepingCaches_.valid()) keepingCaches_.wait();
-    if (std::exchange(hasCopiesOfCaches_, false)) CompileCache::removeCopies(*home_, layout_.home);
   }
   release(/*isDone=*/true);
   return kLongRun;

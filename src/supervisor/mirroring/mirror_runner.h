@@ -1,11 +1,9 @@
 #pragma once
 
 #include <condition_variable>
-#include <future>
 #include <mutex>
 
 #include "checkpoints/disk.h"
-#include "supervisor/mirroring/compile_cache.h"
 #include "supervisor/mirroring/own_disk.h"
 #include "supervisor/observer/report_sender.h"
 
@@ -18,8 +16,7 @@ class MirrorRunner {
   // It rings `news` when it lets go of the pod.
   MirrorRunner(const SupervisorOptions& options, SharedState& shared, ReportSender& sender, const Doorbell& news);
 
-  // Brings the files that the command needs, lets it start, and starts the thread. It blocks until then. The
-  // command waits only a few seconds for the compilers' caches.
+  // Brings the files that the command needs, lets it start, and starts the thread. It blocks until then.
   void start(const std::string& resumeFrom);
 
   // The chief's own share of a save is whole.
@@ -55,7 +52,6 @@ class MirrorRunner {
   Duration workAsPeer(const Inputs& inputs);
   std::optional<Duration> timeUntilShareIsStill(const Inputs& inputs);
   void followLastSaves();
-  void keepCaches();
   mirror::Occasion takeOffer();
   void beginRound(const mirror::Occasion& occasion);
   void noteArrival(const Checkpoint& save);
@@ -78,10 +74,6 @@ class MirrorRunner {
   bool hasGivenUp_ = false;
   SteadyTime roundBeganAt_ = steadyNow();
   SteadyTime sentAt_;
-  std::vector<CompileCache> caches_;
-  SteadyTime keepCachesAt_;
-  bool hasCopiesOfCaches_ = false;
-  std::future<void> keepingCaches_;  // until it is ready, its thread owns the caches and that flag
   bool lastPartIsMade_ = false;
   bool resultsAreTaken_ = false;
   bool isClosed_ = false;

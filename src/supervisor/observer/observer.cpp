@@ -13,6 +13,7 @@
 #include "api/timing.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "supervisor/mirroring/own_disk.h"
 #include "supervisor/observer/checkpoint_scanner.h"
 #include "supervisor/observer/log_keeper.h"
 #include "supervisor/observer/open_saves.h"
@@ -22,6 +23,8 @@
 #include "supervisor/observer/save_wait.h"
 #include "supervisor/stacks/process_notes.h"
 #include "supervisor/termination_message.h"
+#include "supervisor/warm/cache_carrier.h"
+#include "supervisor/warm/read_ahead.h"
 
 namespace trainingjob {
 namespace {
@@ -74,13 +77,16 @@ class Observer {
         mirror_(options_, shared_, sender_, assignment.news),
         scanner_(options_, shared_, sender_, mirror_),
         saveWait_(options_.settings ? options_.settings->saveGrace : 0s, scanner_),
-        log_(options_, shared_) {}
+        log_(options_, shared_),
+        caches_(options_, shared_) {}
 
   [[noreturn]] void run() {
     if (assignment_.skipsEarlierOutput) output_.skipToEnd();
     if (shared_.hasCommand && !options_.recordDirectories.empty()) records_.start();
     log_.start();
     requestFirstScan();
+    caches_.start(Descriptor(dup(assignment_.ready)), !assignment_.resumeFrom.empty());
+    startReadingAhead();
     scanner_.start(Descriptor(assignment_.ready), assignment_.takesOver, assignment_.resumeFrom);
     if (client_.usable() && options_.settings)
       std::thread(&DirectiveInbox::pollForEver, &inbox_, client_.below(kDirectiveRoute)).detach();
@@ -101,6 +107,17 @@ class Observer {
 
  private:
   Duration longestLogFlush() const { return isInBucket(options_.keptLogsFolder) ? kTimeToAnswer : 250ms; }
+
+  // What the mirror brings is in the cache anyway. In a large job, perhaps only the chief loads the save, and the
+  // others' reading would hold it up.
+  void startReadingAhead() {
+    constexpr int kMostPodsThatRead = 8;
+    if (!options_.settings || memberOf(options_, shared_.attempt).rank >= kMostPodsThatRead) return;
+    if (!assignment_.resumeFrom.starts_with('/') || shared_.awaitsFiles || assignment_.takesOver) return;
+    std::thread(readAhead, assignment_.resumeFrom, [this] {
+      return shared_.lastStepNotBefore.load() == Time() && shared_.outcome.get() == nullptr;
+    }).detach();
+  }
 
   // A new pod scans without being told, since it may not reach the controller.
   void requestFirstScan() {
@@ -198,7 +215,10 @@ class Observer {
     if (writer == CheckpointScanner::Writer::Finished && !options_.watchedDirectory.empty())
       sender_.noteWriterFinished();
     if (hasJustEnded) records_.finish();
-    scanner_.requestLastScan(writer, /*hasSucceeded=*/outcome->exitCode == 0 && !outcome->toldToStop);
+    const bool hasSucceeded = outcome->exitCode == 0 && !outcome->toldToStop;
+    scanner_.requestLastScan(writer, hasSucceeded);
+    shared_.pulse = true;
+    if (hasSucceeded) caches_.removeCopies();
     shared_.pulse = true;
     scanner_.awaitLastScan(stopped || leaving ? kLongestScanAfterStop : kLongestLastScan);
     sender_.countUnsavedSteps();
@@ -267,6 +287,7 @@ class Observer {
   CheckpointScanner scanner_;
   SaveWait saveWait_;
   LogKeeper log_;
+  CacheCarrier caches_;
   SteadyTime notesReadAt_;
   std::uintmax_t notesSize_ = 0;
   int lastQuestion_ = 0;

@@ -113,7 +113,7 @@ def note_exit_code_when_known() -> None:
 
 def at_exit() -> None:
     try:
-        if os.getpid() == PID:
+        if started and os.getpid() == PID:
             note_end(getattr(sys, "last_value", None))
             if os.getppid() != SUPERVISOR:
                 note_exit_code_when_known()
@@ -127,7 +127,7 @@ def note_calls_of(name: str) -> None:
 
     def noting(*arguments: "Any", **options: "Any") -> "Any":
         try:
-            if os.getpid() == PID:
+            if started and os.getpid() == PID:
                 code = (*arguments, *options.values())[0] & 255 if name == "_exit" else 0
                 note_end(sys.exc_info()[1] if code else None)
                 write(note_of("exit", "") + bytes([code]))
@@ -139,22 +139,29 @@ def note_calls_of(name: str) -> None:
     setattr(os, name, noting)
 
 
+COMMAND = read("/proc/self/cmdline").replace("\0", " ")
+# MPI can carry the variable into another pod, where that path is another file.
+TAKES_NOTES = (
+    os.readlink(FILE).startswith("/memfd:trainingjob-notes")
+    and os.path.getsize(FILE) <= MOST_BYTES_OF_NOTES
+    and "from multiprocessing." not in COMMAND
+)
+started: "list[bool]" = []
+
+
 def begin() -> None:
-    command = read("/proc/self/cmdline").replace("\0", " ")
-    # MPI can carry the variable into another pod, where that path is another file.
-    if not os.readlink(FILE).startswith("/memfd:trainingjob-notes") or os.path.getsize(FILE) > MOST_BYTES_OF_NOTES:
-        return
-    if "from multiprocessing." in command:
+    """A warm process calls it only when its attempt has begun."""
+    if not TAKES_NOTES:
         return
     parent, _, parents_run = os.environ.get("TRAININGJOB_PYTHON", "0").partition(" ")
     run = os.environ.get("TORCHELASTIC_RUN_ID", "")
     os.environ["TRAININGJOB_PYTHON"] = f"{PID} {run}"
     is_rank = run and not parents_run
-    note_start(0 if int(parent) == PID else int(parent), int(os.environ.get("RANK", -1)) if is_rank else -1, command)
-    atexit.register(at_exit)
-    if os.getppid() != SUPERVISOR:
-        for name in ("_exit", "execv", "execve"):
-            note_calls_of(name)
+    note_start(0 if int(parent) == PID else int(parent), int(os.environ.get("RANK", -1)) if is_rank else -1, COMMAND)
+    started.append(True)
 
 
-begin()
+atexit.register(at_exit)
+if TAKES_NOTES and os.getppid() != SUPERVISOR:
+    for name in ("_exit", "execv", "execve"):
+        note_calls_of(name)

@@ -44,6 +44,14 @@ constexpr std::array kHookParts{
         "torch_hooks.py",
 #include "torch_hooks.py.inc"
     },
+    HookPart{
+        "warm.py",
+#include "warm.py.inc"
+    },
+    HookPart{
+        "warm_ranks.py",
+#include "warm_ranks.py.inc"
+    },
 };
 
 bool writeSource(const std::filesystem::path& file, std::string_view source) {
@@ -56,10 +64,7 @@ std::filesystem::path hookBeside(const std::filesystem::path& program) {
   return program.parent_path() / "python" / "sitecustomize.py";
 }
 
-std::filesystem::path ownHook() {
-  std::error_code error;
-  return hookBeside(std::filesystem::read_symlink("/proc/self/exe", error));
-}
+std::filesystem::path ownHook() { return hookBeside(ownProgram()); }
 
 }  // namespace
 

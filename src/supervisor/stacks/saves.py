@@ -79,7 +79,10 @@ def is_alive(pid: str) -> bool:
 def is_started_again() -> bool:
     """Whether a process that was started just like this one has come and gone in this attempt."""
     with open("/proc/self/cmdline", "rb") as source:
-        command = source.read()
+        words = source.read().split(b"\0")[:-1]
+    # A warm process was started with the arguments of the attempt before.
+    arguments = [os.fsencode(word) for word in getattr(sys, "argv", [])[1:]]
+    command = b"\0".join(words[: len(words) - len(arguments)] + arguments)
     if b"--multiprocessing-fork" in command:
         return False
     # torchrun gives its ranks new addresses and counts each time. Elsewhere, other variables mean another experiment.
@@ -116,10 +119,13 @@ def resume_from(save: str) -> None:
     print(f"trainingjob-supervisor: this process was started again, so {RESUME} is now {save}", file=sys.stderr)
 
 
+def begin() -> None:
+    # A script or its shell may have chosen another save on purpose.
+    if os.environ.get(RESUME, "") == os.environ.get(GIVEN) and is_started_again():
+        newest = newest_save()
+        if newest and newest != os.environ[GIVEN]:
+            resume_from(newest)
+
+
 Lister("listdir", lambda names: [name for name in names if not is_ours(name)])
 Lister("scandir", Entries)
-# A script or its shell may have chosen another save on purpose.
-if os.environ.get(RESUME, "") == os.environ.get(GIVEN) and is_started_again():
-    newest = newest_save()
-    if newest and newest != os.environ[GIVEN]:
-        resume_from(newest)

@@ -386,21 +386,38 @@ def step_aside() -> None:
         sys.modules.setdefault(__name__, this)
 
 
-if "TRAININGJOB_SAVES" in os.environ:
+def each_first_part(action: "Any") -> None:
+    for name in ("saves.py", "notes.py") if "TRAININGJOB_SAVES" in os.environ else ("notes.py",):
+        try:
+            action(run_part(name))
+        except Exception:
+            pass  # The script then keeps the save that it was given, or the supervisor goes by the log.
+
+
+def wait_warm() -> None:
+    """Nothing may get past this before the attempt has begun, or the script would run."""
     try:
-        run_part("saves.py")
-    except Exception:
-        pass  # Where the folder cannot be read, the script keeps the save that it was given.
-try:
-    run_part("notes.py")
-except Exception:
-    pass  # The supervisor then goes by the log.
+        run_part("warm.py")["warm_up"](run_part("warm_ranks.py")["Ranks"])
+    except BaseException:
+        os._exit(75)
+
+
+def prepare() -> None:
+    each_first_part(lambda _: None)
+    sys.meta_path.insert(0, ImportWatcher())
+    start_agent()
+    atexit.register(stop_agent)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=replace_agent_in_child)
+
+
 # The module threading takes its excepthook from here, when it is imported.
 if hasattr(_thread, "_excepthook"):
     print_thread_error, _thread._excepthook = _thread._excepthook, note_dead_thread
-sys.meta_path.insert(0, ImportWatcher())
-start_agent()
-atexit.register(stop_agent)
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=replace_agent_in_child)
-step_aside()
+try:
+    prepare()
+    step_aside()
+finally:
+    if "TRAININGJOB_GATE" in os.environ:
+        wait_warm()
+    each_first_part(lambda part: part["begin"]())

@@ -1,6 +1,8 @@
-#include "supervisor/mirroring/compile_cache.h"
+#include "supervisor/warm/compile_cache.h"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +22,8 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t kLargestCache = std::uint64_t{1} << 30;
 constexpr std::size_t kCacheBlock = 1 << 20;
+// The room is for the user's saves.
+constexpr std::uint64_t kFreeBytesForEachByte = 20;
 
 std::string cachesIn(const std::string& jobFolder) { return jobFolder + "/.trainingjob-caches"; }
 
@@ -72,6 +76,10 @@ std::vector<CompileCache> CompileCache::usualOnes(const std::map<std::string, st
     caches.emplace_back(valueOf("TMPDIR").empty() ? "/tmp" : valueOf("TMPDIR"), "torchinductor_", kind);
   if ((valueOf("TRITON_CACHE_DIR") + valueOf("TRITON_HOME")).empty() && !valueOf("HOME").empty())
     caches.emplace_back(valueOf("HOME"), ".triton", kind);
+  if ((valueOf("TORCH_EXTENSIONS_DIR") + valueOf("XDG_CACHE_HOME")).empty() && !valueOf("HOME").empty())
+    caches.emplace_back(valueOf("HOME") + "/.cache", "torch_extensions", kind);
+  if (valueOf(kJaxCacheVariable).empty())
+    caches.emplace_back(fs::path(kJaxCache).parent_path(), fs::path(kJaxCache).filename(), kind);
   return caches;
 }
 
@@ -99,7 +107,7 @@ std::map<std::string, checkpoints::FileStatus> CompileCache::files() const {
   return found;
 }
 
-// The newest first.
+// The one with the most files first.
 std::vector<std::string> CompileCache::copiesIn(checkpoints::Storage& home, const std::string& jobFolder) const {
   std::vector<std::string> paths;
   for (const auto& entry : home.list(cachesIn(jobFolder)).value_or(std::vector<checkpoints::Entry>())) {
@@ -109,27 +117,44 @@ std::vector<std::string> CompileCache::copiesIn(checkpoints::Storage& home, cons
   return paths;
 }
 
-// The cache appears whole or not at all, since the command may not have waited for it.
+void CompileCache::removeLocks() const {
+  checkpoints::Disk disk;
+  struct stat root{}, own{};
+  if (stat("/", &root) != 0 || stat(parent_.c_str(), &own) != 0 || own.st_dev != root.st_dev) return;
+  for (const fs::path& folder : folders()) {
+    for (const auto& [path, status] : checkpoints::listFiles(disk, folder)) {
+      if (path.ends_with("/lock")) disk.remove(path);
+    }
+  }
+}
+
+// Each file appears whole, since the command may not have waited. An import may have made the cache's folder.
 void CompileCache::unpack(const fs::path& packed) const {
   const fs::path unpacked = parent_ / ".trainingjob-cache";
+  fs::remove_all(unpacked);
   const auto removal = removalOf(unpacked);
   std::ifstream file(packed, std::ios::binary);
   bundle::receiveFiles([&] { return readBlock(file); }, unpacked, [](bundle::Amount, bundle::Amount) {});
-  for (const fs::path& folder : CompileCache(unpacked, prefix_, "").folders())
-    fs::rename(folder, parent_ / folder.filename());
+  for (const auto& [path, status] : CompileCache(unpacked, prefix_, "").files()) {
+    const fs::path place = parent_ / fs::path(path).lexically_relative(unpacked);
+    fs::create_directories(place.parent_path());
+    if (!fs::exists(place)) fs::rename(path, place);
+  }
 }
 
 void CompileCache::fetch(checkpoints::Storage& home, const std::string& jobFolder) {
   const fs::path packed = parent_ / ".trainingjob-cache.packed";
   const auto removal = removalOf(packed);
   try {
-    for (const std::string& copy : folders().empty() ? copiesIn(home, jobFolder) : std::vector<std::string>()) {
+    for (const std::string& copy : files().empty() ? copiesIn(home, jobFolder) : std::vector<std::string>()) {
       std::error_code ignored;
+      fs::create_directories(parent_, ignored);
       fs::remove(packed, ignored);
-      if (!home.copy(copy, packed, [] { return true; }) || !copy.ends_with("-" + digestOf(packed))) continue;
-      unpack(packed);
-      filesKept_ = files().size();
-      break;
+      if (home.copy(copy, packed, [] { return true; }) && copy.ends_with("-" + digestOf(packed))) {
+        unpack(packed);
+        break;
+      }
+      if (damaged_.empty()) damaged_ = copy;
     }
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the disk is full, or the compiler was first
   }
@@ -147,6 +172,14 @@ bool CompileCache::keep(checkpoints::Storage& home, const std::string& jobFolder
   }
   // Its files are named by their contents, so it changes by growing.
   if (present.size() <= filesKept_ || bytes > kLargestCache) return false;
+  // The copy that this pod got, or made in an earlier attempt, may hold it all.
+  const std::vector<std::string> earlier = copiesIn(home, jobFolder);
+  const std::string stem = fmt::format("{}-{:09}-", key_, present.size());
+  if (!earlier.empty() && earlier.front() != damaged_ && fs::path(earlier.front()).filename().native() >= stem) {
+    filesKept_ = present.size();
+    return true;
+  }
+  if (const auto free = home.freeBytes(jobFolder); free && bytes > *free / kFreeBytesForEachByte) return false;
   const fs::path packed = parent_ / ".trainingjob-cache.packed";
   const auto removal = removalOf(packed);
   try {
@@ -163,11 +196,12 @@ bool CompileCache::keep(checkpoints::Storage& home, const std::string& jobFolder
   } catch (const std::runtime_error&) {
     return false;
   }
-  const std::vector<std::string> earlier = copiesIn(home, jobFolder);
-  const std::string name = key_ + "-" + std::to_string(now.time_since_epoch().count()) + "-" + digestOf(packed);
+  const std::string name = stem + std::to_string(now.time_since_epoch().count()) + "-" + digestOf(packed);
   if (home.copy(packed, cachesIn(jobFolder) + "/" + name, [] { return true; })) {
     filesKept_ = present.size();
     for (const std::string& copy : earlier) home.remove(copy);
+  } else {
+    home.remove(cachesIn(jobFolder) + "/" + name);
   }
   home.takeError();
   return filesKept_ == present.size();
