@@ -17,9 +17,13 @@ Admission::Guest* Admission::quietestOfGreediest(const Room& room, const auto& m
   return chosen;
 }
 
-bool Admission::makeRoom(Clock::time_point now) { return counted_.size < limit_ || closeOne(now); }
+bool Admission::makeRoom(Clock::time_point now) { return counted_.size + finished_.size < limit_ || closeOne(now); }
 
 bool Admission::closeOne(Clock::time_point now) {
+  if (finished_.size > 0) {
+    quietestOfGreediest(finished_, [](const Guest&, std::size_t) { return true; })->close();
+    return true;
+  }
   Guest* chosen = quietestOfGreediest(counted_, [now](const Guest& guest, std::size_t ofItsAddress) {
     return guest.answered_ || (now - guest.enteredAt_) * static_cast<Clock::rep>(ofItsAddress) >= kPatience;
   });

@@ -64,6 +64,8 @@ class Admission {
   void leave(Guest& guest);
   void noteRequest(Guest& guest);
   void noteAnswer(Guest& guest) { guest.answered_ = true; }
+  // Its last answer is sent, so it is the first to be closed.
+  void noteFinished(Guest& guest) { move(guest, finished_); }
 
   // Its request waits outside the limit, and it is never closed to make room.
   void park(Guest& guest);
@@ -82,6 +84,7 @@ class Admission {
 
   std::size_t limit_;
   Room counted_;
+  Room finished_;  // these count too
   Room parked_;
   Room resting_;
   Room returning_;

@@ -163,6 +163,7 @@ class HttpConnection final : public Admission::Guest {
     if (keepAlive_ && everParked_) return restUntilNextRequest();
     if (keepAlive_) return read();
     stream_.finishSending();
+    if (!everParked_) service_.admission.noteFinished(*this);
     closeAfter(kTimeToAnswer);
     drain();
   }

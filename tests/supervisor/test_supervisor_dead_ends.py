@@ -3,7 +3,7 @@
 import pytest
 from test_supervisor_stacks import expect_blocked, stacks_of
 
-from harness import wait_until
+from harness import scripts, wait_until
 
 PRELUDE = """
 import concurrent.futures, logging, multiprocessing, os, queue, signal, socket, subprocess, sys, threading, time
@@ -59,6 +59,20 @@ def test_a_wait_is_a_dead_end_only_if_no_thread_can_end_it(python, controller, w
 
     assert bool(dead_end) == (wait in DEAD_ENDS)
     assert ("has died of ZeroDivisionError" in dead_end) == ("died" in wait)
+
+
+@pytest.mark.heavy
+def test_a_dead_end_is_proven_among_the_objects_and_the_bars_of_transformers(python, controller):
+    source = """
+        import threading, torch
+        from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
+        model = GPT2LMHeadModel(GPT2Config(vocab_size=8, n_embd=8, n_layer=1, n_head=1))
+        model.register_forward_hook(lambda *_: print("hanging", flush=True) or threading.Event().wait())
+        data = [{"input_ids": torch.arange(8), "labels": torch.arange(8)}]
+        Trainer(model, TrainingArguments("saves"), train_dataset=data).train()
+    """
+    python(source, shell=f'exec {scripts.CACHE}/pytorch/bin/python "$2"').await_output("hanging")
+    wait_until(lambda: stacks_of(controller)[0].get("deadEnd"), "the proof", poll=2)
 
 
 @pytest.mark.parametrize(

@@ -215,8 +215,10 @@ def test_a_command_that_the_hook_cannot_hold_is_never_started_early(job, command
     holds_for(3, lambda: job.pod.programs().count("python") == 1, "one Python")
 
 
-def test_a_spare_is_warm_before_its_first_attempt(job, controller):
-    job.start(settings={"standsBy": True, "firstAttempt": 1})
+@pytest.mark.parametrize("framework", ["Generic", "PyTorch", "TensorFlow", "JAX", "MXNet", "XGBoost"])
+def test_a_spare_is_warm_though_it_learns_its_rank_only_with_its_first_attempt(job, controller, framework):
+    settings = {"standsBy": True, "firstAttempt": 1, "framework": framework, "port": 29500}
+    job.start(settings=settings, variables={"LOCAL_RANK": "0"})
     job.await_warm()
     assert job.pod.output() == ""
     (job.folder / "began").touch()
@@ -250,7 +252,7 @@ torch.distributed.all_reduce(total := torch.nn.Linear(64, 64)(torch.randn(64)).d
 second.SAW = [os.environ["RANK"], total.item().hex(), torch.get_num_threads()]
 """
     job.write("import os, first, torch, second" + training)
-    job.start(*launcher, "--nproc-per-node=2", "train.py")
+    job.start(*launcher, "--nproc-per-node=2", "train.py", variables={"LOCAL_RANK": "0"})
     cold = job.reports(2)
     job.await_warm(3)
     warm = job.restart(2)

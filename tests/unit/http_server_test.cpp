@@ -372,6 +372,15 @@ TEST_F(AdmissionTest, ManyAddressesAreSparedForTheWholePatienceAndThenTheOldestG
   EXPECT_TRUE(oldest->closed);
 }
 
+TEST_F(AdmissionTest, OneThatHasHadItsLastAnswerGoesBeforeAnyThatStillWaits) {
+  const auto waiting = enter("slow");
+  for (int i = 2; i < 100; ++i) enter(std::to_string(i), 1ms);
+  const auto finished = enter("quick", 1s);
+  admission.noteFinished(*finished);
+  EXPECT_TRUE(admission.makeRoom(start + 2 * Admission::kPatience));
+  EXPECT_TRUE(finished->closed && !waiting->closed);
+}
+
 TEST_F(AdmissionTest, AnAddressThatFillsTheServerSoonLosesItsQuietestConnection) {
   const auto modest = enter("modest");
   const auto active = enter("greedy");

@@ -76,7 +76,7 @@ TEST(LostNodes, ALapsedLeaseEndsTheAttemptOnlyAfterALongerSilenceThanAShortCutMa
 
 TEST(LostNodes, ASilentWorkerGetsASpareThatTakesItsRankOrGoesAgain) {
   for (const bool isLost : {true, false}) {
-    Pair world(kFolder + "," + kSynchronous);
+    Pair world(kFolder);
     world.frozen.insert("worker-1");
     world.run(5s);
     EXPECT_EQ(world.wanted(), "worker-0 worker-1");

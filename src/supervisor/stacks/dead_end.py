@@ -60,7 +60,7 @@ def awaited_by(frame: "FrameType", read_line: "Callable[[str, int], str]") -> "l
     code = frame.f_code
     caller: FrameType | None = frame
     while caller is not None:
-        if any(package in caller.f_code.co_filename for package in CALLED_BACK_IN):
+        if any("-packages" + package in caller.f_code.co_filename for package in CALLED_BACK_IN):
             return []
         caller = caller.f_back
     if code.co_filename.endswith("/threading.py"):
@@ -98,7 +98,8 @@ def named_by(code: "CodeType", spaces: "list[Any]", near: "list[Any]") -> "Itera
 
 
 def held_by(frame: "FrameType | None") -> "Iterator[Any]":
-    while frame is not None:
+    # tqdm's thread only draws its bars again, but through them it could get at all of a trainer's objects.
+    while frame is not None and not frame.f_code.co_filename.endswith("/tqdm/_monitor.py"):
         local = [] if frame.f_locals is frame.f_globals else list(frame.f_locals.values())
         yield from local
         yield from named_by(frame.f_code, [frame.f_globals], local)

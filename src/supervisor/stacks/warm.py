@@ -27,8 +27,8 @@ PASSED_IMPORTS = int(os.environ.pop("TRAININGJOB_IMPORTS", 0))
 FIRST_VARIABLES = dict(os.environ)
 # The operator and torchrun set these, and no library's C code reads them as it loads.
 VARIABLES_OF_AN_ATTEMPT = (
-    *("TRAINING", "KUBEFLOW_TRAINER_", "TF_CONFIG", "JAX_COORDINATOR_", "JAX_PROCESS_ID", "JAX_NUM_PROCESSES", "DMLC_"),
-    *("PET_", "TORCHELASTIC_", "MASTER_", "RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_", "ROLE_"),
+    *("TRAINING", "KUBEFLOW_TRAINER_", "TF_CONFIG", "JAX_", "SLURM_", "DMLC_"),
+    *("PET_", "TORCHELASTIC_", "MASTER_", "NODE_RANK", "RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_", "ROLE_"),
 )
 # The supervisor takes this for "the command cannot start yet".
 TEMPORARY_FAILURE = 75
@@ -219,7 +219,7 @@ class Watch:
                 return usual_open(file, mode, *arguments, **options)
 
         os.environ.__class__, sys.argv = Variables, Arguments(sys.argv)
-        builtins.open = io.open = Opener()  # type: ignore[assignment]
+        builtins.open = io.open = Opener()
         sys.meta_path.insert(1, self)  # After the hook's own, which finds nothing.
 
     def end(self) -> None:

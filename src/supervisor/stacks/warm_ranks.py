@@ -26,7 +26,7 @@ def torchruns_options() -> "Any":
 class Ranks:
     def __init__(self, target: str, variables: "dict[str, str]") -> None:
         self.waiting: dict[str, tuple[Any, Any]] = {}
-        if os.path.basename(target) in ("torchrun", "torch.distributed.run") and "LOCAL_RANK" not in variables:
+        if os.path.basename(target) in ("torchrun", "torch.distributed.run"):
             try:
                 self.start(torchruns_options(), sys.modules[HANDLERS].SubprocessHandler, variables)
             except (Exception, SystemExit):
