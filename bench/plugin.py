@@ -24,7 +24,6 @@ COMMANDS = [
     "watch job0",
     "logs job0",
     "logs job0 --all",
-    "stacks job0 --last-stall",
     "rerun job0 --dry-run",
     "run --detach --image trainer:1 -- python train.py",
     "suspend job0",

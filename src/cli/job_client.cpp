@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/json.h"
+#include "base/json_pruning.h"
 #include "base/text.h"
 
 namespace trainingjob::cli {
@@ -122,20 +123,30 @@ std::optional<Pod> JobClient::runningPodOf(Replica replica) {
   }
 }
 
-Pods JobClient::podsOf(Replica replica) {
-  // A spare keeps the index that it was made with.
-  const PodId current = currentPodOf(job().status, replica);
-  const std::string selector = fmt::format("{}={},{}={},{} in ({},{})", kJobLabel, job().name, kRoleLabel,
-                                           nameOf(replica.role), kIndexLabel, replica.index, current.replica.index);
+std::vector<Pod> JobClient::listPods(std::optional<Replica> only) {
+  std::string selector = fmt::format("{}={}", kJobLabel, job().name);
+  if (only) {
+    selector += fmt::format(",{}={},{} in ({},{})", kRoleLabel, nameOf(only->role), kIndexLabel, only->index,
+                            currentPodOf(job().status, *only).replica.index);
+  }
   const kube::Response response =
       session_.http().send({.path = session_.corePath("pods") + "?labelSelector=" + kube::encodeQuery(selector)});
   session_.check(response);
-  const Json list = parseJson(response.body);
-  Pods pods;
+  const Json list = parseJson(withEmptyArrays(response.body, {"managedFields"}));
+  std::vector<Pod> pods;
   for (const Json& item : asArray(child(list, "items"))) {
-    if (const auto owned = podFromJson(item, {});
-        owned && owned->jobUid == job().uid && (!owned->pod.madeAsStandby || owned->pod.id == current))
-      pods[owned->pod.id] = owned->pod;
+    if (auto owned = podFromJson(item, {}); owned && owned->jobUid == job().uid) pods.push_back(std::move(owned->pod));
+  }
+  return pods;
+}
+
+Pods JobClient::podsOf(Replica replica, const std::vector<Pod>& listed) const {
+  // A spare keeps the index that it was made with.
+  const PodId current = currentPodOf(job().status, replica);
+  Pods pods;
+  for (const Pod& pod : listed) {
+    const bool isOfReplica = pod.id.replica == replica || pod.id.replica == current.replica;
+    if (isOfReplica && (!pod.madeAsStandby || pod.id == current)) pods[pod.id] = pod;
   }
   // A spare can be older than the pod that it has replaced, and must still come last.
   if (current.replica != replica) pods.erase(pods.upper_bound(current), pods.end());

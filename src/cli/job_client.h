@@ -38,7 +38,10 @@ class JobClient {
 
   // Throws unless the job has it. With neither a role nor an index, it is the chief.
   Replica chooseReplica(std::optional<Role> role, std::optional<int> index) const;
-  Pods podsOf(Replica replica);
+  // All of the job's, or those that may be one replica's.
+  std::vector<Pod> listPods(std::optional<Replica> only);
+  Pods podsOf(Replica replica, const std::vector<Pod>& listed) const;
+  Pods podsOf(Replica replica) { return podsOf(replica, listPods(replica)); }
   // Its current pod, if the training container runs there.
   std::optional<Pod> runningPodOf(Replica replica);
   // The training container's log, with timestamps. This one call returns a failure rather than throwing it.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <future>
 
 #include "base/text.h"
@@ -42,19 +43,37 @@ void printInterleaved(LogLines lines, const LogsOptions& options, LogOutput& out
 
 // Returns whether any pod had something.
 bool printPodsSoFar(JobClient& client, std::vector<PodLog>& podLogs, const LogsOptions& options, LogOutput& output) {
-  LogLines all;
-  bool found = false;
-  for (PodLog& podLog : podLogs) {
-    try {
-      auto lines = podLog.readSoFar(client, options.follow);
-      found |= lines && !(options.attempt && lines->empty());
-      if (lines) addTail(std::move(*lines), options.tail, all);
-    } catch (const std::runtime_error& error) {
-      // One lost node must not hide the other logs.
-      if (!options.all && !options.follow && !options.attempt) throw;
-      output.note(error.what());
-    }
+  constexpr std::size_t kMostReadAtOnce = 16;
+  // One lost node must not hide the other logs.
+  const auto excuse = [&](const std::runtime_error& error) {
+    if (!options.all && !options.follow && !options.attempt) throw;
+    output.note(error.what());
+  };
+  std::vector<Pod> listed;
+  try {
+    listed = client.listPods(options.all ? std::nullopt : std::optional(podLogs.front().replica()));
+  } catch (const std::runtime_error& error) {
+    excuse(error);
   }
+  std::vector<LogLines> tails(podLogs.size());
+  std::atomic<std::size_t> next = 0;
+  std::atomic<bool> found = false;
+  const auto readSome = [&](JobClient own) {
+    for (std::size_t i = 0; (i = next++) < podLogs.size();) {
+      try {
+        auto lines = podLogs[i].readSoFar(own, listed, options.follow);
+        if (lines && !(options.attempt && lines->empty())) found = true;
+        if (lines) addTail(std::move(*lines), options.tail, tails[i]);
+      } catch (const std::runtime_error& error) {
+        excuse(error);
+      }
+    }
+  };
+  std::vector<std::future<void>> readers(std::min(podLogs.size(), kMostReadAtOnce));
+  for (auto& reader : readers) reader = std::async(std::launch::async, readSome, client);
+  for (auto& reader : readers) reader.get();
+  LogLines all;
+  for (LogLines& tail : tails) std::ranges::move(tail, std::back_inserter(all));
   printInterleaved(std::move(all), options, output);
   return found;
 }

@@ -51,9 +51,9 @@ std::string whyNoLog(const Job& job, Replica replica) {
   return fmt::format("no pod of {} has a log; the job is {}", replica.name(), drawLine(job));
 }
 
-std::optional<LogLines> PodLog::readSoFar(JobClient& client, bool follows) {
+std::optional<LogLines> PodLog::readSoFar(JobClient& client, const std::vector<Pod>& listed, bool follows) {
   const Status& status = client.job().status;
-  const Pods pods = client.podsOf(replica_);
+  const Pods pods = client.podsOf(replica_, listed);
   std::optional<LogLines> all;
   for (const auto& [id, pod] : pods) {
     const bool mayHaveIt = mayOutlastItsAttempt(pod) ? id.attempt <= wantedAttempt_ : id.attempt == wantedAttempt_;

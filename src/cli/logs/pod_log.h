@@ -17,7 +17,8 @@ class PodLog {
       : replica_(replica), wantedAttempt_(attempt), output_(&output) {}
 
   // What its newest pod has so far, or its pods of that attempt. Nothing if there is no such pod.
-  std::optional<LogLines> readSoFar(JobClient& client, bool follows);
+  std::optional<LogLines> readSoFar(JobClient& client, const std::vector<Pod>& listed, bool follows);
+  Replica replica() const { return replica_; }
   // Prints all that comes after, across restarts and outages, until the job or that attempt has ended.
   void follow(JobClient& client);
 
