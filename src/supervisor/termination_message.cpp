@@ -47,6 +47,11 @@ void explainFailure(const SupervisorOptions& options, const SharedState& shared,
   if (outcome.exitCode == 1 && !raisers.empty() && std::ranges::none_of(raisers, isInLog))
     log += "\n" + raisers.front().traceback;
   words.diagnosis = diagnoseExit(outcome.exitCode, "Error", log);
+  // The peer that was lost may be a rank of this pod, whose own error came first.
+  if (words.diagnosis->lostPeer && !raisers.empty() && raisers.front().rank) {
+    if (auto first = diagnoseExit(outcome.exitCode, "Error", raisers.front().traceback); !first.lostPeer)
+      words.diagnosis = std::move(first);
+  }
   // The end of the log is then by whatever the shell ran next.
   if (outcome.wasHidden && words.diagnosis->cause == Cause::Unknown && !endsInError(log) &&
       !endsInErrorOfAWorker(log)) {

@@ -49,7 +49,7 @@ def test_torch_compile_has_nothing_to_compile_in_a_new_pod(namespace):
 @pytest.mark.heavy
 @pytest.mark.parametrize(("compiler", "framework"), [("extension", "PyTorch"), ("jax", "JAX")])
 def test_other_compilers_have_nothing_to_do_in_a_new_pod(namespace, compiler, framework):
-    command = ["sh", "-c", f"PATH=$PATH:/usr/bin exec python compiles_once.py {compiler}"]
+    command = ["sh", "-c", f"PATH=$PATH:/usr/bin CXX=g++ exec python compiles_once.py {compiler}"]
     job, folder = training_job(namespace, command, framework, environment=framework.lower())
 
     def verdict(attempt):

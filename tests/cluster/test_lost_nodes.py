@@ -96,12 +96,15 @@ def test_a_lost_worker_has_its_next_pod_before_kubernetes_misses_the_node(privat
     assert job.wait_pods(2)["worker-0"].node == private_node
     job.wait_status(lambda status: status["checkpoint"]["step"], "a save")
 
+    # A kubelet makes its Lease some seconds after its Node.
+    wait_until(lambda: private_node in namespace.cluster.kubectl("get", "leases", "-n", "kube-node-lease"), "the Lease")
     namespace.kubectl("cordon", private_node)  # As if the worker filled it.
     namespace.cluster.node_kill(private_node)
 
-    job.wait_status(lambda status: status["failures"], "the verdict", timeout=NOTICED)
+    (failure,) = job.wait_status(lambda status: status["failures"], "the verdict", timeout=NOTICED)["failures"]
     node = namespace.cluster.api.get(f"/api/v1/nodes/{private_node}")
-    assert [each["status"] for each in node["status"]["conditions"] if each["type"] == "Ready"] == ["True"]
+    (ready,) = (each for each in node["status"]["conditions"] if each["type"] == "Ready")
+    assert ready["status"] == "True" or failure["time"][:19] < ready["lastTransitionTime"][:19]
     job.wait_status(lambda status: (status["attempt"], status["phase"]) == (2, "Running"), "the next attempt")
     assert job.causes() == ["Preempted"]
     job.wait_event("SpareTookOver")

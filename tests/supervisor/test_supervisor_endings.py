@@ -3,7 +3,7 @@
 import pytest
 from container import exit_report
 
-from harness import wait_until
+from harness import scripts, wait_until
 
 TRAINER = """
     import os, signal, sys, time, traceback
@@ -89,3 +89,18 @@ def test_a_python_without_the_hook_is_reported(python, controller, shell, is_los
     wait_until(lambda: len(controller.reports) > 3, "some heartbeats")
 
     assert controller.reports[-1]["supervisor"].get("hookIsLost", False) == is_lost
+
+
+@pytest.mark.heavy
+def test_a_ranks_own_error_is_named_and_not_that_of_the_peer_that_lost_it(python, controller):
+    source = """
+        import torch, torch.distributed as dist
+        dist.init_process_group("gloo")
+        if dist.get_rank() == 1:
+            raise RuntimeError("a bug of its own")
+        dist.all_reduce(torch.ones(1))
+    """
+    torchrun = f"{scripts.CACHE}/pytorch/bin/torchrun --nproc-per-node=2 --monitor-interval=3"
+    python(source, shell=f'exec {torchrun} "$2"')
+    message = controller.await_process(0, "Ended")["terminationMessage"]
+    assert message.startswith("RuntimeError: a bug of its own") and not exit_report(message)["lostPeer"]

@@ -252,10 +252,12 @@ torch.distributed.all_reduce(total := torch.nn.Linear(64, 64)(torch.randn(64)).d
 second.SAW = [os.environ["RANK"], total.item().hex(), torch.get_num_threads()]
 """
     job.write("import os, first, torch, second" + training)
-    job.start(*launcher, "--nproc-per-node=2", "train.py", variables={"LOCAL_RANK": "0"})
+    job.start(
+        *launcher, "--nproc-per-node=2", "train.py", "%{trainingjob:TRAINING_ATTEMPT}", variables={"LOCAL_RANK": "0"}
+    )
     cold = job.reports(2)
     job.await_warm(3)
     warm = job.restart(2)
-    assert [report["early"] for report in warm] == [["first", "second"]] * 2
+    assert [(report["early"], report["argv"][1]) for report in warm] == [(["first", "second"], "1")] * 2
     assert sorted(report["saw"] for report in warm) == sorted(report["saw"] for report in cold)
     assert "Warning" not in job.pod.errors().partition("attempt 1")[2]

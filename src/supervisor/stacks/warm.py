@@ -201,7 +201,7 @@ class Watch:
 
         class Arguments(list):  # type: ignore[type-arg]
             def __getitem__(self, index: "Any") -> "Any":
-                watch.has_read_arguments |= index != 0
+                watch.has_read_arguments |= index != 0 and watch in sys.meta_path
                 return super().__getitem__(index)
 
             def __iter__(self) -> "Iterator[str]":
