@@ -44,9 +44,12 @@ def test_a_pod_that_is_frozen_whole_is_replaced(namespace, mode):
     job = namespace.run(template=template, recovery={"restartMode": mode, "stallTimeoutSeconds": 10})
     job.wait_status(lambda status: status["progress"]["step"] > 1, "the job to move")
 
-    job.wait_pod().signal("STOP", every_process=True)
+    frozen = job.wait_pod()
+    frozen.signal("STOP", every_process=True)
 
-    job.wait_pod(attempt=2, timeout=120)
+    # In place, its successor is the spare that its silence has called for.
+    job.wait_status(lambda status: (status["attempt"], status["phase"]) == (2, "Running"), "a new pod", timeout=120)
+    frozen.wait_gone()
     (failure,) = job.status()["failures"]
     assert failure["cause"] == "Stalled"
     assert "frozen" in failure["message"]

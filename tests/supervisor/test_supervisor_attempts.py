@@ -1,5 +1,6 @@
 """How a directed supervisor starts attempts, and when it gives its pod up."""
 
+import os
 import socket
 import subprocess
 import time
@@ -178,7 +179,8 @@ def test_an_oom_kill_counts_only_in_its_own_attempt(controller, start, counters)
     def was_oom_killed(attempt):
         return exit_report(controller.await_process(attempt, "Ended")["terminationMessage"])["run"]["oomKilled"]
 
-    pod = start(setup=f"mount -t tmpfs fake /sys/fs/cgroup; mkdir /sys/fs/cgroup/memory; {count(1)}")
+    folder = os.path.dirname(f"/sys/fs/cgroup/{counters}")
+    pod = start(setup=f"mount -t tmpfs fake /sys/fs/cgroup; mkdir -p {folder}; touch {folder}/memory.stat; {count(1)}")
     pod.send(f"{count(2)}; exit 1")
     assert was_oom_killed(0)
     controller.restart(1)
