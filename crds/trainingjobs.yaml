@@ -30,6 +30,7 @@ spec:
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
         - {name: Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Running")].reason'}
         - {name: Checkpoint, type: string, priority: 1, jsonPath: .status.checkpoint.path}
+        - {name: Attention, type: string, jsonPath: .status.attention}
       schema:
         openAPIV3Schema:
           description: >-
@@ -107,6 +108,12 @@ spec:
                   reason: FieldValueForbidden
                   message: can be edited only on a suspended job; set spec.suspend to true first
                 - rule: >-
+                    oldSelf.suspend ||
+                    (has(self.setup) ? has(oldSelf.setup) && self.setup == oldSelf.setup : !has(oldSelf.setup))
+                  fieldPath: .setup
+                  reason: FieldValueForbidden
+                  message: can be edited only on a suspended job; set spec.suspend to true first
+                - rule: >-
                     oldSelf.suspend || (
                     (has(self.roles.chief) ? has(oldSelf.roles.chief) && self.roles.chief == oldSelf.roles.chief : !has(oldSelf.roles.chief)) &&
                     (has(self.roles.ps) ? has(oldSelf.roles.ps) && self.roles.ps == oldSelf.roles.ps : !has(oldSelf.roles.ps)) &&
@@ -162,6 +169,9 @@ spec:
                 - rule: self.framework != 'MPI' || self.?supervise.orValue(true)
                   fieldPath: .supervise
                   message: under MPI the supervisor starts the ranks, so it cannot be turned off
+                - rule: self.?setup.orValue('') == '' || self.?supervise.orValue(true)
+                  fieldPath: .supervise
+                  message: the supervisor runs spec.setup, so it cannot be turned off
                 - rule: self.framework == 'MPI' || !(self.roles.?chief.slots.hasValue() || self.roles.?worker.slots.hasValue())
                   fieldPath: .roles
                   message: only an MPI job has slots
@@ -190,6 +200,9 @@ spec:
                       description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
+                        annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                     spec:
                       description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                       type: object
@@ -208,6 +221,37 @@ spec:
                             properties:
                               name: {"description":"The container's name.","maxLength":63,"type":"string"}
                               image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                              command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                              args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                              env:
+                                description: The variables.
+                                type: array
+                                nullable: true
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                        initContainers:
+                          description: These run first, in each new pod.
+                          type: array
+                          nullable: true
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                              args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                              env:
+                                description: The variables.
+                                type: array
+                                nullable: true
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                        nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                 roles:
                   description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all, or 1,000 under TensorFlow or MPI.
                   type: object
@@ -261,6 +305,9 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
+                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -279,6 +326,37 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                                      env:
+                                        description: The variables.
+                                        type: array
+                                        nullable: true
+                                        items:
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                                initContainers:
+                                  description: These run first, in each new pod.
+                                  type: array
+                                  nullable: true
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                                      env:
+                                        description: The variables.
+                                        type: array
+                                        nullable: true
+                                        items:
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     worker:
                       description: "Replicas that train beside the chief."
                       type: object
@@ -329,6 +407,9 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
+                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -347,6 +428,37 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                                      env:
+                                        description: The variables.
+                                        type: array
+                                        nullable: true
+                                        items:
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                                initContainers:
+                                  description: These run first, in each new pod.
+                                  type: array
+                                  nullable: true
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                                      env:
+                                        description: The variables.
+                                        type: array
+                                        nullable: true
+                                        items:
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     ps:
                       description: "Parameter servers. They are stopped with the last worker."
                       type: object
@@ -379,6 +491,9 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
+                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -397,6 +512,37 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                                      env:
+                                        description: The variables.
+                                        type: array
+                                        nullable: true
+                                        items:
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                                initContainers:
+                                  description: These run first, in each new pod.
+                                  type: array
+                                  nullable: true
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                                      env:
+                                        description: The variables.
+                                        type: array
+                                        nullable: true
+                                        items:
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     evaluator:
                       description: "Replicas that score checkpoints. They never fail the job."
                       type: object
@@ -429,6 +575,9 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
+                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -447,11 +596,45 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
+                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                                      env:
+                                        description: The variables.
+                                        type: array
+                                        nullable: true
+                                        items:
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                                initContainers:
+                                  description: These run first, in each new pod.
+                                  type: array
+                                  nullable: true
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    properties:
+                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
+                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
+                                      env:
+                                        description: The variables.
+                                        type: array
+                                        nullable: true
+                                        items:
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                          properties:
+                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
+                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
+                setup: {"description":"Commands for `sh -e`, such as pip install -r requirements.txt. They run once in each pod's training container, before its first command.","maxLength":16384,"type":"string"}
                 gpuResource:
                   description: The resource that a role's gpus asks for. With trainingjob.dev/claim, gpus only counts the devices of a resource claim.
                   type: string
                   maxLength: 253
-                  pattern: '^[a-z0-9.-]+/[A-Za-z0-9_.-]+$'
+                  x-kubernetes-validations:
+                    - rule: self.matches('^[a-z0-9.-]+/[A-Za-z0-9_.-]+$')
+                      message: must be a resource such as nvidia.com/gpu
                   default: nvidia.com/gpu
                 port:
                   description: >-
@@ -510,13 +693,17 @@ spec:
                       description: An absolute path or a URI, given to the script as TRAINING_CHECKPOINT_DIR. Checkpoints must lie under it. It is unset in a job with no checkpoint section.
                       type: string
                       maxLength: 512
-                      pattern: '^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$'
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$')
+                          message: must be an absolute path such as /output, or a URI such as s3://bucket/output
                       default: /checkpoints
                     claimName:
                       description: A PersistentVolumeClaim to mount at dir in every replica.
                       type: string
                       maxLength: 253
-                      pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$')
+                          message: must be a name of small letters, digits, dots and dashes
                     store:
                       description: A bucket, in place of claimName, such as s3://bucket/prefix, gs://bucket/prefix or az://container/prefix. The script saves in dir on its pod's own disk, and the supervisor mirrors that to the bucket with the training container's credentials.
                       type: string
@@ -568,9 +755,11 @@ spec:
                       description: Where the folder is in the training container, which starts there unless it has a workingDir. By default /workdir.
                       type: string
                       maxLength: 512
-                      pattern: '^/.+$'
+                      x-kubernetes-validations:
+                        - rule: self.matches('^/.+$')
+                          message: must be an absolute path such as /workdir
                 notify:
-                  description: Posts a line to a Slack-style webhook when something happens to the job.
+                  description: Posts a line to a chat's webhook when something happens to the job.
                   type: object
                   required: [secretName]
                   properties:
@@ -578,7 +767,9 @@ spec:
                       description: A Secret in the job's namespace, whose key `url` holds the webhook's address.
                       type: string
                       maxLength: 253
-                      pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$')
+                          message: must be a name of small letters, digits, dots and dashes
                     events:
                       description: What to tell of. By default all four.
                       type: array
@@ -659,7 +850,9 @@ spec:
                       description: A path on a shared volume, or a URI; given to the script as TRAINING_LOG_DIR. By default the folder logs in checkpoint.dir.
                       type: string
                       maxLength: 512
-                      pattern: '^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$'
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$')
+                          message: must be an absolute path such as /output, or a URI such as s3://bucket/output
                     template:
                       description: Laid over TensorBoard's pod, and its first container over TensorBoard's, to set the image, resources or credentials.
                       type: object
@@ -682,7 +875,9 @@ spec:
                       description: The Volcano queue. By default Volcano chooses.
                       type: string
                       maxLength: 253
-                      pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be a name of small letters, digits, dots and dashes
                     startTimeoutSeconds: {"description":"An attempt that has some pods on nodes and others unplaced or unable to start for this long gives the nodes back, and tries again later. 0 waits for ever. By default 600.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                 suspend:
                   description: Stops the pods while true. Resuming starts a new attempt from the checkpoint, and spends no restart.
@@ -726,6 +921,10 @@ spec:
                   description: The current attempt, from 1. A restart or a resume starts a new one.
                   format: int32
                   type: integer
+                attention:
+                  description: Why the job has failed or waits, and its warnings, as kubectl get
+                    shows them.
+                  type: string
                 checkpoint:
                   description: The newest complete checkpoint, from which a restart resumes.
                   properties:
@@ -819,7 +1018,8 @@ spec:
                         description: The node that it ran on.
                         type: string
                       place:
-                        description: Where its Python raised the exception, such as train (train.py:41).
+                        description: Where its Python raised the exception, such as train (train.py:41);
+                          or spec.setup.
                         type: string
                       pod:
                         description: The pod's name.
@@ -1048,6 +1248,10 @@ spec:
                         after which they went on.
                       format: int32
                       type: integer
+                    lossCurve:
+                      description: Up to 64 points of the loss over the job's whole life, each as
+                        STEP:LOSS.
+                      type: string
                     lostSteps:
                       description: The steps that were lost when the job last had to start over.
                       format: int64

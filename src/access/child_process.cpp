@@ -42,7 +42,7 @@ ChildProcess::ChildProcess(Command command) : beforeWaiting_(std::move(command.b
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output[1], command.sharesOutput ? STDERR_FILENO + 1 : STDOUT_FILENO);
   if (!command.sharesInput) posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

@@ -19,6 +19,7 @@ class ChildProcess {
     std::vector<std::string> words;                // the first is looked up in PATH; no shell reads them
     std::map<std::string, std::string> variables;  // beside those that this process was given
     bool sharesInput = false;
+    bool sharesOutput = false;                      // read() then only waits for its end
     std::optional<std::chrono::seconds> timeLimit;  // for its whole life
     std::function<void()> beforeWaiting;            // for output, and again after a signal; it may throw
   };

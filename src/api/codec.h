@@ -109,6 +109,8 @@ void decode(const Json& json, T& value) {
     value = required(parseReplica(asText(json)), "a replica such as worker-0");
   } else if constexpr (std::same_as<T, IndexSet>) {
     value = parseIndexes(asText(json));
+  } else if constexpr (std::same_as<T, LossCurve>) {
+    value = LossCurve::parse(asText(json));
   } else if constexpr (std::same_as<T, Roster>) {
     value = rosterFromJson(json);
   } else if constexpr (std::same_as<T, Records>) {
@@ -184,6 +186,8 @@ Json encode(const T& value) {
     json = value.name();
   } else if constexpr (std::same_as<T, IndexSet>) {
     json = formatIndexes(value);
+  } else if constexpr (std::same_as<T, LossCurve>) {
+    json = encode(value.text());
   } else if constexpr (std::same_as<T, Roster>) {
     json = rosterToJson(value);
   } else if constexpr (std::same_as<T, Records>) {

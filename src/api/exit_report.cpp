@@ -36,6 +36,7 @@ std::string lineOf(const Json& evidence) { return std::string(kMark) + dumpJson(
 std::string evidenceLine(const ExitReport& words, std::size_t room) {
   Json verdict{{"toldToStop", words.toldToStop}};
   if (!words.interruptedBy.empty()) verdict["interruptedBy"] = words.interruptedBy;
+  if (words.isOfSetup) verdict["setup"] = true;
   if (!words.culpritHost.empty()) verdict["culprit"] = words.culpritHost;
   if (const auto& run = words.run)
     verdict["run"] = {{"attempt", run->attempt}, {"endedAt", formatTime(run->endedAt)}, {"oomKilled", run->oomKilled}};
@@ -103,6 +104,7 @@ std::optional<ExitReport> takeExitReport(std::string& message) {
                    .cpuCores = asNumber(child(evidence, "cpuCores")).value_or(0),
                    .interruptedBy = printable(asText(child(evidence, "interruptedBy")), 16)};
   words.unreported = decodeSaves(child(evidence, "saves"));
+  words.isOfSetup = child(evidence, "setup") == true;
   words.culpritHost = printable(asText(child(evidence, "culprit")), 64);
   words.place = printable(asText(child(evidence, "place")), 160);
   words.divergence = codec::tryDecode<Divergence>(child(evidence, "divergence"));

@@ -50,7 +50,11 @@ struct ExitReport {
   std::string lastLines;                              // of the output of a command that failed, as far as there is room
   std::string place;                                  // of the exception that ended it
   std::optional<Divergence> divergence;               // in which the command ended
+  bool isOfSetup = false;                             // so no command has run in the pod
 };
+
+// What a supervisor adds to the error of a job that lacks a package and has a requirements.txt.
+inline constexpr const char* kSetupFlagToAdd = "--setup 'pip install -r requirements.txt'";
 
 // The line that a supervisor writes to the log before each attempt but its pod's first.
 std::string attemptMark(int attempt);

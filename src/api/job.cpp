@@ -90,7 +90,7 @@ std::string fingerprintOf(Json spec, const Status& status) {
     spec["roles"]["worker"]["replicas"] = status.records.sizing.first;
   std::string fixed;
   for (const char* key : {"framework", "template", "roles", "gpuResource", "port", "checkpoint", "progress",
-                          "supervise", "scheduling", "code"}) {
+                          "supervise", "scheduling", "code", "setup"}) {
     if (const Json& value = child(spec, key); !value.is_null()) fixed += key + dumpJson(value);
   }
   return shortHash(fixed, 12);
@@ -131,7 +131,8 @@ Job jobFromJson(const Json& object) {
           .kueueQueue = asText(child(metadata, "labels", kueue::kQueueLabel)),
           .kueuePriorityClass = asText(child(metadata, "labels", kueue::kPriorityClassLabel)),
           .stacksRequest = printable(asText(child(metadata, "annotations", kStacksAnnotation)), kMaxLabelLength),
-          .saveRequest = printable(asText(child(metadata, "annotations", kSaveAnnotation)), kMaxLabelLength)};
+          .saveRequest = printable(asText(child(metadata, "annotations", kSaveAnnotation)), kMaxLabelLength),
+          .inheritedRunId = printable(asText(child(metadata, "annotations", kRunIdAnnotation)), kMaxLabelLength)};
   try {
     if (const Json& status = child(object, "status"); isOfEarlierRelease(status)) {
       job.status = migrateStatus(status, specOf(object, {}));
@@ -144,6 +145,14 @@ Job jobFromJson(const Json& object) {
   }
   return job;
 }
+
+std::string Job::runId() const {
+  std::string id = uid;
+  std::erase(id, '-');
+  return inheritedRunId.empty() ? id : inheritedRunId;
+}
+
+Json Job::templateOf(Role role) const { return parseJson(spec.roles.at(role).podTemplate); }
 
 bool ownedBy(const Json& object, const Job& job) {
   return std::ranges::any_of(asArray(child(object, "metadata", "ownerReferences")),

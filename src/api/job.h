@@ -14,6 +14,8 @@ inline constexpr const char* kKind = "TrainingJob";
 inline constexpr const char* kStacksAnnotation = "trainingjob.dev/take-stacks";
 // A new value asks the trainer to save.
 inline constexpr const char* kSaveAnnotation = "trainingjob.dev/save";
+// On a rerun that goes on in an earlier job's folder: that job's TRAINING_RUN_ID.
+inline constexpr const char* kRunIdAnnotation = "trainingjob.dev/run-id";
 
 inline std::string jobKey(const std::string& ns, const std::string& name) { return ns + "/" + name; }
 
@@ -29,12 +31,16 @@ struct Job {
   std::string kueuePriorityClass;
   std::string stacksRequest;  // each new value of its annotation asks for the stacks once
   std::string saveRequest;
+  std::string inheritedRunId;
   Spec spec;
   Status status;
   // Why the object could not be read. When set, spec and status are not to be acted on.
   std::string unreadable;
 
   std::string key() const { return jobKey(ns, name); }
+  std::string runId() const;
+  // Of a role that the job has.
+  nlohmann::json templateOf(Role role) const;
 };
 
 // Parses a text that holds jobs, without the large part that jobFromJson never reads.

@@ -27,6 +27,8 @@ inline constexpr const char* kHealthySinceAnnotation = "trainingjob.dev/healthy-
 inline constexpr const char* kSaveGraceAnnotation = "trainingjob.dev/save-grace";
 // On a pod whose grace period the operator has lengthened for saves. A process that is not saving gets the usual one.
 inline constexpr const char* kStretchedGraceAnnotation = "trainingjob.dev/grace-is-for-saves";
+// On a pod whose training container counts as started only once spec.setup has run.
+inline constexpr const char* kSetupAnnotation = "trainingjob.dev/has-setup";
 
 inline constexpr const char* kSaveGuardContainer = "trainingjob-existing-saves";
 // That container's exit code when it finds saves.

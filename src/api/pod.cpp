@@ -63,7 +63,7 @@ void readCrash(const Json& container, Pod& pod) {
                   lines.empty() || reason == "OOMKilled" ? reason : printable(lines.back(), kMaxMessageBytes)};
 }
 
-void readContainers(const Json& status, Time now, Pod& pod) {
+void readContainers(const Json& status, bool hasSetup, Time now, Pod& pod) {
   bool started = false;
   for (const Json& container : asArray(child(status, "containerStatuses"))) {
     const Json& state = child(container, "state");
@@ -80,6 +80,8 @@ void readContainers(const Json& status, Time now, Pod& pod) {
     }
     pod.startedAt = pod.exit ? pod.exit->startedAt : asTime(child(state, "running", "startedAt"));
     started = pod.running || pod.exit;
+    pod.initializing = pod.running && hasSetup && child(container, "started") != true;
+    pod.running &= !pod.initializing;
   }
   if (started) return;
   for (const Json& container : asArray(child(status, "initContainerStatuses"))) {
@@ -134,7 +136,7 @@ void readKueueState(const Json& object, Pod& pod) {
     pod.heldByKueue |= asText(finalizer) == kueue::kFinalizer;
 }
 
-void readSetup(const Json& object, Pod& pod) {
+void readMakeUp(const Json& object, Pod& pod) {
   const Json& spec = child(object, "spec");
   for (const Json& volume : asArray(child(spec, "volumes"))) {
     if (asText(child(volume, "name")) != kSharedMemoryVolume) continue;
@@ -210,8 +212,8 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
           .terminal = phase == "Succeeded" || phase == "Failed"};
   if (pod.name != podName(jobName, jobUid, *id)) return std::nullopt;
 
-  readSetup(object, pod);
-  readContainers(status, now, pod);
+  readMakeUp(object, pod);
+  readContainers(status, child(metadata, "annotations").contains(kSetupAnnotation), now, pod);
   readConditions(status, now, pod);
   readDeletion(metadata, pod);
   readKueueState(object, pod);

@@ -94,7 +94,7 @@ struct Pod {
   Bytes sharedMemory;                        // that the operator gave it
 
   bool running = false;          // the training container
-  bool initializing = false;     // an init container runs, and the training container does not yet
+  bool initializing = false;     // an init container or spec.setup runs, and the command does not yet
   bool sidecarsRunning = false;  // those that the kubelet will not stop by itself
   bool terminal = false;         // the phase is Succeeded or Failed
   std::optional<Time> placedAt;
@@ -122,6 +122,7 @@ struct Pod {
 
   // A pod that is being deleted can no longer be given a node.
   bool holdsCompute() const { return !gone && !terminal && (!exit || sidecarsRunning) && !(graceEnd && node.empty()); }
+  bool isInSetup() const { return initializing && startedAt && !running && !exit; }
   bool holdsQuota() const { return heldByKueue && !gone && !terminal; }
   bool stoppedByKubelet() const { return rejection || (disruption && disruption->reason == "TerminationByKubelet"); }
   // Its kubelet would not take it, as for want of a device or of room.

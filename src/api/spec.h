@@ -178,6 +178,7 @@ struct Spec {
   std::vector<int> sizes;           // roles.worker.sizes
   std::string gpuResource{kUsualGpuResource};
   std::optional<int> port;
+  std::string setup;
   SharedMemorySpec sharedMemory;
   CheckpointSpec checkpoint;
   CodeSpec code;

@@ -104,6 +104,7 @@ struct Fields<Spec> {
     field("framework", value.framework);
     field("gpuResource", value.gpuResource);
     field("port", value.port);
+    field("setup", value.setup);
     field("sharedMemory", value.sharedMemory);
     field("checkpoint", value.checkpoint);
     field("code", value.code);

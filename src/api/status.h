@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/loss_curve.h"
 #include "api/records.h"
 
 // What users read of a job. These names are a promise, and scripts/manifests makes the CRD's schema from them.
@@ -36,6 +37,7 @@ struct ProgressStatus {
   FIELD(std::optional<int>, percent, "The share of the steps that is done.");
   FIELD_AS("remainingSeconds", std::optional<Seconds>, remaining, "The time left, at the recent rate.");
   FIELD(ByName<std::string>, metrics, "The last value of up to 32 metrics, such as loss. May be NaN, +Inf or -Inf.");
+  FIELD(LossCurve, lossCurve, "Up to 64 points of the loss over the job's whole life, each as STEP:LOSS.");
   FIELD(std::optional<Time>, lastProgressTime, "When a step last advanced or a checkpoint was written.");
   FIELD(Step, highestStep, "The highest step of any attempt.");
   FIELD(Step, lostSteps, "The steps that were lost when the job last had to start over.");
@@ -59,7 +61,7 @@ struct Failure {
   FIELD(std::optional<int>, exitCode, "The command's exit code, if it had one.");
   FIELD(Cause, cause, "The kind of failure, which decides what is done about it.") = Cause::Unknown;
   FIELD(std::string, message, "The line that gave the verdict.");
-  FIELD(std::string, place, "Where its Python raised the exception, such as train (train.py:41).");
+  FIELD(std::string, place, "Where its Python raised the exception, such as train (train.py:41); or spec.setup.");
   FIELD(Time, time, "When it failed.");
   FIELD(std::optional<MatchedRule>, rule, "The one of spec.recovery.rules that matched.");
   FIELD(bool, crashed, "Whether the training command ran and ended by itself.") = false;
@@ -152,6 +154,7 @@ struct Status {
   FIELD(Phase, phase, "Pending, Running, Restarting, Suspended, Completing, Succeeded or Failed.") = Phase::Pending;
   FIELD(std::vector<Condition>, conditions,
         "Running, which says why when the job is not; Succeeded, Failed and Suspended; and any warnings.");
+  FIELD(std::string, attention, "Why the job has failed or waits, and its warnings, as kubectl get shows them.");
   FIELD(std::int64_t, observedGeneration, "The generation of the spec that this status follows.") = 0;
   FIELD(int, attempt, "The current attempt, from 1. A restart or a resume starts a new one.") = 0;
   FIELD(int, restarts, "How often the whole group was restarted.") = 0;

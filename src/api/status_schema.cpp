@@ -19,7 +19,7 @@ Json schemaOf() {
     return {{"type", "array"}, {"items", schemaOf<typename T::value_type>()}};
   } else if constexpr (codec::kIs<T, std::map>) {
     return {{"type", "object"}, {"additionalProperties", schemaOf<typename T::mapped_type>()}};
-  } else if constexpr (std::is_enum_v<T> || codec::kIsOneOf<T, std::string, Bytes, Replica, Records>) {
+  } else if constexpr (std::is_enum_v<T> || codec::kIsOneOf<T, std::string, Bytes, Replica, LossCurve, Records>) {
     return {{"type", "string"}};
   } else {
     Json schema{{"type", "object"}};

@@ -17,13 +17,24 @@ constexpr Seconds kWatchTime{30};
 }  // namespace
 
 JobClient::JobClient(const Session& session, const std::string& name)
-    : session_(session), name_(kube::encodeQuery(withoutKind(name))), path_(session.jobsPath() + "/" + name_) {
-  if (name_.empty()) throw std::runtime_error("the job's name is empty");
-  const kube::Response response = session_.http().send({.path = path_});
+    : JobClient(session, Job{.name = withoutKind(name)}) {
+  accept(read(session_, name));
+}
+
+JobClient::JobClient(const Session& session, Job job)
+    : session_(session),
+      name_(kube::encodeQuery(job.name)),
+      path_(session.jobsPath() + "/" + name_),
+      job_(std::move(job)) {}
+
+Json JobClient::read(Session& session, const std::string& name) {
+  if (withoutKind(name).empty()) throw std::runtime_error("the job's name is empty");
+  const kube::Response response =
+      session.http().send({.path = session.jobsPath() + "/" + kube::encodeQuery(withoutKind(name))});
   if (response.status == kube::kNotFound && parseJson(response.body).is_object())
-    throw NoSuchJob(response.message() + " in the namespace " + printable(session_.ns(), kMaxLabelLength));
-  session_.check(response);
-  accept(parseJson(response.body));
+    throw NoSuchJob(response.message() + " in the namespace " + printable(session.ns(), kMaxLabelLength));
+  session.check(response);
+  return parseJson(response.body);
 }
 
 void JobClient::refresh() { request({.path = path_}); }
@@ -173,10 +184,10 @@ void JobClient::request(const kube::Request& request) {
 }
 
 void JobClient::accept(const Json& object) {
-  Job read = jobFromJson(object);
-  if (read.uid.empty()) throw std::runtime_error("the server's answer is not a TrainingJob");
-  if (!job().uid.empty() && read.uid != job().uid) throwDeleted();
-  job_ = std::move(read);
+  Job fresh = jobFromJson(object);
+  if (fresh.uid.empty()) throw std::runtime_error("the server's answer is not a TrainingJob");
+  if (!job().uid.empty() && fresh.uid != job().uid) throwDeleted();
+  job_ = std::move(fresh);
   object_ = object;
 }
 

@@ -21,6 +21,10 @@ class JobClient {
  public:
   explicit JobClient(const Target& target) : JobClient(Session(target), target.name) {}
   JobClient(const Session& session, const std::string& name);
+  // For a job that has just been read. object() is null until it is read again.
+  JobClient(const Session& session, Job job);
+  // Throws NoSuchJob.
+  static Json read(Session& session, const std::string& name);
 
   Session& session() { return session_; }
   // As it was last read.
@@ -32,6 +36,7 @@ class JobClient {
   void watch(const std::function<bool()>& goOn);
   // The same until the job has finished, through any outage, of which the callback is told.
   void watchToTheEnd(const std::function<void(const std::string& outage)>& show);
+  void patch(const Json& changes);
   void setSuspend(bool suspend);
   void annotate(const std::string& key, const std::string& value);
   void remove();
@@ -51,7 +56,6 @@ class JobClient {
  private:
   // False when the server cannot start from that version. An empty one means the present.
   bool watchFrom(const std::string& version, const std::function<bool()>& goOn);
-  void patch(const Json& changes);
   void request(const kube::Request& request);
   void accept(const Json& object);
   [[noreturn]] void throwDeleted() const;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/checkpoints.h"
 #include "cli/convert/convert.h"
+#include "cli/debug/debug.h"
 #include "cli/delete.h"
 #include "cli/diagnose.h"
 #include "cli/download.h"
@@ -22,6 +23,7 @@
 #include "cli/suggestions.h"
 #include "cli/suspend.h"
 #include "cli/tensorboard.h"
+#include "cli/wait.h"
 
 namespace {
 
@@ -98,6 +100,8 @@ void addRunFlags(CLI::App& command, RunOptions& options) {
   addSecretFlag(command, changes.secrets);
   command.add_option("--checkpoint-dir", changes.checkpointDir,
                      "Where the script saves; with a claim or a store, by default /checkpoints");
+  command.add_option("--setup", changes.setup,
+                     "For a shell, once in each pod before its first command: 'pip install -r requirements.txt'");
   addChoice(command, "--framework", changes.framework,
             "Whose variables the pods get; by default PyTorch's, or MPI's for mpirun");
   command.add_option("-e,--env", changes.env, "NAME=VALUE; may be repeated")->allow_extra_args(false);
@@ -139,18 +143,42 @@ void addList(CLI::App& app, Target& target, ListOptions& options) {
   command->add_flag("-A,--all-namespaces", options.allNamespaces, "In every namespace");
   command->add_option("-l,--selector", options.labelSelector, "Only those with these labels, such as team=vision");
   command->add_option("--field-selector", options.fieldSelector, "The same for metadata.name and metadata.namespace");
+  command->add_option("-m,--metric", options.metrics, "A metric that gets a column; may be repeated")->delimiter(',');
+  command->add_option("--sort-by", options.sortBy, "A column, a metric, or age; the lowest comes first");
+  command->add_flag("-r,--reverse", options.reverse, "The highest comes first");
   addFormatFlag(*command, options.json);
   addConnectionFlags(*command, target);
-  command->footer("Example:\n  kubectl trainingjob list -A -l sweep=lr");
+  command->footer(
+      "Examples:\n  kubectl trainingjob list -A\n  kubectl trainingjob list -l sweep=lr --sort-by eval_loss -m "
+      "accuracy");
   command->callback([&] { listJobs(target, options, std::cout, std::cerr); });
 }
 
-void addStatusAndHistory(CLI::App& app, Target& target, bool& asJson) {
-  CLI::App* status = addJobCommand(app, target, "status", "Show a job's progress, replicas, checkpoint and failures");
+CLI::App* addJobsCommand(CLI::App& app, Target& target, WaitOptions& jobs, const std::string& name,
+                         const std::string& purpose) {
+  CLI::App* command = app.add_subcommand(name, purpose);
+  command->add_option("NAME", jobs.names, "The TrainingJobs");
+  command->add_option("-l,--selector", jobs.selector, "In place of names, those with these labels, such as sweep=lr");
+  addConnectionFlags(*command, target);
+  return command;
+}
+
+void addWait(CLI::App& app, Target& target, WaitOptions& options, int& exitCode) {
+  CLI::App* command =
+      addJobsCommand(app, target, options, "wait", "Wait for jobs to end; exit 0 if all succeeded and 1 if any failed");
+  command->add_option_function<std::string>(
+      "--timeout", [&](const std::string& text) { options.timeout = parseTimeout(text); },
+      "Exit 2 after this long, such as 90s or 12h");
+  command->footer("Example:\n  kubectl trainingjob wait resnet vit && ./publish-models");
+  command->callback([&] { exitCode = waitForJobs(target, options, std::cout, std::cerr) ? 0 : kJobFailed; });
+}
+
+void addStatusAndHistory(CLI::App& app, Target& target, WaitOptions& jobs, bool& asJson) {
+  CLI::App* status = addJobsCommand(app, target, jobs, "status",
+                                    "Show a job's progress, loss, checkpoint and failures, or compare several");
   addFormatFlag(*status, asJson);
-  status->footer("Example:\n  kubectl trainingjob status resnet -n team")->callback([&] {
-    showStatus(target, asJson);
-  });
+  status->footer("Examples:\n  kubectl trainingjob status resnet -n team\n  kubectl trainingjob status -l sweep=lr");
+  status->callback([&] { showStatus(target, jobs.names, jobs.selector, asJson); });
   CLI::App* history = addJobCommand(app, target, "history", "Show each attempt, why it ended, and what that cost");
   addFormatFlag(*history, asJson);
   history->footer("Example:\n  kubectl trainingjob history resnet")->callback([&] {
@@ -158,19 +186,23 @@ void addStatusAndHistory(CLI::App& app, Target& target, bool& asJson) {
   });
 }
 
-struct ExecOptions {
-  std::optional<Role> role;
-  std::optional<int> index;
-  std::vector<std::string> command;
-};
-
 void addExec(CLI::App& app, Target& target, ExecOptions& options) {
   CLI::App* command =
       addJobCommand(app, target, "exec", "Open a shell in a replica, or run the command after -- there");
   addReplicaFlags(*command, options.role, options.index);
   command->footer(
       "Examples:\n  kubectl trainingjob exec resnet --index 1\n  kubectl trainingjob exec resnet -- nvidia-smi");
-  command->callback([&] { execIn(target, options.role, options.index, options.command); });
+  command->callback([&] { execIn(target, options); });
+}
+
+void addDebug(CLI::App& app, Target& target, ExecOptions& options, int& gpus, int& exitCode) {
+  CLI::App* command = addJobCommand(
+      app, target, "debug", "Open a shell in a new pod like the failed replica's, or run the command after -- there");
+  addReplicaFlags(*command, options.role, options.index);
+  command->add_option("--gpus", gpus, "GPUs for it; by default none")->check(CLI::Range(0, 1024));
+  command->footer(
+      "Examples:\n  kubectl trainingjob debug resnet --gpus 1\n  kubectl trainingjob debug resnet -- pip list");
+  command->callback([&] { exitCode = debug(target, options, gpus, std::cerr); });
 }
 
 void addDelete(CLI::App& app, Target& target, std::vector<std::string>& names) {
@@ -284,7 +316,9 @@ void addConvert(CLI::App& app, std::vector<std::string>& files) {
   command->callback([&] { convert(files, std::cout, std::cerr); });
 }
 
-bool takesUsersCommand(const std::string& name) { return name == "run" || name == "rerun" || name == "exec"; }
+bool takesUsersCommand(const std::string& name) {
+  return name == "run" || name == "rerun" || name == "exec" || name == "debug";
+}
 
 // Takes a user's command off the words. The parser would read meanings into it, such as a list into "[1,2]".
 std::vector<std::string> takeUsersCommand(std::vector<std::string>& words) {
@@ -321,8 +355,10 @@ int run(std::vector<std::string> words) {
   ListOptions listOptions;
   addList(app, target, listOptions);
   bool asJson = false;
-  addStatusAndHistory(app, target, asJson);
+  WaitOptions jobs;
+  addStatusAndHistory(app, target, jobs, asJson);
   addWatch(app, target, exitCode);
+  addWait(app, target, jobs, exitCode);
   LogsOptions logsOptions;
   addLogs(app, target, logsOptions);
   DownloadOptions downloadOptions;
@@ -331,6 +367,8 @@ int run(std::vector<std::string> words) {
   addStacks(app, target, onlyLastStall);
   ExecOptions execOptions;
   addExec(app, target, execOptions);
+  int gpusToDebug = 0;
+  addDebug(app, target, execOptions, gpusToDebug, exitCode);
   int secondsForSave = 600;
   addSave(app, target, secondsForSave);
   addSuspendAndResume(app, target);

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 
+#include "api/attention.h"
 #include "base/text.h"
 #include "cli/amounts.h"
+#include "cli/next_steps.h"
+#include "progress/history.h"
 
 namespace trainingjob::cli {
 namespace {
@@ -92,7 +94,7 @@ void addPhase(Sheet& sheet, const Job& job, Time now) {
   for (const std::string& warning : warningsOf(job)) sheet.add("Warning", warning, Colour::Yellow);
 }
 
-void addProgress(Sheet& sheet, const Status& status, const Curve& loss, Time now) {
+void addProgress(Sheet& sheet, const Status& status, Time now) {
   const ProgressStatus& progress = status.progress;
   std::string text;
   if (progress.percent)
@@ -107,11 +109,26 @@ void addProgress(Sheet& sheet, const Status& status, const Curve& loss, Time now
   std::string metrics;
   for (const auto& [name, value] : progress.metrics) append(metrics, fmt::format("{} {}", name, value));
   sheet.add("Metrics", metrics);
+}
 
+LossHistory lossHistoryOf(const Status& status, Time now) {
+  LossHistory loss{status.progress.lossCurve.points()};
+  Step reached;
+  for (const AttemptCost& cost : costsOfAttempts(status, now)) {
+    const AttemptRecord& attempt = cost.record;
+    if (reached && attempt.lastStep) loss.restarts.push_back(attempt.fromStep.value_or(*reached));
+    if (attempt.lastStep) reached = attempt.lastStep;
+  }
+  return loss;
+}
+
+void addLoss(Sheet& sheet, const LossHistory& history) {
+  const Curve& loss = history.curve;
   const std::vector<std::string> rows = plot(loss, sheet.chartWidth(), kCurveHeight);
   if (rows.empty()) return;
   std::string_view label = "Loss";
   for (const std::string& row : rows) sheet.addDrawn(std::exchange(label, ""), row, Colour::Cyan);
+  if (!history.restarts.empty()) sheet.addDrawn("", markRestarts(history, sheet.chartWidth()), Colour::Yellow);
   sheet.add("", fmt::format("steps {} to {}", loss.begin()->first, loss.rbegin()->first));
 }
 
@@ -164,6 +181,7 @@ void addFailures(Sheet& sheet, const Status& status, Time now) {
     sheet.add(std::exchange(label, ""), text, Colour::Red);
     sheet.add("",
               &failure == &status.failures.back() ? failure.message : printable(failure.message, kOlderMessageBytes));
+    if (!failure.place.empty()) sheet.add("", "in " + failure.place);
   }
 }
 
@@ -177,31 +195,45 @@ std::string whyInPhase(const Job& job) {
 }
 
 std::vector<std::string> warningsOf(const Job& job) {
-  constexpr std::array kFaults{
-      "Stalled",      "InvalidPattern",  "CheckpointWarning", "StorageUnresponsive", "ProgressUnseen",  "TrainingApart",
-      "IdleGpus",     "WaitingForPeers", "SlowRank",          "NodeLeaving",         "BelowSize",       "Diverged",
-      "MirrorBehind", "LocalDiskFull",   "StartedOver",       "CommandFrozen",       "StateNotRestored"};
   std::vector<std::string> warnings;
-  for (const Condition& condition : job.status.conditions) {
-    const bool fault = std::ranges::find(kFaults, condition.type) != kFaults.end();
-    if ((fault && condition.status == "True") || (condition.type == "Supervised" && condition.status == "False"))
-      warnings.push_back((fault ? condition.type : "Unsupervised") + ": " + condition.message);
-  }
+  for (const Condition* each : warningsIn(job.status)) warnings.push_back(titleOfWarning(*each) + ": " + each->message);
   return warnings;
 }
 
-std::vector<std::string> drawScreen(const Job& job, const Curve& loss, Time now, Display display) {
+std::vector<std::string> drawScreen(const Job& job, const std::string& where, Time now, Display display) {
   const Status& status = job.status;
   Sheet sheet(display);
   sheet.add("Job", job.key());
   addPhase(sheet, job, now);
-  addProgress(sheet, status, loss, now);
+  addProgress(sheet, status, now);
+  addLoss(sheet, lossHistoryOf(status, now));
   addReplicas(sheet, status);
   sheet.add("Checkpoint", status.checkpoint ? saveText(*status.checkpoint, now) : "none");
   if (status.mirror) addMirror(sheet, *status.mirror, now);
   if (status.advice) sheet.add("Advice", status.advice->message);
   addTensorBoard(sheet, job);
   addFailures(sheet, status, now);
+  std::string_view label = "Next";
+  for (const std::string& line : nextSteps(job, where)) sheet.addDrawn(std::exchange(label, ""), line, Colour::None);
+  return sheet.lines();
+}
+
+std::vector<std::string> drawTogether(const std::vector<Job>& jobs, Time now, Display display) {
+  constexpr int kHeight = 12, kWidest = 70, kRoomForValues = 11;
+  std::vector<LossHistory> losses;
+  std::string legend;
+  for (const Job& job : jobs) {
+    if (job.status.progress.lossCurve.points().empty() || losses.size() == kMostCurves) continue;
+    append(legend, fmt::format("{}: {}", static_cast<char>('a' + losses.size()), job.name));
+    losses.push_back(lossHistoryOf(job.status, now));
+  }
+  Sheet sheet(display);
+  std::string_view label = "Loss";
+  for (const std::string& row : plotTogether(losses, std::min(kWidest, sheet.textWidth() - kRoomForValues), kHeight))
+    sheet.addDrawn(std::exchange(label, ""), row, Colour::None);
+  if (std::ranges::any_of(losses, [](const LossHistory& loss) { return !loss.restarts.empty(); }))
+    legend += "; a capital marks a restart";
+  sheet.add(label, legend.empty() ? "none reported" : legend);
   return sheet.lines();
 }
 
@@ -216,22 +248,13 @@ std::string drawLine(const Job& job) {
   return printable(text, kMaxTextBytes);
 }
 
-void recordLoss(const ProgressStatus& progress, Curve& loss) {
-  if (!progress.step) return;
-  loss.erase(loss.upper_bound(*progress.step), loss.end());
-  if (const auto value = parseNumber<double>(lossOf(progress)); value && std::isfinite(*value))
-    loss[*progress.step] = *value;
-}
-
 std::optional<Seconds> timeLeft(const Status& status, Time now) {
   return status.phase == Phase::Running && !standsStill(status, now) ? status.progress.remaining : std::nullopt;
 }
 
 std::string lossOf(const ProgressStatus& progress) {
-  for (const char* name : {"loss", "train_loss", "train/loss"}) {
-    if (progress.metrics.contains(name)) return progress.metrics.at(name);
-  }
-  return "";
+  const auto loss = findLoss(progress.metrics);
+  return loss != progress.metrics.end() ? loss->second : "";
 }
 
 }  // namespace trainingjob::cli

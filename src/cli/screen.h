@@ -14,7 +14,10 @@ struct Display {
   bool colour = false;
 };
 
-std::vector<std::string> drawScreen(const Job& job, const Curve& loss, Time now, Display display);
+// `where` holds the flags that find the job.
+std::vector<std::string> drawScreen(const Job& job, const std::string& where, Time now, Display display);
+// The jobs' losses on one pair of axes, and which is which.
+std::vector<std::string> drawTogether(const std::vector<Job>& jobs, Time now, Display display);
 
 // For a file or a pipe. It changes only when the job does.
 std::string drawLine(const Job& job);
@@ -26,8 +29,5 @@ std::string lossOf(const ProgressStatus& progress);
 // These two may hold anyone's text. The first is empty for a job that is simply running.
 std::string whyInPhase(const Job& job);
 std::vector<std::string> warningsOf(const Job& job);
-
-// Adds the job's present loss. Steps that a restart has taken back are dropped.
-void recordLoss(const ProgressStatus& progress, Curve& loss);
 
 }  // namespace trainingjob::cli

@@ -1,6 +1,10 @@
 #include "cli/status.h"
 
+#include <iostream>
+
 #include "base/text.h"
+#include "cli/list.h"
+#include "cli/shell_words.h"
 #include "cli/terminal.h"
 
 namespace trainingjob::cli {
@@ -9,11 +13,12 @@ namespace {
 // Redraws the screen on a terminal. Elsewhere it prints a line for each change.
 class LiveScreen {
  public:
+  explicit LiveScreen(const Target& target) : where_(flagsOf(target)) {}
+
   void update(const Job& job, const std::string& outage = "") {
-    recordLoss(job.status.progress, loss_);
     const std::string notice = outage.empty() ? "" : "Trying again: " + printable(outage, 300);
     if (Terminal::canRedraw()) {
-      auto lines = drawScreen(job, loss_, timeNow(), Terminal::display());
+      auto lines = drawScreen(job, where_, timeNow(), Terminal::display());
       if (!notice.empty()) lines.insert(lines.begin(), notice);
       return terminal_.redraw(lines);
     }
@@ -23,26 +28,32 @@ class LiveScreen {
 
   void finish(const Job& job) {
     update(job);
-    terminal_.print(drawScreen(job, loss_, timeNow(), Terminal::display()));
+    terminal_.print(drawScreen(job, where_, timeNow(), Terminal::display()));
   }
 
  private:
+  std::string where_;
   Terminal terminal_;
-  Curve loss_;
   std::string lastLine_;
 };
 
 }  // namespace
 
-void showStatus(const Target& target, bool asJson) {
-  const JobClient client(target);
-  if (asJson) return Terminal().print({dumpJson(client.object())});
-  Terminal().print(drawScreen(client.job(), {}, timeNow(), Terminal::display()));
+void showStatus(const Target& target, const std::vector<std::string>& names, const std::string& selector, bool asJson) {
+  Session session(target);
+  const bool isOne = names.size() == 1 && selector.empty();
+  if (isOne && asJson) return Terminal().print({dumpJson(JobClient::read(session, names[0]))});
+  const std::vector<Job> jobs = chooseJobs(session, names, selector);
+  if (isOne) return Terminal().print(drawScreen(jobs[0], flagsOf(target), timeNow(), Terminal::display()));
+  printJobs(jobs, {.json = asJson}, timeNow(), std::cout);
+  if (asJson) return;
+  std::cout << '\n';
+  Terminal().print(drawTogether(jobs, timeNow(), Terminal::display()));
 }
 
 bool watch(const Target& target) {
   JobClient client(target);
-  LiveScreen screen;
+  LiveScreen screen(target);
   client.watchToTheEnd([&](const std::string& outage) { screen.update(client.job(), outage); });
   screen.finish(client.job());
   return client.job().status.phase == Phase::Succeeded;

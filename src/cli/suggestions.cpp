@@ -26,7 +26,7 @@ std::vector<std::string> commandsOf(const CLI::App& app) {
   return names;
 }
 
-std::vector<std::string> flagsOf(const CLI::App& command) {
+std::vector<std::string> longFlagsOf(const CLI::App& command) {
   std::vector<std::string> flags;
   for (const CLI::Option* option : command.get_options()) {
     for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
@@ -84,7 +84,7 @@ std::optional<std::vector<std::string>> choicesAfter(const CLI::App& app, std::s
     if (open == std::string::npos) return std::nullopt;
     return CLI::detail::split(type.substr(open + 1, type.find('}') - open - 1), ',');
   }
-  if (words.back().starts_with('-')) return flagsOf(command);
+  if (words.back().starts_with('-')) return longFlagsOf(command);
   if (&command == &app) return commandsOf(app);
   return command.get_option_no_throw("NAME") != nullptr ? std::optional(jobNamesAt(words)) : std::nullopt;
 }
@@ -98,7 +98,7 @@ std::string suggestion(const CLI::App& app) {
   const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
   const bool isFlag = typed.starts_with('-');
   if (!isFlag && &command != &app) return "";
-  const std::string nearest = nearestTo(typed, isFlag ? flagsOf(command) : commandsOf(app));
+  const std::string nearest = nearestTo(typed, isFlag ? longFlagsOf(command) : commandsOf(app));
   return "there is no " + std::string(isFlag ? "flag " : "command ") + printable(typed, 100) +
          (nearest.empty() ? "; see --help" : ". Did you mean " + nearest + "?");
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/attention.h"
 #include "lifecycle/observe/lost_nodes.h"
 #include "lifecycle/policy/inquiries.h"
 #include "lifecycle/policy/teardown.h"
@@ -64,6 +65,7 @@ void showUsers(Planning& p, const Group& group) {
   showMirror(p);
   planTensorBoard(p);
   planNotices(p);
+  p.next.attention = attentionTo(p.status);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "notifier/webhook.h"
 
+#include <re2/re2.h>
+
 #include <thread>
 
 #include "access/blocking_client.h"
@@ -30,14 +32,47 @@ net::Url webhookOf(const std::filesystem::path& secret) {
   return *url;
 }
 
+std::string escaped(std::string_view text, const std::map<char, std::string>& escapes) {
+  std::string result;
+  for (const char c : text) result += escapes.contains(c) ? escapes.at(c) : std::string(1, c);
+  return result;
+}
+
+// A space of no width ends a mention such as @everyone or <users/all>, and a link such as [text](URL).
+Json forDiscord(std::string_view text) {
+  constexpr std::size_t kLongest = 2000;
+  const std::string plain = escaped(text, {{']', "]\u200b"}, {'*', "\\*"}, {'_', "\\_"}, {'\\', "\\\\"}});
+  return {{"content", firstCharacters(plain, kLongest)}, {"allowed_mentions", {{"parse", Json::array()}}}};
+}
+
+// It refuses any field that it does not know.
+Json forGoogleChat(std::string_view text) { return {{"text", escaped(text, {{'<', "<\u200b"}})}}; }
+
+// A workflow takes only a card, and a TextRun is the part of one that has no Markdown.
+Json forTeams(std::string_view text) {
+  const Json run{{"type", "TextRun"}, {"text", text}};
+  const Json block{{"type", "RichTextBlock"}, {"inlines", Json::array({run})}};
+  const Json card{{"type", "AdaptiveCard"}, {"version", "1.2"}, {"body", Json::array({block})}};
+  const Json attachment{{"contentType", "application/vnd.microsoft.card.adaptive"}, {"content", card}};
+  return {{"type", "message"}, {"attachments", Json::array({attachment})}};
+}
+
+// Mattermost takes this form too.
+Json forSlack(std::string_view text) {
+  const std::string plain = escaped(text, {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'@', "@\u200b"}});
+  return {{"text", plain}, {"mrkdwn", false}, {"parse", "none"}, {"unfurl_links", false}};
+}
+
 }  // namespace
 
-std::string chatMessage(std::string_view text) {
-  // Mattermost and Discord take a bare @everyone for a mention. A space of no width ends that.
-  static const std::map<char, std::string> kEscapes{{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'@', "@\u200b"}};
-  std::string escaped;
-  for (const char c : text) escaped += kEscapes.contains(c) ? kEscapes.at(c) : std::string(1, c);
-  return dumpJson({{"text", escaped}, {"mrkdwn", false}, {"parse", "none"}, {"unfurl_links", false}});
+std::string chatMessage(const net::Url& webhook, std::string_view text) {
+  const auto isAt = [&](const char* domains) {
+    return RE2::FullMatch(webhook.host, std::string(R"((?i)(.*\.)?()") + domains + ")");
+  };
+  if (isAt(R"(discord(app)?\.com)") && !contains(webhook.path, "/slack")) return dumpJson(forDiscord(text));
+  if (isAt(R"(chat\.googleapis\.com)")) return dumpJson(forGoogleChat(text));
+  if (isAt(R"(logic\.azure\.com|api\.powerplatform\.com|webhook\.office\.com)")) return dumpJson(forTeams(text));
+  return dumpJson(forSlack(text));
 }
 
 void postToWebhook(const std::filesystem::path& secret, std::string_view text) {
@@ -45,7 +80,7 @@ void postToWebhook(const std::filesystem::path& secret, std::string_view text) {
   kube::BlockingClient client({.server = url.scheme + "://" + url.authority(),
                                .caPem = valueIn(secret, "ca.crt"),
                                .proxyUrl = valueIn(secret, "proxy")});
-  kube::Request request{"POST", url.path.starts_with('/') ? url.path : "/" + url.path, chatMessage(text), {}, 15s};
+  kube::Request request{"POST", url.path.starts_with('/') ? url.path : "/" + url.path, chatMessage(url, text), {}, 15s};
   if (!url.user.empty()) request.headers["Authorization"] = url.basicCredentials();
   for (int tries = 1;; ++tries) {
     const kube::Response response = client.send(request);

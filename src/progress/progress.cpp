@@ -42,8 +42,10 @@ void Progress::record(Replica replica, const Report& report, Time now) {
   if (report.stacks) stacks_.add(replica, *report.stacks);
   recordSteps(source, report, now);
   recordNumbers(source, report, now);
-  const auto loss = metrics_.find("loss");
-  if (loss != metrics_.end() && loss->second.source == source && step_) losses_.note(step_->value, loss->second.value);
+  if (const auto loss = findLoss(metrics_); loss != metrics_.end() && loss->second.source == source && step_) {
+    losses_.note(step_->value, loss->second.value);
+    lossCurve_.add(step_->value, loss->second.value);
+  }
   if (const auto& saved = report.checkpoint) {
     recordCheckpoint(source,
                      {saved->path,

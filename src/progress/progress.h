@@ -78,6 +78,7 @@ class Progress {
   // Of the replica whose steps are shown.
   const StepTrail& trail() const { return trail_; }
   const LossTrail& losses() const { return losses_; }
+  const LossCurve& lossCurve() const { return lossCurve_; }
   // By the output, which shows every reading, or else by the script's reports. Empty while either says that the
   // numbers are finite.
   std::optional<Divergence> divergence() const;
@@ -129,6 +130,7 @@ class Progress {
   std::optional<Time> lastFiniteAt_;
   StepTrail trail_;
   LossTrail losses_;
+  LossCurve lossCurve_;
   std::deque<Sample> samples_;
   std::optional<Time> firstStepTime_;
   std::optional<Time> advancedAt_;

@@ -23,6 +23,7 @@ struct codec::Fields<PodSettings> {
     field("jobUrl", value.identity.jobUrl);
     field("jobUid", value.identity.jobUid);
     field("spare", value.identity.spare);
+    field("setup", value.setup);
     field("firstAttempt", value.firstAttempt);
     field("standsBy", value.standsBy);
     field("graceSeconds", value.grace);

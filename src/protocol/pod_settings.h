@@ -27,6 +27,7 @@ struct CacheSettings {
 // What the controller tells a supervisor when it makes the pod, as the value of --directed.
 struct PodSettings {
   PodIdentity identity;
+  std::string setup;
   int firstAttempt = 0;                   // which runs at once, on the pod's own variables,
   bool standsBy = false;                  // or else when it is directed to
   Seconds grace = kUsualGrace;            // between SIGTERM and SIGKILL

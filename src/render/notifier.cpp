@@ -10,7 +10,7 @@ Json notifierPodOf(const Job& job, const SupervisorImage& image) {
   if (image.name.empty()) throw InvalidTemplate("spec.notify needs the controller's --supervisor-image");
   Json spec{{"restartPolicy", "Never"}, {"automountServiceAccountToken", false}, {"terminationGracePeriodSeconds", 1}};
   // On a cluster whose nodes are all tainted, it can then run wherever the chief can.
-  const Json chief = parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate);
+  const Json chief = job.templateOf(job.spec.chief().role);
   for (const char* key : {"tolerations", "imagePullSecrets"}) {
     if (const Json& value = child(chief, "spec", key); !value.is_null()) spec[key] = value;
   }

@@ -32,6 +32,7 @@ Variables trainingVariables(const Job& job, const PodIdentity& identity, const R
                             const RenderSettings& settings) {
   const std::string tokenFile = std::string(kTokenDirectory) + "/token";
   Variables variables{{"TRAINING_JOB", job.name},
+                      {"TRAINING_RUN_ID", job.runId()},
                       {"TRAINING_ROLE", nameOf(identity.replica.role)},
                       {"TRAINING_WORKERS", std::to_string(identity.replicasOf(Role::Worker))},
                       {"TRAINING_CHECKPOINT_DIR", job.spec.checkpoint.dir},

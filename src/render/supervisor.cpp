@@ -83,6 +83,7 @@ PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json&
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
   PodSettings settings{
       .identity = launch.identity,
+      .setup = job.spec.setup,
       .firstAttempt = launch.run.attempt,
       .standsBy = launch.identity.spare || job.status.records.attempt.run.awaitsScan(),
       .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
@@ -173,7 +174,9 @@ Json supervisedCommand(const Job& job, const FirstLaunch& launch, const PodSetti
 
 void addInstaller(const Job& job, bool mayBeChief, const SupervisorImage& image, Json& podSpec) {
   std::vector<std::string> arguments{"install", kSupervisorInPod};
-  if (!job.spec.checkpoint.store.empty() || (mayBeChief && isInBucket(job.spec.checkpoint.dir)))
+  const CheckpointSpec& checkpoint = job.spec.checkpoint;
+  // The shell of `kubectl trainingjob debug` fetches its resumeFrom.
+  if (!checkpoint.store.empty() || (mayBeChief && (isInBucket(checkpoint.dir) || isInBucket(checkpoint.resumeFrom))))
     arguments.insert(arguments.begin() + 1, "--with-rclone");
   Json installer = operatorInitContainer(kSupervisorContainer, arguments, image, podSpec);
   installer["volumeMounts"].push_back({{"name", kSupervisorContainer}, {"mountPath", kFolder}});
@@ -183,14 +186,32 @@ void addInstaller(const Job& job, bool mayBeChief, const SupervisorImage& image,
   initContainers.insert(initContainers.begin(), std::move(installer));
 }
 
+// The probe blocks, so that it leaves no Event of a failure. The template's own serves as well, since it waits for the
+// command.
+void startAfterSetup(Json& pod) {
+  constexpr int kDay = 86400;
+  pod["metadata"]["annotations"][kSetupAnnotation] = "true";
+  setDefault(pod["spec"]["containers"][0], "startupProbe",
+             {{"exec", {{"command", {kSupervisorInPod, "await-setup"}}}},
+              {"periodSeconds", 1},
+              {"timeoutSeconds", kDay},
+              {"failureThreshold", kDay}});
+}
+
 }  // namespace
 
 void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorImage& image, Json& pod) {
   if (runsMpi(launch.identity) && image.name.empty())
     throw InvalidTemplate("framework MPI needs the controller's --supervisor-image");
   Json& podSpec = pod["spec"];
-  if (!job.spec.supervise || image.name.empty() || !job.spec.roles.at(launch.identity.replica.role).hasCommand)
-    return addSaveGuard(job, image, podSpec);
+  const bool isBare =
+      !job.spec.supervise || image.name.empty() || !job.spec.roles.at(launch.identity.replica.role).hasCommand;
+  pod["metadata"]["annotations"].erase(kSetupAnnotation);
+  if (isBare && !job.spec.setup.empty())
+    throw InvalidTemplate(
+        "spec.setup needs the supervisor; give each training container a command, and leave spec.supervise on");
+  if (isBare) return addSaveGuard(job, image, podSpec);
+  if (!job.spec.setup.empty()) startAfterSetup(pod);
   Json& container = podSpec["containers"][0];
   const PodSettings settings = podSettingsOf(job, launch, podSpec);
   deferToSupervisor(launch, container);

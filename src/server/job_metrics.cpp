@@ -109,7 +109,11 @@ void JobMetrics::addReplicas(const Job& job, const Pods& pods) {
   std::int64_t gpus = 0;
   for (const auto& [id, pod] : pods) {
     const auto role = job.spec.roles.find(id.replica.role);
-    if (pod.holdsCompute() && !pod.node.empty() && role != job.spec.roles.end()) gpus += role->second.gpus;
+    if (!pod.holdsCompute() || pod.node.empty() || role == job.spec.roles.end() || role->second.gpus == 0) continue;
+    gpus += role->second.gpus;
+    set({"trainingjob_pod_gpus", "GPUs that a pod holds. It joins other exporters' series to the job."}, job,
+        role->second.gpus,
+        {{"holder", pod.name}, {"replica", standsBy(job.status, id) ? "spare" : replicaOf(job.status, id).name()}});
   }
   set({"trainingjob_gpus", "GPUs that the job's pods hold on nodes."}, job, gpus);
 }

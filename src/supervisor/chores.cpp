@@ -17,6 +17,7 @@
 #include "checkpoints/disk.h"
 #include "checkpoints/scan.h"
 #include "logs/kept_logs.h"
+#include "mirror/retrieval.h"
 #include "supervisor/bucket/bucket.h"
 #include "supervisor/mirroring/results.h"
 
@@ -90,6 +91,11 @@ bool printFolder(const std::string& folder, bool onlyNewestSave) {
 }
 
 bool printResults() { return succeeds(sendResults); }
+
+bool fetchSave(const std::string& uri, const std::string& folder) {
+  checkpoints::Disk disk;
+  return succeeds([&] { mirror::fetchEarlierSave(*storageAt(uri), uri, disk, folder); });
+}
 
 // Every rank asks by itself, so the answer depends on nothing but the folder, and that is left as it is.
 bool printNewestSave(const std::string& folder) {

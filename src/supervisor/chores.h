@@ -26,6 +26,9 @@ bool printKeptLogs(const std::string& folder, std::span<const std::string_view, 
 bool printFolder(const std::string& folder, bool onlyNewestSave);
 bool printResults();
 
+// Copies a save from a bucket into the folder, under its own name. Prints why if it cannot.
+bool fetchSave(const std::string& uri, const std::string& folder);
+
 // Prints the save that a process of the present attempt should resume from, if that attempt has written one. Returns
 // false if the folder cannot be read.
 bool printNewestSave(const std::string& folder);

@@ -7,6 +7,8 @@
 #include "supervisor/keeper/keeper.h"
 #include "supervisor/mpi/pod.h"
 #include "supervisor/mpi/remote_shell.h"
+#include "supervisor/present_variables.h"
+#include "supervisor/setup.h"
 #include "supervisor/stacks/python_hook.h"
 #include "supervisor/warm/rehearsal.h"
 
@@ -26,6 +28,9 @@ constexpr const char* kUsage = R"(Runs a training command, and tells the Trainin
   trainingjob-supervisor send-folder FOLDER [--checkpoint]
                                                  write a job's folder, or its newest save, to the output
   trainingjob-supervisor send-results            the same for the files that the chief here has made
+  trainingjob-supervisor fetch-save URI FOLDER   copy a save from a bucket into the folder
+  trainingjob-supervisor exec COMMAND...         run it with the variables of the container's present attempt
+  trainingjob-supervisor await-setup             exit once the container's setup has run
   trainingjob-supervisor idle SECONDS            do nothing for that long
   trainingjob-supervisor mpi [COMMAND...]        be a pod of an MPI job; under the name ssh, start a process in another
   trainingjob-supervisor warm COMMAND...         do a Python command's first imports, and wait for its attempt
@@ -71,6 +76,9 @@ int main(int argc, char** argv) {
     trainingjob::mpi::runPod(std::move(command));
   }
   if (verb == "warm" && !words.empty()) trainingjob::rehearseAndWait({words.begin(), words.end()});
+  if (verb == "exec" && !words.empty()) trainingjob::executeWithPresentVariables({words.begin(), words.end()});
+  if (verb == "await-setup") return trainingjob::awaitPresentVariables().empty() ? 1 : 0;
+  if (verb == "fetch-save" && words.size() == 2) return trainingjob::fetchSave(argv[2], argv[3]) ? 0 : 1;
   if (verb == "unpack" && words.size() == 2) return trainingjob::unpackCode(words[0], words[1]) ? 0 : 1;
   if (verb == "newest-save" && words.size() == 1) return trainingjob::printNewestSave(argv[2]) ? 0 : 1;
   if (const auto time = verb == "refuse-saves" && argc == 4 ? trainingjob::parseTime(argv[3]) : std::nullopt)
@@ -81,11 +89,12 @@ int main(int argc, char** argv) {
     trainingjob::idleFor(*seconds);
     return 0;
   }
-  const auto options = verb == "run" ? trainingjob::parseRunOptions(argc - 1, argv + 1) : std::nullopt;
+  auto options = verb == "run" ? trainingjob::parseRunOptions(argc - 1, argv + 1) : std::nullopt;
   if (!options) {
     std::fputs(kUsage, verb == "--help" ? stdout : stderr);
     return verb == "--help" ? 0 : 2;
   }
   hideArguments(argc, argv);
+  if (const int failure = trainingjob::runSetup(*options)) return failure;
   return trainingjob::supervise(*options);
 }

@@ -1,6 +1,8 @@
 #include "supervisor/termination_message.h"
 
+#include <re2/re2.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <cstring>
 
@@ -31,6 +33,13 @@ std::vector<NotedProcess> raisersIn(const SharedState& shared) {
 std::string whatBecameOfTheTrainer(int exitCode) {
   if (exitCode > keeper::exitCodeOfSignal(0)) return "a signal ended the process that trained";
   return "the process that trained exited with code " + std::to_string(exitCode);
+}
+
+void suggestSetup(const SupervisorOptions& options, Diagnosis& diagnosis) {
+  static const RE2 kMissingPackage("No module named |(torchrun|accelerate|deepspeed): (command )?not found");
+  if (options.settings && options.settings->setup.empty() && RE2::PartialMatch(diagnosis.message, kMissingPackage) &&
+      access("requirements.txt", F_OK) == 0)
+    diagnosis.message += std::string(" (to install requirements.txt, add ") + kSetupFlagToAdd + ")";
 }
 
 void explainFailure(const SupervisorOptions& options, const SharedState& shared, const std::string& endOfOutput,
@@ -93,7 +102,10 @@ std::string composeTerminationMessage(const SupervisorOptions& options, const Sh
   ExitReport words{.toldToStop = outcome.toldToStop, .sharedMemory = measureSharedMemory(), .cpuCores = cpuCores};
   if (outcome.interruptedBy != 0) words.interruptedBy = std::string("SIG") + sigabbrev_np(outcome.interruptedBy);
   if (options.settings) words.run = {shared.attempt, outcome.endedAt, outcome.oomKilled};
-  if (outcome.exitCode != 0 && !outcome.stoppedByDirective) explainFailure(options, shared, endOfOutput, words);
+  if (outcome.exitCode != 0 && !outcome.stoppedByDirective) {
+    explainFailure(options, shared, endOfOutput, words);
+    suggestSetup(options, *words.diagnosis);
+  }
   words.unreported = std::move(unreported);
   words.divergence = divergence;
   return formatTerminationMessage(options.secrets.mask(readSmallFile(options.terminationLog)), words,

@@ -273,3 +273,30 @@ tests:
               summary: n/j has failed.
               description: "`kubectl trainingjob status` says why, and `rerun` goes on from its checkpoint."
       - {alertname: TrainingJobFailed, eval_time: 71m, exp_alerts: []}
+
+  - name: TrainingJobGpusIdle
+    interval: 1m
+    input_series:
+      - {series: 'trainingjob_pod_gpus{namespace="ml", trainingjob="bad", holder="bad-0", replica="worker-0", pod="a"}', values: 8x9 stale}
+      - {series: 'trainingjob_pod_gpus{namespace="ml", trainingjob="bad", holder="bad-0", replica="worker-0", pod="b"}', values: _x11 8x40}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{gpu="0", UUID="GPU-0", exported_namespace="ml", exported_pod="bad-0", namespace="gpu-operator", pod="dcgm-1"}', values: 98x50}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{gpu="1", UUID="GPU-1", exported_namespace="ml", exported_pod="bad-0", namespace="gpu-operator", pod="dcgm-1"}', values: 0x50}
+      - {series: 'DCGM_FI_PROF_GR_ENGINE_ACTIVE{gpu="1", UUID="GPU-1", exported_namespace="ml", exported_pod="bad-0", namespace="gpu-operator", pod="dcgm-1"}', values: 0x50}
+      - {series: 'DCGM_FI_PROF_GR_ENGINE_ACTIVE{gpu="2", UUID="GPU-2", GPU_I_ID="7", namespace="ml", pod="bad-0"}', values: 0x50}
+      # One evaluates on its CPUs for 25 minutes, one has a spare, one has ended, and one is not ours.
+      - {series: 'trainingjob_pod_gpus{namespace="ml", trainingjob="evaluates", holder="evaluates-0", replica="worker-0", pod="a"}', values: 1x50}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{gpu="3", UUID="GPU-3", namespace="ml", pod="evaluates-0"}', values: 0x25 90 0x25}
+      - {series: 'trainingjob_pod_gpus{namespace="ml", trainingjob="standby", holder="standby-0", replica="spare", pod="a"}', values: 1x50}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{gpu="4", UUID="GPU-4", namespace="ml", pod="standby-0"}', values: 0x50}
+      - {series: 'trainingjob_pod_gpus{namespace="ml", trainingjob="ended", holder="ended-0", replica="worker-0", pod="a"}', values: 1x20 stale}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{gpu="5", UUID="GPU-5", namespace="ml", pod="ended-0"}', values: 0x50}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{gpu="6", UUID="GPU-6", namespace="ml", pod="notebook"}', values: 0x50}
+    alert_rule_test:
+      - {alertname: TrainingJobGpusIdle, eval_time: 29m, exp_alerts: []}
+      - alertname: TrainingJobGpusIdle
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ml, trainingjob: bad}
+            exp_annotations:
+              summary: ml/bad has left 2 of its GPUs idle for half an hour.
+              description: Start one process for each GPU, as torchrun does, or ask for fewer.

@@ -5,9 +5,10 @@ import math
 import re
 from pathlib import Path
 
+import pytest
 import yaml
 
-from harness import scripts, wait_until
+from harness import dcgm, scripts, wait_until
 from harness.prometheus import Prometheus
 
 ALERTS = yaml.safe_load((scripts.CHART / "monitoring/alerts.yaml").read_text())
@@ -53,14 +54,14 @@ def dashboard_queries(job):
             series, label = re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]).groups()
             queries["variable", label] = f'{series} and on ({label}) {{{label}="${variable["name"]}", phase="Running"}}'
     values = {"namespace": job.namespace.name, "trainingjob": job.name, "__rate_interval": "1m"}
-    return {key: re.sub(r"\$(\w+)", lambda match: values[match[1]], query) for key, query in queries.items()}
+    return {key: re.sub(r"\$([a-z_]+)", lambda match: values[match[1]], query) for key, query in queries.items()}
 
 
 def test_the_dashboard_shows_a_job_until_it_is_deleted(namespace, operator, tmp_path):
     with Prometheus(operator, tmp_path) as prometheus:
         job = namespace.run(FAILS_ONCE_THEN_TRAINS, checkpoint={"dir": "/checkpoints"})
         job.wait_status(lambda status: status["attempt"] == 2 and status["phase"] == "Running", "the second attempt")
-        queries = dashboard_queries(job)
+        queries = {key: query for key, query in dashboard_queries(job).items() if "DCGM" not in query}
 
         for key, query in queries.items():
             wait_until(lambda query=query: any(map(math.isfinite, prometheus.query(query))), f"data for {key}")
@@ -73,3 +74,29 @@ def test_the_dashboard_shows_a_job_until_it_is_deleted(namespace, operator, tmp_
         job.delete()
         wait_until(lambda: not prometheus.query(of_job), "the job's series to vanish")
         assert prometheus.query("sum(trainingjob_controller_leader)") == [1]
+
+
+@pytest.mark.parametrize("honor_labels", [False, True])
+def test_the_dashboard_joins_the_dcgm_exporters_series_to_each_replica(namespace, operator, tmp_path, honor_labels):
+    job = namespace.run(roles={"worker": {"replicas": 2, "gpus": 2}})
+    stranger = namespace.run(name="other", roles={"worker": {"gpus": 1}}).wait_pod()
+    first, second = (job.wait_pod(index=index) for index in range(2))
+    gpus = [(first, 100, 0), (first, 0, 0), (second, 80, 0.5), (second, 80, 0), (stranger, 10, 0)]
+    expected = {
+        ("GPU use", "{{replica}}"): [0.5, 0.8],
+        ("GPU memory used", "{{replica}}"): [0.6, 0.75],
+        ("Slowest GPU clock", "{{replica}}"): [990e6, 1980e6],
+        ("Time throttled", "{{replica}}, power"): [0, 0],
+        ("Idle GPUs of all jobs", "{{namespace}}/{{trainingjob}}"): [1],
+    }
+    queries = {key: query.replace("[1m]", "[5s]") for key, query in dashboard_queries(job).items() if "DCGM" in query}
+    expected["Time throttled", "{{replica}}, heat"] = [0, 0.5]
+    assert queries.keys() == expected.keys()
+
+    with (
+        dcgm.exporter(namespace.cluster, gpus, honor_labels) as scrape,
+        Prometheus(operator, tmp_path, [scrape]) as server,
+    ):
+        for key, values in expected.items():
+            close = pytest.approx(values, rel=0.05)
+            wait_until(lambda key=key, close=close: sorted(server.query(queries[key])) == close, f"{values} in {key}")

@@ -181,3 +181,102 @@ def test_a_name_that_is_used_again_overwrites_no_save(namespace, user):
     result = user.run(*RUN, "--name", "again", "--claim", "data", "--", "sh", "-c", "rm -r /checkpoints/*", check=False)
     assert result.returncode == 1 and "was there before this job" in result.stderr
     assert (claim / "model.bin").read_text() == "earlier"
+
+
+def test_a_sweep_is_sorted_compared_and_drawn_after_it_has_ended(namespace, user):
+    namespace.claim("data")
+    (user.folder / "train.sh").write_text(
+        """
+        step=${TRAINING_RESUME_FROM##*-}
+        while [ $((step += 1)) -le 9 ]; do
+          echo "step $step/9 loss $2.$((10 - step)) accuracy 0.$2"
+          [ $step = 4 ] && mkdir /checkpoints/step-4 && echo saved >/checkpoints/step-4/model.bin
+          sleep 0.6
+          [ $2$step$TRAINING_ATTEMPT = 261 ] && exit 9
+        done
+        exit 0
+        """
+    )
+    (user.folder / "sweep.yaml").write_text("metadata: {labels: {sweep: lr}}")
+    for name, rate in {"a": "2", "b": "1", "c": "3"}.items():
+        flags = ["--detach", "-f", "sweep.yaml", "--name", name, "--claim", "data"]
+        user.run(*RUN, *flags, "--", "sh", "train.sh", "--lr", rate, "--epochs", "1")
+    user.run("wait", "-l", "sweep=lr")
+
+    table = user.run("list", "--sort-by", "accuracy", "--reverse").stdout.splitlines()
+    assert table[0].split()[3:5] + table[0].split()[-1:] == ["LOSS", "ACCURACY", "ARGUMENTS"]
+    assert [(row.split()[0], row.split()[5], row.split()[-1]) for row in table[1:]] == [
+        ("c", "0.3", "--lr=3"),
+        ("a", "0.2", "--lr=2"),
+        ("b", "0.1", "--lr=1"),
+    ]
+    assert "they have accuracy, loss" in user.error("list", "-m", "acuracy")
+
+    one = user.run("status", "a").stdout
+    assert re.search(r"\nLoss +█.* 2\.\d\n(.*\n){3} +↑ +restart\n +steps [1-3] to 9\n", one), one
+    together = user.start("status", "a", "b", "c", interactive=True)
+    assert together.wait() == 0
+    assert all(text in together.output for text in ("aaa", "bbb", "ccc", "aA", "a: a, b: b, c: c")), together.output
+
+
+def test_a_failure_or_a_warning_shows_at_a_glance_with_what_to_type_next(namespace, user):
+    (user.folder / "train.sh").write_text(
+        "[ $RANK = 0 ] && sleep 600; echo \"NameError: name 'x' is not defined\"; exit 1"
+    )
+    failed = user.run(*RUN, "--name", "bad", "--nodes", "2", "--", "sh", "train.sh", check=False)
+    assert Job(namespace, "bad").columns()["ATTENTION"] == "Permanent: NameError: name 'x' is not defined"
+    steps = re.findall(r"kubectl trainingjob (.*?)  #", user.run("status", "bad").stdout)
+    assert [step.split()[0] for step in steps] == ["logs", "debug", "rerun"]
+    assert all(step in failed.stderr for step in steps)
+    assert "NameError" in user.run(*steps[0].replace(f"-n {namespace.name}", "").split()).stdout
+
+    (user.folder / "base.yaml").write_text("spec: {progress: {pattern: '('}}")
+    run = user.start(*RUN, "--name", "odd", "-f", "base.yaml", "--", "sleep", "600", interactive=True)
+    run.wait_output("InvalidPattern: ")
+    user.start("watch", "odd").wait_output("InvalidPattern: ")
+    user.run(*RUN, "--name", "big", "--gpus", "99", "--detach", "--", "true")
+    Job(namespace, "big").wait_condition("Running", "False", "Unschedulable")
+    rows = user.run("list").stdout.splitlines()[1:]
+    assert [row.split("  ")[-1].strip() for row in rows[1:]] == ["Unschedulable", "Warning: InvalidPattern"]
+    assert "NameError" in rows[0]
+
+
+def test_a_rerun_in_the_same_folder_keeps_the_run_id(namespace, user):
+    namespace.claim("data")
+    (user.folder / "train.sh").write_text(
+        'echo "$TRAINING_RUN_ID"; mkdir -p /checkpoints/step-4; echo 4 >/checkpoints/step-4/model.bin; exit $1'
+    )
+    (user.folder / "base.yaml").write_text("spec: {recovery: {maxRestarts: 1}}")
+    first = user.run(
+        *RUN, "--name", "a", "--claim", "data", "-f", "base.yaml", "--", "sh", "train.sh", "9", check=False
+    )
+    revived = user.run("rerun", "a", "--name", "b", "--", "sh", "train.sh", "0")
+    branch = user.run("rerun", "b")
+
+    ids = [re.findall(r"^[0-9a-f]{32}$", each.stdout, re.MULTILINE) for each in (first, revived, branch)]
+    assert ids[0] == ids[1] * 2 and len(ids[2]) == 1 and ids[2] != ids[1]
+    assert "optimizer keeps its old settings" in revived.stderr and "optimizer" not in branch.stderr
+
+
+def test_a_relative_checkpoint_dir_is_in_the_shipped_folder(namespace, user):
+    claim = namespace.claim("data")
+    (user.folder / "train.sh").write_text('mkdir -p output; echo "$TRAINING_CHECKPOINT_DIR" >output/model.bin')
+    user.run(*RUN, "--name", "kept", "--claim", "data", "--checkpoint-dir", "./output", "--", "sh", "train.sh")
+    user.run(*RUN, "--name", "alone", "--checkpoint-dir", "output/", "--", "sh", "train.sh")
+
+    assert (claim / "kept/model.bin").read_text() == "/workdir/output\n"
+    assert (user.folder / "trainingjob-results/alone/output/model.bin").read_text() == "/workdir/output\n"
+
+
+def test_many_runs_at_once_keep_within_the_namespaces_bound(namespace, user):
+    metadata = {"name": "big", "labels": {"trainingjob.dev/code": "x"}}
+    metadata["annotations"] = {"trainingjob.dev/bytes": str((64 << 20) - 3_500_000)}
+    namespace.cluster.api.create(f"{namespace.path}/configmaps", {"metadata": metadata})
+    (user.folder / "base.yaml").write_text("spec: {suspend: true}")
+    (user.folder / "weights").write_bytes(random.Random(1).randbytes(1_100_000))
+    for number in range(20):
+        (user.folder / f"{number}.txt").touch()
+    runs = [user.start(*RUN, "-f", "base.yaml", "-d", "--exclude", f"{n}.txt", "--", "true") for n in range(20)]
+
+    assert sorted(run.wait() for run in runs) == [0] * 3 + [2] * 17
+    assert len(code_in(namespace)) == 1 + 3 * 2 and len(namespace.cluster.api.list(namespace.jobs_path)) == 3

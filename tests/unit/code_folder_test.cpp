@@ -46,13 +46,15 @@ TEST(CodeFolder, NeverShipsTheResultsOfEarlierJobs) {
 TEST(CodeFolder, LeavesOutWhatGitDoes) {
   const TemporaryFolder folder;
   for (const char* file : {"a/a/a", "a/a/b.py", "a/b", "a/ab/a.py", "b", "ab/b/a", "ab/a", "a.py"}) folder.write(file);
-  ASSERT_EQ(kube::ChildProcess({{"git", "init", "-q", folder.path}}).wait(), 0);
+  const TemporaryFolder repository;
+  ASSERT_EQ(kube::ChildProcess({{"git", "init", "-q", "--bare", repository.path}}).wait(), 0);
   std::mt19937 random(1);
   for (int round = 0; round < 400; ++round) {
     const std::string top = randomIgnoreFile(random), inner = randomIgnoreFile(random);
     folder.write(".gitignore", top);
     folder.write("a/.gitignore", inner);
-    kube::ChildProcess git({{"git", "-C", folder.path, "ls-files", "--others", "--exclude-per-directory=.gitignore"}});
+    kube::ChildProcess git({{"git", "-C", folder.path, "--git-dir", repository.path, "--work-tree=.", "ls-files",
+                             "--others", "--exclude-per-directory=.gitignore"}});
     std::vector<std::string> kept;
     while (const auto line = git.readLine()) kept.push_back(*line);
     if (kept.empty()) {
@@ -63,12 +65,27 @@ TEST(CodeFolder, LeavesOutWhatGitDoes) {
   }
 }
 
-TEST(CodeFolder, HeedsTheRepositoryAbove) {
+TEST(CodeFolder, AsksGitInARepository) {
   const TemporaryFolder folder;
+  const auto git = [&](const char* below, std::vector<std::string> words) {
+    words.insert(words.begin(), {"git", "-C", folder.path / below});
+    ASSERT_EQ(kube::ChildProcess({words}).wait(), 0);
+  };
+  for (const char* file : {"x/a.log", "x/data/d", "x/data/tracked", "x/mine", "x/token", "x/train.py", "x/new/é b.log",
+                           "x/inner/a.log", "x/inner/b.tmp", "x/ignored/train.py"})
+    folder.write(file);
+  folder.write(".gitignore", "\xef\xbb\xbf*.log\n/x/data\nignored/");
+  folder.write("x/inner/.gitignore", "*.tmp");
+  folder.write("global", "token");
+  for (const char* top : {".", "x/inner"}) git(top, {"init", "-q"});
   folder.write(".git/info/exclude", "mine");
-  folder.write(".gitignore", "\xef\xbb\xbf*.log\n/x/y/data");
-  for (const char* file : {"x/y/a.log", "x/y/data/d", "x/y/mine", "x/y/train.py"}) folder.write(file);
-  EXPECT_THAT(shippedFrom(folder.path / "x/y"), ElementsAre("train.py"));
+  git(".", {"config", "core.excludesFile", folder.path / "global"});
+  git(".", {"add", "-f", "x/data/tracked"});
+  EXPECT_THAT(shippedFrom(folder.path / "x"),
+              ElementsAre("data/tracked", "inner/.gitignore", "inner/a.log", "train.py"));
+  EXPECT_THAT([&] { packFolder(folder.path / "x/ignored", {}); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("--include '*'")));
+  EXPECT_THAT(shippedFrom(folder.path / "x/ignored", {.include = {"*"}}), ElementsAre("train.py"));
 }
 
 TEST(CodeFolder, LeavesOutSecretsUnlessAskedAndSaysSo) {
@@ -76,8 +93,8 @@ TEST(CodeFolder, LeavesOutSecretsUnlessAskedAndSaysSo) {
   const std::string header =
       "-----BEGIN RSA PRIVATE"
       " KEY-----";
-  for (const char* file :
-       {".git/HEAD", ".env", "conf/.env.prod", ".env.example", "venv/pyvenv.cfg", "data/big", "data/small"})
+  ASSERT_EQ(kube::ChildProcess({{"git", "init", "-q", folder.path}}).wait(), 0);
+  for (const char* file : {".env", "conf/.env.prod", ".env.example", "venv/pyvenv.cfg", "data/big", "data/small"})
     folder.write(file);
   folder.write(".gitignore", "data/");
   folder.write("conf/deploy", header + "\n" + std::string(64, 'A'));

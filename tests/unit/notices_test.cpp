@@ -55,8 +55,28 @@ TEST(Notices, AreOnlyThoseThatWereAskedFor) {
   EXPECT_THAT(world.status().records.notices.waiting, ElementsAre(HasSubstr("NameError")));
 }
 
-TEST(Notices, MentionNobodyAndLinkNowhere) {
-  EXPECT_EQ(parseJson(chatMessage("<!channel> @all & \"x\""))["text"], "&lt;!channel&gt; @\u200ball &amp; \"x\"");
+TEST(Notices, TakeTheFormOfEachChatAndMentionNobody) {
+  const auto bodyFor = [](const std::string& url) {
+    return parseJson(chatMessage(net::parseUrl(url).value(), "<users/all> @all & [a_b](x)"));
+  };
+  for (const char* url : {"https://hooks.slack.com/services/T/B/x", "http://hook.team.svc:8080/discord.com",
+                          "https://discord.com/api/webhooks/1/x/slack", "https://notdiscord.com/"})
+    EXPECT_EQ(bodyFor(url)["text"], "&lt;users/all&gt; @\u200ball &amp; [a_b](x)") << url;
+  EXPECT_EQ(bodyFor("https://chat.googleapis.com/v1/spaces/A/messages?key=k&token=t"),
+            (Json{{"text", "<\u200busers/all> @all & [a_b](x)"}}));
+  EXPECT_EQ(bodyFor("https://discord.com/api/webhooks/1/x"), (Json{{"content", "<users/all> @all & [a\\_b]\u200b(x)"},
+                                                                   {"allowed_mentions", {{"parse", Json::array()}}}}));
+  for (const char* url :
+       {"https://prod-1.westus.logic.azure.com:443/workflows/x", "https://a.webhook.office.com/webhookb2/x",
+        "https://a.b.environment.api.powerplatform.com/powerautomate/x"}) {
+    const Json body = bodyFor(url);
+    EXPECT_EQ(body["type"], "message");
+    EXPECT_EQ(body["/attachments/0/contentType"_json_pointer], "application/vnd.microsoft.card.adaptive");
+    EXPECT_EQ(body["/attachments/0/content/body/0/inlines/0/text"_json_pointer], "<users/all> @all & [a_b](x)");
+  }
+  const std::string longest =
+      chatMessage(*net::parseUrl("https://discord.com/api/webhooks/1/x"), std::string(1024, '_'));
+  EXPECT_EQ(asText(parseJson(longest)["content"]).size(), 2000);
 }
 
 }  // namespace

@@ -124,11 +124,25 @@ TEST(Screen, ColourChangesNoText) {
   EXPECT_EQ(withoutEscapes(coloured), draw(runningJob()));
 }
 
-TEST(LossCurve, SkipsWhatIsNotFiniteAndForgetsStepsThatARestartTookBack) {
-  Curve loss;
-  const std::vector<std::pair<int, std::string>> reports{{10, "2"}, {20, "NaN"}, {40, "1"}, {30, "1.5"}};
-  for (const auto& [step, value] : reports) recordLoss({.step = step, .metrics = {{"loss", value}}}, loss);
-  EXPECT_EQ(loss, (Curve{{10, 2}, {30, 1.5}}));
+TEST(Screen, DrawsTheLossOfAJobThatHasEndedAndSaysWhatToDoNext) {
+  Job job = runningJob();
+  job.spec.roles[Role::Worker] = {};
+  Status& status = job.status;
+  status.phase = Phase::Failed;
+  status.progress.lossCurve = LossCurve::parse("0:4 100:1");
+  status.history = {{.attempt = 1, .fromStep = 0, .lastStep = 55}, {.attempt = 2, .fromStep = 50, .lastStep = 100}};
+  status.failures[0].place = "train (train.py:41)";
+  for (const char* text : {"▁ 1\n                            ↑               restart\n             steps 0 to 100\n",
+                           "stream reset\n             in train (train.py:41)\nNext         kubectl trainingjob logs "
+                           "resnet --attempt 1 --index 2  #"})
+    EXPECT_TRUE(contains(draw(job), text)) << draw(job);
+}
+
+TEST(LossCurve, SeveralShareTheirAxes) {
+  EXPECT_EQ(plotTogether({{{{0, 3}, {40, 1}}, {20}}, {{{0, 1}, {10, 1}}}}, 5, 3),
+            (std::vector<std::string>{"aa    3", "  Aa ", "bb  a 1", "steps 0 to 40"}));
+  EXPECT_EQ(plotTogether({{{{0, 1}, {9, 1}}}, {{{0, 1e3}, {9, 1e3}}}, {{{9, 1e6}}}}, 2, 3),
+            (std::vector<std::string>{" c 1e+06", "bb", "aa 1", "steps 0 to 9, on a logarithmic scale"}));
 }
 
 TEST(LossCurve, FillsItsRowsAtAnyScale) {

@@ -95,6 +95,22 @@ groups:
           summary: "{{ $labels.namespace }}/{{ $labels.trainingjob }} has waited 30 minutes to run."
           description: Its Running condition says for what.
 
+      # The DCGM exporter names a GPU's pod in `pod`, which a scrape may rename. A MIG slice has only the second metric.
+      - alert: TrainingJobGpusIdle
+        expr: |
+          count by (namespace, trainingjob) (
+            label_replace(label_replace(
+              (max_over_time(DCGM_FI_DEV_GPU_UTIL[5m]) / 100 or max_over_time(DCGM_FI_PROF_GR_ENGINE_ACTIVE[5m])) < 0.05,
+              "holder", "$1", "pod", "(.+)"), "holder", "$1", "exported_pod", "(.+)")
+            * on (holder) group_left (namespace, trainingjob)
+              group by (holder, namespace, trainingjob) (last_over_time(trainingjob_pod_gpus{replica!="spare"}[3m]))
+          )
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.trainingjob }} has left {{ $value }} of its GPUs idle for half an hour."
+          description: Start one process for each GPU, as torchrun does, or ask for fewer.
+
       - alert: TrainingJobControllerHasNoLeader
         expr: absent(trainingjob_controller_leader == 1)
         for: 5m

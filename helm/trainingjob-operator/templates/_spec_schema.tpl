@@ -5,7 +5,7 @@ description: >-
 type: object
 required: [roles]
 x-kubernetes-validations:
-  {{- range list "framework" "template" "gpuResource" "port" "checkpoint" "progress" "supervise" "scheduling" "code" }}
+  {{- range list "framework" "template" "gpuResource" "port" "checkpoint" "progress" "supervise" "scheduling" "code" "setup" }}
   - rule: >-
       oldSelf.suspend ||
       {{ include "schema.unchanged" . }}
@@ -57,6 +57,9 @@ x-kubernetes-validations:
   - rule: self.framework != 'MPI' || self.?supervise.orValue(true)
     fieldPath: .supervise
     message: under MPI the supervisor starts the ranks, so it cannot be turned off
+  - rule: self.?setup.orValue('') == '' || self.?supervise.orValue(true)
+    fieldPath: .supervise
+    message: the supervisor runs spec.setup, so it cannot be turned off
   - rule: self.framework == 'MPI' || !(self.roles.?chief.slots.hasValue() || self.roles.?worker.slots.hasValue())
     fieldPath: .roles
     message: only an MPI job has slots
@@ -101,11 +104,14 @@ properties:
         {{- include "schema.role" (list "Parameter servers. They are stopped with the last worker." 10000 "RestartJob") | nindent 8 }}
       evaluator:
         {{- include "schema.role" (list "Replicas that score checkpoints. They never fail the job." 10000 "RestartReplica") | nindent 8 }}
+  setup: {{ include "schema.text" (list "Commands for `sh -e`, such as pip install -r requirements.txt. They run once in each pod's training container, before its first command." 16384) }}
   gpuResource:
     description: The resource that a role's gpus asks for. With trainingjob.dev/claim, gpus only counts the devices of a resource claim.
     type: string
     maxLength: 253
-    pattern: '^[a-z0-9.-]+/[A-Za-z0-9_.-]+$'
+    x-kubernetes-validations:
+      - rule: self.matches('^[a-z0-9.-]+/[A-Za-z0-9_.-]+$')
+        message: must be a resource such as nvidia.com/gpu
     default: nvidia.com/gpu
   port:
     description: >-
@@ -150,13 +156,17 @@ properties:
         description: An absolute path or a URI, given to the script as TRAINING_CHECKPOINT_DIR. Checkpoints must lie under it. It is unset in a job with no checkpoint section.
         type: string
         maxLength: 512
-        pattern: '^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$'
+        x-kubernetes-validations:
+          - rule: self.matches('^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$')
+            message: must be an absolute path such as /output, or a URI such as s3://bucket/output
         default: /checkpoints
       claimName:
         description: A PersistentVolumeClaim to mount at dir in every replica.
         type: string
         maxLength: 253
-        pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+        x-kubernetes-validations:
+          - rule: self.matches('^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$')
+            message: must be a name of small letters, digits, dots and dashes
       store:
         description: A bucket, in place of claimName, such as s3://bucket/prefix, gs://bucket/prefix or az://container/prefix. The script saves in dir on its pod's own disk, and the supervisor mirrors that to the bucket with the training container's credentials.
         type: string
@@ -208,9 +218,11 @@ properties:
         description: Where the folder is in the training container, which starts there unless it has a workingDir. By default /workdir.
         type: string
         maxLength: 512
-        pattern: '^/.+$'
+        x-kubernetes-validations:
+          - rule: self.matches('^/.+$')
+            message: must be an absolute path such as /workdir
   notify:
-    description: Posts a line to a Slack-style webhook when something happens to the job.
+    description: Posts a line to a chat's webhook when something happens to the job.
     type: object
     required: [secretName]
     properties:
@@ -218,7 +230,9 @@ properties:
         description: A Secret in the job's namespace, whose key `url` holds the webhook's address.
         type: string
         maxLength: 253
-        pattern: '^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$'
+        x-kubernetes-validations:
+          - rule: self.matches('^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$')
+            message: must be a name of small letters, digits, dots and dashes
       events:
         description: What to tell of. By default all four.
         type: array
@@ -299,7 +313,9 @@ properties:
         description: A path on a shared volume, or a URI; given to the script as TRAINING_LOG_DIR. By default the folder logs in checkpoint.dir.
         type: string
         maxLength: 512
-        pattern: '^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$'
+        x-kubernetes-validations:
+          - rule: self.matches('^(/|[a-zA-Z][a-zA-Z0-9+.-]*://).+$')
+            message: must be an absolute path such as /output, or a URI such as s3://bucket/output
       template:
         description: Laid over TensorBoard's pod, and its first container over TensorBoard's, to set the image, resources or credentials.
         type: object
@@ -322,7 +338,9 @@ properties:
         description: The Volcano queue. By default Volcano chooses.
         type: string
         maxLength: 253
-        pattern: '^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+        x-kubernetes-validations:
+          - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+            message: must be a name of small letters, digits, dots and dashes
       startTimeoutSeconds: {{ include "schema.count" "An attempt that has some pods on nodes and others unplaced or unable to start for this long gives the nodes back, and tries again later. 0 waits for ever. By default 600." }}
   suspend:
     description: Stops the pods while true. Resuming starts a new attempt from the checkpoint, and spends no restart.

@@ -30,6 +30,7 @@ spec:
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
         - {name: Reason, type: string, priority: 1, jsonPath: '.status.conditions[?(@.type=="Running")].reason'}
         - {name: Checkpoint, type: string, priority: 1, jsonPath: .status.checkpoint.path}
+        - {name: Attention, type: string, jsonPath: .status.attention}
       schema:
         openAPIV3Schema:
           description: >-

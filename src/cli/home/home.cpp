@@ -28,7 +28,7 @@ void checkHomeFlags(const HomeFlags& flags) {
 std::optional<Home> homeOf(const Job& job) {
   if (!job.unreadable.empty()) return std::nullopt;
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
-  Json chief = parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate);
+  Json chief = job.templateOf(job.spec.chief().role);
   if (checkpoint.hasHome())
     return Home{checkpoint.claimName, checkpoint.store, checkpointSubPath(job), std::move(chief), job.name};
   if (isInBucket(checkpoint.dir)) return Home{.bucket = checkpoint.dir, .chief = std::move(chief), .job = job.name};

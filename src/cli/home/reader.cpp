@@ -1,30 +1,10 @@
 #include "cli/home/reader.h"
 
 #include "base/text.h"
+#include "cli/helper_job.h"
 #include "cli/home/reader_manifest.h"
-#include "cli/interruption.h"
-#include "cli/screen.h"
 
 namespace trainingjob::cli {
-namespace {
-
-constexpr Seconds kLongestReaderStart = 2min;
-
-Pod awaitPodOf(JobClient& reader, const Home& home) {
-  const Time givesUpAt = timeNow() + kLongestReaderStart;
-  const auto waits = [&] {
-    DeferredInterruption::check();
-    const Condition* running = reader.job().status.condition("Running");
-    const bool lacksSomething = running != nullptr && contains(running->message, "not found");
-    return reader.job().status.phase == Phase::Pending && !lacksSomething && timeNow() < givesUpAt;
-  };
-  while (waits()) reader.watch(waits);
-  if (auto pod = reader.runningPodOf({Role::Worker, 0})) return std::move(*pod);
-  throw std::runtime_error("no pod could read " + describe(home) + ": " +
-                           printable(whyInPhase(reader.job()), kMaxMessageBytes));
-}
-
-}  // namespace
 
 std::optional<JobClient> findUnlessDeleted(const Session& session, const std::string& name, const HomeFlags& flags) {
   checkHomeFlags(flags);
@@ -44,13 +24,10 @@ std::optional<JobClient> findUnlessDeleted(const Session& session, const std::st
 
 void withReader(Session& session, const Home& home, const HomeFlags& flags,
                 const std::function<void(const Pod&)>& read) {
-  const DeferredInterruption interruption;
-  const Json made = session.call({"POST", session.jobsPath(), dumpJson(readerManifest(home, flags))});
-  const std::string& name = asText(child(made, "metadata", "name"));
-  const std::shared_ptr<void> removal(nullptr,
-                                      [&](void*) { session.http().send({"DELETE", session.jobsPath() + "/" + name}); });
-  JobClient reader(session, name);
-  read(awaitPodOf(reader, home));
+  constexpr Seconds kLongestReaderStart = 2min;
+  const Time givesUpAt = timeNow() + kLongestReaderStart;
+  const auto isPatient = [&](const Job& /*reader*/) { return timeNow() < givesUpAt; };
+  withHelperJob(session, readerManifest(home, flags), "read " + describe(home), isPatient, read);
 }
 
 }  // namespace trainingjob::cli

@@ -17,19 +17,6 @@ void copyFields(const Json& from, std::initializer_list<const char*> keys, Json&
   }
 }
 
-// Only those that volumes and workload identity need. Others could put the pod in a queue, or behind a Service.
-Json identityMarksOf(const Json& metadata) {
-  static const RE2 needed(R"((gke-gcsfuse|iam\.gke\.io|azure\.workload\.identity|(eks|iam)\.amazonaws\.com)/.*|)"
-                          R"(aadpodidbinding|openshift\.io/required-scc)");
-  Json marks = Json::object();
-  for (const char* kind : {"labels", "annotations"}) {
-    for (const auto& [key, value] : asObject(child(metadata, kind))) {
-      if (RE2::FullMatch(key, needed)) marks[kind][key] = value;
-    }
-  }
-  return marks;
-}
-
 void mountInReader(const char* name, Json volume, const char* path, Json& pod) {
   volume["name"] = name;
   pod["volumes"].push_back(std::move(volume));
@@ -40,12 +27,7 @@ void mountClaim(const Home& home, Json& pod) {
   mountInReader("reader-claim", {{"persistentVolumeClaim", {{"claimName", home.claim}, {"readOnly", true}}}},
                 kClaimInReader, pod);
   pod["containers"][0]["volumeMounts"].back()["readOnly"] = true;
-  if (home.job.empty()) return;
-  // A ReadWriteOnce claim can be had only on the node that has it already.
-  const Json term{{"labelSelector", {{"matchLabels", {{kJobLabel, home.job}}}}},
-                  {"topologyKey", "kubernetes.io/hostname"}};
-  pod["affinity"]["podAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"].push_back(
-      {{"weight", 100}, {"podAffinityTerm", term}});
+  if (!home.job.empty()) preferNodeOfJob(home.job, pod);
 }
 
 // A mode that suits a script which runs as root would keep the reader out.
@@ -149,6 +131,25 @@ Json readerPod(const Home& home, const HomeFlags& flags) {
 }
 
 }  // namespace
+
+Json identityMarksOf(const Json& metadata) {
+  static const RE2 needed(R"((gke-gcsfuse|iam\.gke\.io|azure\.workload\.identity|(eks|iam)\.amazonaws\.com)/.*|)"
+                          R"(aadpodidbinding|openshift\.io/required-scc)");
+  Json marks = Json::object();
+  for (const char* kind : {"labels", "annotations"}) {
+    for (const auto& [key, value] : asObject(child(metadata, kind))) {
+      if (RE2::FullMatch(key, needed)) marks[kind][key] = value;
+    }
+  }
+  return marks;
+}
+
+void preferNodeOfJob(const std::string& jobName, Json& podSpec) {
+  const Json term{{"labelSelector", {{"matchLabels", {{kJobLabel, jobName}}}}},
+                  {"topologyKey", "kubernetes.io/hostname"}};
+  podSpec["affinity"]["podAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"].push_back(
+      {{"weight", 100}, {"podAffinityTerm", term}});
+}
 
 Json readerManifest(const Home& home, const HomeFlags& flags) {
   return {{"apiVersion", kApiVersion},

@@ -18,7 +18,7 @@ constexpr int kQuickPolls = 60;
 // A pod on a lost node never answers, and must not hold up the next one.
 constexpr int kMaxFailedReadings = 5;
 
-bool hasLog(const Pod& pod) { return pod.running || pod.exit; }
+bool hasLog(const Pod& pod) { return pod.running || pod.exit || pod.isInSetup(); }
 
 const Pod* newestWithLog(const Pods& pods) {
   const Pod* newest = nullptr;

@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "cli/amounts.h"
+#include "cli/run/git_ignores.h"
 #include "cli/run/ignore_rules.h"
 
 namespace trainingjob::cli {
@@ -63,7 +64,6 @@ class FolderWalk {
         options_(options),
         include_(rulesOf(options.include)),
         exclude_(rulesOf(options.exclude)) {
-    heedRepositoryAbove();
     walk(root_, {});
   }
 
@@ -77,22 +77,18 @@ class FolderWalk {
     bool askedFor = false;
   };
 
-  void heed(const fs::path& folder, const fs::path& file) {
-    if (fs::is_regular_file(file)) ignoreFiles_.emplace_back(folder, IgnoreRules(kube::readFile(file)));
-  }
-
-  void heedRepositoryAbove() {
-    fs::path top = root_;
-    while (top.has_relative_path() && !fs::exists(top / ".git")) top = top.parent_path();
-    if (!fs::exists(top / ".git")) return;
-    if (fs::is_directory(top / ".git")) heed(top, top / ".git/info/exclude");
-    for (const fs::path& step : root_.lexically_relative(top)) {
-      if (top != root_) heed(top, top / ".gitignore");
-      top /= step;
-    }
+  // Outside a repository, the .gitignore files are read here.
+  void learnWhatIsIgnored(const fs::path& folder) {
+    const fs::path top = repositoryOf(folder);
+    if (top == folder || (!top.empty() && folder == root_)) ignoredByGit_.merge(ignoredByGit(folder));
+    if (top.empty() && fs::is_regular_file(folder / ".gitignore"))
+      ignoreFiles_.emplace_back(folder, IgnoreRules(kube::readFile(folder / ".gitignore")));
   }
 
   bool isIgnored(const fs::path& path, bool isFolder) const {
+    for (fs::path each = path; each.has_relative_path(); each = each.parent_path()) {
+      if (ignoredByGit_.contains(each)) return true;
+    }
     for (const auto& [folder, rules] : ignoreFiles_ | std::views::reverse) {
       if (const auto ignored = rules.ignores(path.lexically_relative(folder), isFolder)) return *ignored;
     }
@@ -116,7 +112,7 @@ class FolderWalk {
 
   void walk(const fs::path& folder, const Verdict& above) {
     const auto rulesAbove = std::ssize(ignoreFiles_);
-    heed(folder, folder / ".gitignore");
+    learnWhatIsIgnored(folder);
     std::vector<fs::directory_entry> entries{fs::directory_iterator(folder), {}};
     std::ranges::sort(entries);
     for (const fs::directory_entry& entry : entries) visit(entry, above);
@@ -162,6 +158,7 @@ class FolderWalk {
   const FolderOptions& options_;
   IgnoreRules include_;
   IgnoreRules exclude_;
+  std::set<fs::path> ignoredByGit_;
   std::vector<std::pair<fs::path, IgnoreRules>> ignoreFiles_;  // of the folders above, the innermost last
 };
 

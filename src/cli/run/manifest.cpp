@@ -8,6 +8,8 @@
 #include "api/names.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "cli/differences.h"
+#include "cli/run/earlier_save.h"
 
 namespace trainingjob::cli {
 namespace {
@@ -31,14 +33,6 @@ std::string nameFrom(std::string stem, const std::string& suffix) {
   return (stem.empty() ? "job" : stem) + "-" + suffix;
 }
 
-// "train", of `torchrun --nproc-per-node 8 src/train.py`.
-std::string scriptOf(const std::vector<std::string>& command) {
-  const auto script = std::ranges::find_if(
-      command, [](const std::string& word) { return RE2::FullMatch(word, R"([^\s-]\S*\.(py|sh))"); });
-  if (command.empty()) return "";
-  return std::filesystem::path(script != command.end() ? *script : command.front()).stem();
-}
-
 Framework frameworkOf(const std::vector<std::string>& command) {
   const bool launchesRanks = !command.empty() && RE2::FullMatch(command.front(), "(.*/)?(mpirun|mpiexec.*|horovodrun)");
   return launchesRanks ? Framework::MPI : Framework::PyTorch;
@@ -54,6 +48,28 @@ std::vector<Json*> trainingContainersOf(Json& spec) {
     if (role.contains("template")) containers.push_back(&role["template"]["spec"]["containers"][0]);
   }
   if (sharedIsUsed) containers.push_back(&spec["template"]["spec"]["containers"][0]);
+  return containers;
+}
+
+// The containers whose image or command a flag replaces: those that have the job's own, or none. That is the shared
+// template's, or else the chief's. A role that has another keeps it.
+std::vector<Json*> takersOf(const char* key, Json& spec) {
+  std::vector<Json*> containers = trainingContainersOf(spec);
+  const auto valueOf = [&](const Json& container) {
+    return key == std::string("image") || !container.contains(key)
+               ? child(container, key)
+               : Json::array({container[key], child(container, "args")});
+  };
+  std::optional<Json> ofTheJob;
+  for (const char* name : {"chief", "worker"}) {
+    const Json& role = child(spec, "roles", name);
+    if (role.is_null()) continue;
+    const Json value = valueOf(child(role.contains("template") ? role : spec, "template", "spec", "containers").at(0));
+    if (!ofTheJob || !role.contains("template") || value.is_null()) ofTheJob = value;
+  }
+  std::erase_if(containers, [&](const Json* each) {
+    return !valueOf(*each).is_null() && valueOf(*each) != ofTheJob.value_or(Json());
+  });
   return containers;
 }
 
@@ -113,25 +129,54 @@ void changeRoles(const JobChanges& changes, Json& roles) {
   }
 }
 
+// A path such as ./output is in the shipped folder. With nothing mounted there, it is kept as that folder is.
+void changeCheckpointDir(const std::string& typed, const std::string& codeDir, Json& spec) {
+  if (typed.starts_with('/') || contains(typed, "://")) {
+    spec["checkpoint"]["dir"] = typed;
+    return;
+  }
+  if (!child(spec, "code").is_object())
+    throw std::runtime_error("this job has no shipped folder, so --checkpoint-dir needs an absolute path or a URI");
+  const std::string dir = plainPath((std::filesystem::path(codeDir) / typed).lexically_normal().native());
+  if (!liesUnder(dir, codeDir) || isSamePath(dir, codeDir))
+    throw std::runtime_error("--checkpoint-dir needs a folder inside this one, such as ./output, or an absolute path");
+  const auto mountsIt = [&](const Json* container) {
+    return std::ranges::any_of(asArray(child(*container, "volumeMounts")),
+                               [&](const Json& mount) { return liesUnder(dir, asText(child(mount, "mountPath"))); });
+  };
+  const std::vector<Json*> containers = trainingContainersOf(spec);
+  if (!savesNowhere(spec) || std::ranges::any_of(containers, mountsIt)) {
+    spec["checkpoint"]["dir"] = dir;
+    return;
+  }
+  for (Json* container : containers) setVariable("TRAINING_CHECKPOINT_DIR=" + dir, *container);
+}
+
 void applyChanges(const JobChanges& changes, Json& spec) {
   changeRoles(changes, spec["roles"]);
   if (changes.framework) spec["framework"] = nameOf(*changes.framework);
   changeHome(changes, spec);
-  if (!changes.checkpointDir.empty()) spec["checkpoint"]["dir"] = changes.checkpointDir;
+  if (changes.setup) spec["setup"] = *changes.setup;
+  if (changes.setup == "") spec.erase("setup");
   if (changes.code) spec["code"].update({{"digest", changes.code->digest}, {"parts", changes.code->parts}});
-  choosePickUp(changes.isFollowed, spec);
   const std::string codeDir = spec.value("/code/dir"_json_pointer, CodeSpec().dir);
+  if (!changes.checkpointDir.empty()) changeCheckpointDir(changes.checkpointDir, codeDir, spec);
+  choosePickUp(changes.isFollowed, spec);
   if (changes.code && isSamePath(asText(child(spec, "checkpoint", "dir")), codeDir))
     throw std::runtime_error("the code is at " + printable(codeDir, 512) +
                              ", so checkpoints need another folder, such as one inside it");
   for (Json* container : trainingContainersOf(spec)) {
     fillIn((*container)["name"], "train");
-    if (!changes.image.empty()) (*container)["image"] = changes.image;
     for (const std::string& assignment : changes.env) setVariable(assignment, *container);
     for (const std::string& secret : changes.secrets) addSecret(secret, *container);
     // Or the image's own copy of the script would run.
     if (changes.code && !liesUnder(asText(child(*container, "workingDir")), codeDir)) container->erase("workingDir");
-    if (changes.command.empty()) continue;
+  }
+  for (Json* container : takersOf("image", spec)) {
+    if (!changes.image.empty()) (*container)["image"] = changes.image;
+  }
+  if (changes.command.empty()) return;
+  for (Json* container : takersOf("command", spec)) {
     container->erase("args");
     Json& command = (*container)["command"] = Json::array();
     std::ranges::transform(changes.command, std::back_inserter(command), withDollarsKept);
@@ -178,34 +223,6 @@ std::string goOnInSameFolder(const Job& old, Json& spec) {
   return fmt::format("It goes on in the folder of {}, from the newest save there.", old.name);
 }
 
-// Empty if only the image knows it.
-std::string workingFolderOf(const Job& job) {
-  const Json chief = parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate);
-  const auto& containers = asArray(child(chief, "spec", "containers"));
-  const std::string own = containers.empty() ? "" : asText(child(containers.front(), "workingDir"));
-  return own.empty() && !job.spec.code.digest.empty() ? job.spec.code.dir : own;
-}
-
-// Where a save lies in the job's folder, from a leading slash on.
-std::string placeInFolderOf(const Job& old, const std::string& save) {
-  const auto below = [&](const std::string& folder) { return plainPath(save).substr(plainPath(folder).size()); };
-  if (liesUnder(save, old.spec.checkpoint.dir)) return below(old.spec.checkpoint.dir);
-  const std::string workingFolder = workingFolderOf(old), shown = printable(save, 512);
-  if (workingFolder.empty() || !liesUnder(save, workingFolder)) {
-    throw std::runtime_error(fmt::format(
-        "{} saved {} outside its checkpoint.dir, and its spec has no workingDir that holds it, so the save cannot be "
-        "found in its folder; download it, or add --fresh",
-        old.name, shown));
-  }
-  if (old.spec.checkpoint.store.empty() && !old.status.finished()) {
-    throw std::runtime_error(fmt::format(
-        "{} saved {} in its working folder, which another job can read from the claim only once that one has finished; "
-        "wait for that, or add --fresh",
-        old.name, shown));
-  }
-  return std::string("/") + kWorkingFolderName + below(workingFolder);
-}
-
 // Returns where the new job has the old one's folder.
 std::string reachFolderOf(const Job& old, Json& spec) {
   if (!old.spec.checkpoint.store.empty()) return inStore(old.spec.checkpoint, checkpointSubPath(old));
@@ -227,7 +244,12 @@ std::string branchOff(const Job& old, Json& spec) {
   }
   if (!saved) return fmt::format("{} has no checkpoint, so this starts as that did.", old.name);
   forgetEarlierStart(spec);
-  const std::string path = reachFolderOf(old, spec) + placeInFolderOf(old, saved->path);
+  std::string path = reachFolderOf(old, spec);
+  try {
+    path += placeInFolderOf(old, saved->path);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(error.what() + std::string("; --fresh starts without it"));
+  }
   spec["checkpoint"]["resumeFrom"] = path;
   return fmt::format(
       "It starts from {} of {}, which the script must load from $TRAINING_RESUME_FROM, {}, and saves in a folder of "
@@ -287,6 +309,7 @@ std::string chooseStart(const Job& old, const std::string& givenStart, const Job
 
 Json manifestToRun(const Json& base, const JobChanges& changes, const std::string& suffix) {
   Json manifest = copyOf(base);
+  if (manifest["metadata"].contains("annotations")) manifest["metadata"]["annotations"].erase(kRunIdAnnotation);
   const std::string &named = asText(child(base, "metadata", "name")),
                     &prefix = asText(child(base, "metadata", "generateName"));
   std::string name = changes.name.empty() ? named : changes.name;
@@ -330,11 +353,33 @@ Rerun manifestToRerun(const Json& old, const JobChanges& changes, bool fresh, co
   const bool isSave = child(old, "metadata", "annotations", kEarlierSave) == from ||
                       liesUnder(from, kEarlierCheckpoints) || liesUnder(from, job.spec.checkpoint.dir);
   const std::string givenStart = isSave ? "" : from;
-  const std::string start = chooseStart(job, givenStart, changes, fresh, others, spec);
+  std::string start = chooseStart(job, givenStart, changes, fresh, others, spec);
   if (const std::string& chosen = asText(child(spec, "checkpoint", "resumeFrom"));
       !chosen.empty() && chosen != givenStart)
     metadata["annotations"][kEarlierSave] = chosen;
+  const Job next = jobFromJson(manifest);
+  if (!job.spec.checkpoint.dir.empty() && !fresh && savingPlaceOf(next) == savingPlaceOf(job))
+    metadata["annotations"][kRunIdAnnotation] = job.runId();
+  const bool resumes = job.status.checkpoint && !fresh &&
+                       (next.spec.checkpoint.resumesExisting() || next.spec.checkpoint.resumeFrom != givenStart);
+  if (resumes && (!changes.command.empty() || !changes.env.empty() || changes.code))
+    start += " A resumed optimizer keeps its old settings, such as the learning rate; to change those, add --fresh.";
   return {std::move(manifest), printable(start, 2 * kMaxMessageBytes)};
+}
+
+std::string whatRolesKeep(const Json& manifest, const JobChanges& changes) {
+  Json given = Json::array();
+  std::ranges::transform(changes.command, std::back_inserter(given), withDollarsKept);
+  std::string lines;
+  for (const auto& [name, role] : asObject(child(manifest, "spec", "roles"))) {
+    if (!role.contains("template")) continue;
+    const Json& container = child(role, "template", "spec", "containers").at(0);
+    if (!changes.image.empty() && child(container, "image") != changes.image)
+      lines += printable("The " + name + " role keeps its own image.", 200) + "\n";
+    if (!given.empty() && child(container, "command") != given)
+      lines += printable("The " + name + " role keeps its own command.", 200) + "\n";
+  }
+  return lines;
 }
 
 std::string whatALostPodCosts(const Json& manifest) {

@@ -18,7 +18,8 @@ struct JobChanges {
   std::string claim;
   std::string store;
   std::string checkpointDir;
-  std::vector<std::string> env;  // NAME=VALUE
+  std::optional<std::string> setup;  // an empty one removes it
+  std::vector<std::string> env;      // NAME=VALUE
   std::vector<std::string> secrets;
   std::vector<std::string> command;
   std::optional<CodeSpec> code;
@@ -36,6 +37,9 @@ struct Rerun {
 // `others` are the namespace's jobs, which may be saving in the same folder.
 Rerun manifestToRerun(const Json& old, const JobChanges& changes, bool fresh, const std::vector<Job>& others,
                       const std::string& suffix);
+
+// A line for each role that has not taken the image or the command of the flags.
+std::string whatRolesKeep(const Json& manifest, const JobChanges& changes);
 
 // A line for the user, or nothing if the job has somewhere to save.
 std::string whatALostPodCosts(const Json& manifest);

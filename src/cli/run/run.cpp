@@ -66,6 +66,7 @@ void checkChanges(const RunOptions& options) {
     if (!std::ranges::all_of(*texts, isUtf8))
       throw std::runtime_error("Kubernetes takes only UTF-8 in a command or a variable");
   }
+  if (!isUtf8(options.changes.setup.value_or(""))) throw std::runtime_error("Kubernetes takes only UTF-8 in --setup");
 }
 
 }  // namespace
@@ -84,10 +85,11 @@ bool runJob(Target target, RunOptions options, std::ostream& out, std::ostream& 
     }
   };
   // A mistake in the flags is told before the folder is read.
+  options.changes.code.emplace();
   build();
   const std::string packed = packPresentFolder(options, notes);
   Json manifest = build();
-  notes << whatALostPodCosts(manifest);
+  notes << whatRolesKeep(manifest, options.changes) << whatALostPodCosts(manifest);
   if (!target.ns.empty()) manifest["metadata"]["namespace"] = target.ns;
   target.ns = asText(child(manifest, "metadata", "namespace"));
   if (options.dryRun) {
@@ -105,7 +107,7 @@ bool rerunJob(const Target& target, RunOptions options, std::ostream& out, std::
   const std::string packed = options.shipsFolder ? packPresentFolder(options, notes) : "";
   Rerun rerun =
       manifestToRerun(old.object(), options.changes, options.fresh, findJobs(old.session(), {}), randomSuffix());
-  notes << rerun.start << '\n' << whatALostPodCosts(rerun.manifest);
+  notes << rerun.start << '\n' << whatRolesKeep(rerun.manifest, options.changes) << whatALostPodCosts(rerun.manifest);
   if (options.dryRun) {
     printManifest(rerun.manifest, options, out, notes);
     return true;

@@ -7,13 +7,16 @@
 #include <future>
 #include <set>
 
+#include "api/attention.h"
 #include "base/text.h"
 #include "cli/interruption.h"
 #include "cli/logs/logs.h"
 #include "cli/logs/pod_log.h"
+#include "cli/next_steps.h"
 #include "cli/run/code_store.h"
 #include "cli/run/results.h"
 #include "cli/screen.h"
+#include "cli/shell_words.h"
 
 namespace trainingjob::cli {
 namespace {
@@ -26,14 +29,11 @@ constexpr Duration kSilenceBeforeProgress = 8s;
 // A signal handler can reach nothing but a global.
 std::string partingWords;
 
-void sayHowToStopOnInterrupt(const Target& target, const Job& job) {
-  std::string where = job.name + " -n " + job.ns;
-  if (!target.context.empty()) where += " --context " + target.context;
-  if (!target.kubeconfig.empty()) where += " --kubeconfig " + target.kubeconfig;
+void sayHowToStopOnInterrupt(const Job& job, const std::string& where) {
   partingWords = fmt::format(
       "\n{0} goes on running.\n  To follow it:  kubectl trainingjob logs -f {1}\n  To stop it:    kubectl trainingjob "
       "delete {1}\n",
-      job.name, where);
+      job.name, job.name + where);
   onEndingSignals([](int) {
     [[maybe_unused]] const auto written = write(STDERR_FILENO, partingWords.data(), partingWords.size());
     _exit(kInterrupted);
@@ -53,12 +53,11 @@ class JobNews {
     const bool hasMoved = std::exchange(progress_, job.status.progressSummary) != job.status.progressSummary;
     if (hasMoved && job.status.phase == Phase::Running && output_.isSilentFor(kSilenceBeforeProgress))
       output_.note(progress_);
-    const Condition* running = job.status.condition("Running");
-    static const std::set<std::string> kRoutine{"Starting", "Stopping", "Completing", "BackOff", "Suspended"};
-    const bool isRoutine =
-        running == nullptr || (kRoutine.contains(running->reason) && !(job.spec.suspend && job.status.attempt > 0));
     std::vector<std::string> news = warningsOf(job);
-    if (!isRoutine && !job.status.finished()) news.push_back(whyInPhase(job));
+    const Condition* obstacle = obstacleIn(job.status);
+    const bool isHeldUp = obstacle != nullptr ? obstacle->reason != "BackOff" && obstacle->reason != "SettingUp"
+                                              : job.spec.suspend && job.status.attempt > 0;
+    if (isHeldUp && !job.status.finished()) news.push_back(whyInPhase(job));
     if (!outage.empty()) news.push_back("trying again: " + outage);
     for (const std::string& each : news) {
       // By its first word, since the rest may count the seconds.
@@ -72,9 +71,10 @@ class JobNews {
   static std::string topicOf(const std::string& news) { return news.substr(0, news.find(':')); }
 
   void tellOf(const Failure& failure, const Job& job) {
-    output_.note(printable(fmt::format("{} failed in attempt {} ({}): {}", failure.replica.name(), failure.attempt,
-                                       nameOf(failure.cause), failure.message),
-                           2 * kMaxMessageBytes));
+    output_.note(printable(
+        fmt::format("{} failed in attempt {} ({}): {}{}", failure.replica.name(), failure.attempt,
+                    nameOf(failure.cause), failure.message, failure.place.empty() ? "" : ", in " + failure.place),
+        2 * kMaxMessageBytes));
     if (failure.replica == job.spec.chief()) return;
     for (const std::string_view line : split(failure.lastLines, '\n'))
       output_.note("[" + failure.replica.name() + "] " + printable(line, kMaxMessageBytes));
@@ -89,7 +89,7 @@ class JobNews {
 }  // namespace
 
 JobClient submit(Session& session, Json manifest, const std::string& packed) {
-  if (!packed.empty()) checkRoomForCode(session, packed);
+  if (!packed.empty()) askRoomForCode(packed, manifest);
   // The code needs its owner from the start, or it could be left behind. Until it is there, the job holds no node.
   const bool waitsForCode =
       !child(manifest, "spec", "code", "digest").is_null() && child(manifest, "spec", "suspend") != true;
@@ -103,11 +103,14 @@ JobClient submit(Session& session, Json manifest, const std::string& packed) {
   const Job job = jobFromJson(parseJson(response.body));
   try {
     JobClient client(session, job.name);
+    if (!packed.empty()) awaitRoomForCode(session, job, packed.size());
     for (int part = 0; !job.spec.code.digest.empty() && part < job.spec.code.parts; ++part) {
       storeCodePart(session, job, packed, part);
       DeferredInterruption::check();
     }
-    if (waitsForCode) client.setSuspend(false);
+    Json changes = patchOnceCodeIsStored();
+    if (waitsForCode) changes["spec"]["suspend"] = false;
+    client.patch(changes);
     return client;
   } catch (const std::runtime_error& error) {
     const bool removed = session.http().send({"DELETE", session.jobsPath() + "/" + job.name}).ok();
@@ -117,8 +120,9 @@ JobClient submit(Session& session, Json manifest, const std::string& packed) {
   }
 }
 
-bool followToTheEnd(const Target& target, JobClient& client, std::ostream& out, std::ostream& notes) {
-  sayHowToStopOnInterrupt(target, client.job());
+bool followToTheEnd(Target target, JobClient& client, std::ostream& out, std::ostream& notes) {
+  target.ns = client.job().ns;
+  sayHowToStopOnInterrupt(client.job(), flagsOf(target));
   // The thread may outlive this call.
   const auto output = std::make_shared<LogOutput>(out, notes, /*prefixed=*/false);
   std::packaged_task copyLog([output, own = client]() mutable {
@@ -145,7 +149,11 @@ bool followToTheEnd(const Target& target, JobClient& client, std::ostream& out, 
          !output->isSilentFor(kLongestWaitForLastOutput)) {
   }
   output->note(client.job().name + " " + drawLine(client.job()));
-  return client.job().status.phase == Phase::Succeeded;
+  const bool succeeded = client.job().status.phase == Phase::Succeeded;
+  for (const std::string& line : nextSteps(client.job(), flagsOf(target))) {
+    if (!succeeded) output->note(line);
+  }
+  return succeeded;
 }
 
 }  // namespace trainingjob::cli

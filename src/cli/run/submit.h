@@ -11,6 +11,6 @@ JobClient submit(Session& session, Json manifest, const std::string& packed);
 
 // Copies the chief's output until the job ends, says what else happens, and fetches results that wait. Returns whether
 // it succeeded. Ctrl-C ends the program, and leaves the job running.
-bool followToTheEnd(const Target& target, JobClient& client, std::ostream& out, std::ostream& notes);
+bool followToTheEnd(Target target, JobClient& client, std::ostream& out, std::ostream& notes);
 
 }  // namespace trainingjob::cli

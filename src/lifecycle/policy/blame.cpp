@@ -8,6 +8,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "diagnosis/diagnosis.h"
+#include "diagnosis/repetition.h"
 #include "diagnosis/rules.h"
 #include "lifecycle/observe/lost_nodes.h"
 
@@ -81,6 +82,18 @@ bool missesSaveThatChiefSaw(const Situation& s, const Member& member, const Diag
   return !chief.exitedUnprompted() || !contains(diagnosisOf(s, chief).message, run.resumeFrom);
 }
 
+bool failedInSetup(const Member& member) {
+  return member.exitedUnprompted() && member.exit->exitReport && member.exit->exitReport->isOfSetup;
+}
+
+// An installer reports the outage of its server as a package that does not exist.
+bool setupHasWorkedElsewhere(const Situation& s) {
+  return s.attempt.run.runningTime ||
+         std::ranges::any_of(s.status.history,
+                             [](const AttemptRecord& each) { return each.runningTime.has_value(); }) ||
+         std::ranges::any_of(s.seen.pods, [](const auto& entry) { return entry.second.command.has_value(); });
+}
+
 }  // namespace
 
 std::optional<Time> failureTime(const Member& member) {
@@ -142,6 +155,9 @@ Failure failureOf(const Situation& s, const Member& member) {
   Diagnosis diagnosis = diagnosisOf(s, member);
   if (diagnosis.cause == Cause::OutOfMemory) diagnosis.message += sharedMemoryShare(s, member);
   if (missesSaveThatChiefSaw(s, member, diagnosis)) diagnosis.cause = Cause::Transient;
+  if (failedInSetup(member) && diagnosis.cause == Cause::Permanent && setupHasWorkedElsewhere(s) &&
+      !cannotPass(diagnosis.cause, member.exit->code, diagnosis.message))
+    diagnosis.cause = Cause::Transient;
   return failureOf(s, member, diagnosis);
 }
 
@@ -157,11 +173,13 @@ Failure failureOf(const Situation& s, const Member& member, const Diagnosis& dia
   std::string words = diagnosis.message;
   if (const Exit* exit = member.exit) {
     failure.exitCode = exit->code;
-    failure.crashed = exit->unprompted && exit->container == pod.container && exit->reason != "StartError";
+    failure.crashed =
+        exit->unprompted && exit->container == pod.container && exit->reason != "StartError" && !failedInSetup(member);
     failure.lastLines = exit->exitReport ? exit->exitReport->lastLines
                                          : lastLinesOf(maskCredentials(exit->log.value_or(exit->message)));
     if (exit->exitReport && exit->exitReport->diagnosis && exit->exitReport->diagnosis->message == diagnosis.message)
       failure.place = exit->exitReport->place;
+    if (failedInSetup(member)) failure.place = "spec.setup";
     words = exit->log.value_or("") + "\n" + exit->message + "\n" + words;
   }
   failure.rule = matchRule(s.spec.recovery.rules, failure.cause, failure.exitCode, words);

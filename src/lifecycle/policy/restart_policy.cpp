@@ -44,7 +44,9 @@ std::string adviceOn(const Spec& spec, const Status& status, const Failure& fail
       return fmt::format("Raise the memory limit of the {} role, or make the script use less", nameOf(role));
     case Cause::DeviceOutOfMemory: return "Use a smaller batch or model, or GPUs with more memory";
     case Cause::Permanent:
-      if (!failure.crashed) return "Fix the pod's template, or raise the limit that it exceeded";
+      if (!failure.crashed)
+        return spec.setup.empty() ? "Fix the pod's template, or raise the limit that it exceeded"
+                                  : "Fix spec.setup or the pod's template";
       [[fallthrough]];
     default: return "Fix the script, its input or its permissions, since restarts do not get past this error";
   }

@@ -20,8 +20,7 @@ std::string summaryOf(const ProgressStatus& progress) {
   std::string summary;
   if (progress.percent) summary += fmt::format(" {}%", *progress.percent);
   if (progress.step) summary += fmt::format(" step {}", *progress.step);
-  if (const auto loss = progress.metrics.find("loss"); loss != progress.metrics.end())
-    summary += " loss " + loss->second;
+  if (const auto loss = findLoss(progress.metrics); loss != progress.metrics.end()) summary += " loss " + loss->second;
   if (progress.lostSteps) summary += fmt::format(" (lost {} steps)", *progress.lostSteps);
   return summary.erase(0, 1);
 }
@@ -52,6 +51,7 @@ void copySteps(const Progress& progress, ProgressStatus& shown) {
 void copyProgress(const Progress& progress, Status& status) {
   if (progress.attempt() != status.attempt) return;
   copySteps(progress, status.progress);
+  status.progress.lossCurve.add(progress.lossCurve());
   auto& metrics = status.progress.metrics;
   for (const auto& [name, reading] : progress.metrics()) metrics[name] = formatMetric(reading.value);
   // Names from earlier attempts make room for this one's.

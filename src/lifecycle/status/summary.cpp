@@ -54,6 +54,8 @@ std::optional<Explanation> findObstacle(const Planning& p, const Group& group) {
   return std::nullopt;
 }
 
+bool isInSetup(const Member& member) { return member.state == ReplicaState::Starting && member.pod->isInSetup(); }
+
 void summarizeActive(Planning& p, const Group& group) {
   explainSupervision(p, group);
   warnOfWaste(p, group);
@@ -71,6 +73,8 @@ void summarizeActive(Planning& p, const Group& group) {
     if (p.setCondition("Running", true, "ReplicasRunning", message)) p.tell("Running", message);
   } else if (const std::string& trouble = p.seen.progress.storage().trouble; !trouble.empty()) {
     p.setCondition("Running", false, "StorageUnresponsive", trouble);
+  } else if (const auto late = std::ranges::find_if(group, isInSetup); late != group.end()) {
+    p.setCondition("Running", false, "SettingUp", late->name() + " runs spec.setup");
   } else {
     const auto failed = std::ranges::find(group, ReplicaState::Failed, &Member::state);
     p.setCondition("Running", false, "Starting",

@@ -20,6 +20,7 @@ Urgency urgencyOf(const Status& stored, const Status& planned) {
   rest.mirror = stored.mirror;
   rest.savesOnRequest = stored.savesOnRequest;
   rest.records.attempt.pods.placedTime = stored.records.attempt.pods.placedTime;
+  rest.attention = stored.attention;
   rest.replicas = stored.replicas;
   rest.spares.ready = stored.spares.ready;
   // A scan that nothing waits for, and that changes nothing.

@@ -11,6 +11,7 @@
 #include "supervisor/keeper/lease.h"
 #include "supervisor/keeper/warm_command.h"
 #include "supervisor/machine/machine.h"
+#include "supervisor/present_variables.h"
 #include "supervisor/warm/compile_cache.h"
 
 namespace trainingjob {
@@ -58,6 +59,7 @@ class Keeper {
     if (lease_) frozenEarlier_ = lease_->heldFor();
     auto warmParts = warm_ ? warm_->take() : std::nullopt;
     warm_.reset();
+    variables_.show(latestPlan_.environment.value_or(ownVariables()));
     run_.emplace(options_, state_.command, plan, warmParts ? std::move(*warmParts) : CommandParts(), inheritance_,
                  observers_);
   }
@@ -169,6 +171,7 @@ class Keeper {
   keeper::State state_ = keeper::initialState(options_.settings, instantNow());
   std::set<pid_t> observers_;  // those of earlier attempts too, until they are reaped
   CommandPlan latestPlan_;
+  PresentVariables variables_;
   std::optional<CommandRun> run_;
   std::optional<WarmCommand> warm_;
   std::optional<Lease> lease_;

@@ -94,6 +94,9 @@ def note_end(error: "BaseException | None") -> None:
         text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
         for frame, line in traceback.walk_tb(error.__traceback__):
             frames = f'  File "{frame.f_code.co_filename}", line {line} in {frame.f_code.co_name}\n{frames}'
+        # A file that does not compile has no frame.
+        if isinstance(error, SyntaxError) and error.lineno and os.path.isfile(error.filename or ""):
+            frames = f'  File "{error.filename}", line {error.lineno} in <module>\n{frames}'
     uses_framework = int(any(name in sys.modules for name in FRAMEWORKS))
     most = MOST_BYTES_OF_A_TRACEBACK
     write(note_of("end", now(), uses_framework, frames[:most], text[-most:]))

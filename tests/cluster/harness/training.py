@@ -34,7 +34,16 @@ def training_template(command):
 
 
 def training_job(
-    namespace, command, framework="PyTorch", workers=1, name=None, environment=None, gpus=None, limits=None, **spec
+    namespace,
+    command,
+    framework="PyTorch",
+    workers=1,
+    name=None,
+    environment=None,
+    gpus=None,
+    limits=None,
+    variables=(),
+    **spec,
 ):
     """Returns the job and its checkpoint folder. The command runs in the scripts' folder.
 
@@ -49,6 +58,7 @@ def training_job(
     container = pod["containers"][0]
     container["volumeMounts"].append({"name": "training", "mountPath": "/training", "readOnly": True})
     container.update(command=command, args=[], workingDir="/training")
+    container["env"] = [*container.get("env", []), *variables]
     if limits:
         container["resources"] = {"limits": limits}
     if environment:
