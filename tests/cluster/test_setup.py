@@ -28,7 +28,7 @@ def test_it_runs_once_in_each_pod_and_counts_as_neither_progress_nor_a_save(name
     pod.exit(9)
     pod.wait_log("attempt 2 from [] after: once.")
     assert user.run("logs", "job").stdout.count("of the setup") == 1
-    assert user.run("exec", "job", "--", "printenv", "TRAINING_ATTEMPT").stdout == "2\n"
+    assert user.run("exec", "job", "--", "sh", "-c", "echo $TRAINING_ATTEMPT").stdout == "2\n"
     pod.delete()
     spare.wait_log("attempt 3 from [] after: once.")
     spare.exit(0)
