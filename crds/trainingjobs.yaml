@@ -200,9 +200,6 @@ spec:
                       description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                      properties:
-                        labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                        annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                     spec:
                       description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                       type: object
@@ -221,37 +218,6 @@ spec:
                             properties:
                               name: {"description":"The container's name.","maxLength":63,"type":"string"}
                               image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                              command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                              args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                              env:
-                                description: The variables.
-                                type: array
-                                nullable: true
-                                items:
-                                  type: object
-                                  x-kubernetes-preserve-unknown-fields: true
-                                  properties:
-                                    value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                        initContainers:
-                          description: These run first, in each new pod.
-                          type: array
-                          nullable: true
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                            properties:
-                              command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                              args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                              env:
-                                description: The variables.
-                                type: array
-                                nullable: true
-                                items:
-                                  type: object
-                                  x-kubernetes-preserve-unknown-fields: true
-                                  properties:
-                                    value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                        nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                 roles:
                   description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all, or 1,000 under TensorFlow or MPI.
                   type: object
@@ -305,9 +271,6 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              properties:
-                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -326,37 +289,6 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                initContainers:
-                                  description: These run first, in each new pod.
-                                  type: array
-                                  nullable: true
-                                  items:
-                                    type: object
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    properties:
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     worker:
                       description: "Replicas that train beside the chief."
                       type: object
@@ -407,9 +339,6 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              properties:
-                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -428,37 +357,6 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                initContainers:
-                                  description: These run first, in each new pod.
-                                  type: array
-                                  nullable: true
-                                  items:
-                                    type: object
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    properties:
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     ps:
                       description: "Parameter servers. They are stopped with the last worker."
                       type: object
@@ -491,9 +389,6 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              properties:
-                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -512,37 +407,6 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                initContainers:
-                                  description: These run first, in each new pod.
-                                  type: array
-                                  nullable: true
-                                  items:
-                                    type: object
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    properties:
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     evaluator:
                       description: "Replicas that score checkpoints. They never fail the job."
                       type: object
@@ -575,9 +439,6 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              properties:
-                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -596,37 +457,6 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                initContainers:
-                                  description: These run first, in each new pod.
-                                  type: array
-                                  nullable: true
-                                  items:
-                                    type: object
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    properties:
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                 setup: {"description":"Commands for `sh -e`, such as pip install -r requirements.txt. They run once in each pod's training container, before its first command.","maxLength":16384,"type":"string"}
                 gpuResource:
                   description: The resource that a role's gpus asks for. With trainingjob.dev/claim, gpus only counts the devices of a resource claim.

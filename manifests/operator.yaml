@@ -229,9 +229,6 @@ spec:
                       description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
-                      properties:
-                        labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                        annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                     spec:
                       description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                       type: object
@@ -250,37 +247,6 @@ spec:
                             properties:
                               name: {"description":"The container's name.","maxLength":63,"type":"string"}
                               image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                              command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                              args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                              env:
-                                description: The variables.
-                                type: array
-                                nullable: true
-                                items:
-                                  type: object
-                                  x-kubernetes-preserve-unknown-fields: true
-                                  properties:
-                                    value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                        initContainers:
-                          description: These run first, in each new pod.
-                          type: array
-                          nullable: true
-                          items:
-                            type: object
-                            x-kubernetes-preserve-unknown-fields: true
-                            properties:
-                              command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                              args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                              env:
-                                description: The variables.
-                                type: array
-                                nullable: true
-                                items:
-                                  type: object
-                                  x-kubernetes-preserve-unknown-fields: true
-                                  properties:
-                                    value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                        nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                 roles:
                   description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all, or 1,000 under TensorFlow or MPI.
                   type: object
@@ -334,9 +300,6 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              properties:
-                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -355,37 +318,6 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                initContainers:
-                                  description: These run first, in each new pod.
-                                  type: array
-                                  nullable: true
-                                  items:
-                                    type: object
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    properties:
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     worker:
                       description: "Replicas that train beside the chief."
                       type: object
@@ -436,9 +368,6 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              properties:
-                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -457,37 +386,6 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                initContainers:
-                                  description: These run first, in each new pod.
-                                  type: array
-                                  nullable: true
-                                  items:
-                                    type: object
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    properties:
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     ps:
                       description: "Parameter servers. They are stopped with the last worker."
                       type: object
@@ -520,9 +418,6 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              properties:
-                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -541,37 +436,6 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                initContainers:
-                                  description: These run first, in each new pod.
-                                  type: array
-                                  nullable: true
-                                  items:
-                                    type: object
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    properties:
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                     evaluator:
                       description: "Replicas that score checkpoints. They never fail the job."
                       type: object
@@ -604,9 +468,6 @@ spec:
                               description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              properties:
-                                labels: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' labels.","nullable":true,"type":"object"}
-                                annotations: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The pods' annotations.","nullable":true,"type":"object"}
                             spec:
                               description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
                               type: object
@@ -625,37 +486,6 @@ spec:
                                     properties:
                                       name: {"description":"The container's name.","maxLength":63,"type":"string"}
                                       image: {"description":"The container's image.","maxLength":1024,"type":"string"}
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                initContainers:
-                                  description: These run first, in each new pod.
-                                  type: array
-                                  nullable: true
-                                  items:
-                                    type: object
-                                    x-kubernetes-preserve-unknown-fields: true
-                                    properties:
-                                      command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-                                      args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-                                      env:
-                                        description: The variables.
-                                        type: array
-                                        nullable: true
-                                        items:
-                                          type: object
-                                          x-kubernetes-preserve-unknown-fields: true
-                                          properties:
-                                            value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-                                nodeSelector: {"additionalProperties":{"nullable":true,"type":"string"},"description":"The labels that a node must have.","nullable":true,"type":"object"}
                 setup: {"description":"Commands for `sh -e`, such as pip install -r requirements.txt. They run once in each pod's training container, before its first command.","maxLength":16384,"type":"string"}
                 gpuResource:
                   description: The resource that a role's gpus asks for. With trainingjob.dev/claim, gpus only counts the devices of a resource claim.
@@ -1738,3 +1568,54 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           terminationMessagePolicy: FallbackToLogsOnError
+
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: texts.trainingjob.dev
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [trainingjob.dev], apiVersions: [v1], resources: [trainingjobs], operations: [CREATE, UPDATE]}
+  matchConditions:
+    - name: sets-a-template
+      expression: >-
+        oldObject == null || object.spec.?template != oldObject.spec.?template ||
+        (oldObject.spec.suspend && object.spec.roles != oldObject.spec.roles)
+  variables:
+    - name: holders
+      expression: >-
+        [[dyn('spec'), dyn(object.spec)]] +
+        object.spec.roles.map(role, [dyn('spec.roles.' + role), dyn(object.spec.roles[role])])
+    - name: faults
+      expression: >-
+        variables.holders.filter(each, has(each[1].template)).map(each,
+          ['containers', 'initContainers'].filter(kind, type(each[1].template.spec[?kind].orValue(0)) == list).map(kind,
+            each[1].template.spec[kind].map(container, (
+              ['command', 'args'].filter(key, container[?key].orValue(null) != null &&
+                (type(container[key]) != list || container[key].exists(word, type(word) != string))) +
+              (type(container.?env.orValue(0)) != list ? [] :
+                container.env.filter(variable, !(type(variable.?value.orValue('')) in [dyn(string), dyn(null_type)]))
+                  .map(variable, 'env[' + string(variable.?name.orValue('')) + '].value'))
+            ).map(field, ' ' + string(each[0]) + '.template.spec.' + kind + '[' + string(container.?name.orValue('')) + '].' + field)
+            .join('')).join('')).join('') +
+          [['metadata', 'labels'], ['metadata', 'annotations'], ['spec', 'nodeSelector']]
+            .filter(path, type(each[1].template[?path[0]][?path[1]].orValue(0)) == map).map(path,
+              each[1].template[path[0]][path[1]]
+                .filter(key, !(type(each[1].template[path[0]][path[1]][key]) in [dyn(string), dyn(null_type)]))
+                .map(key, ' ' + string(each[0]) + '.template.' + path.join('.') + '.' + string(key)).join('')).join('')
+        ).join('')
+  validations:
+    - expression: variables.faults == ''
+      messageExpression: >-
+        'put numbers such as 1e-3, true and false in quotes, and write a command as a list, in:' + variables.faults
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: texts.trainingjob.dev
+spec:
+  policyName: texts.trainingjob.dev
+  validationActions: [Deny]

@@ -43,7 +43,8 @@ std::string attentionTo(const Status& status) {
     text = obstacle->reason;
     // A deadline or a folder can end a job long after its last failure.
     if (!status.failures.empty() && contains(obstacle->message, status.failures.back().message))
-      text += ": " + printable(status.failures.back().message, kLongestError);
+      text += (status.failures.back().place == kSetupPlace ? " in setup: " : ": ") +
+              printable(status.failures.back().message, kLongestError);
   }
   std::string titles;
   for (const Condition* warning : warningsIn(status)) titles += (titles.empty() ? "" : ", ") + titleOfWarning(*warning);

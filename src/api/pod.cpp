@@ -82,6 +82,7 @@ void readContainers(const Json& status, bool hasSetup, Time now, Pod& pod) {
     started = pod.running || pod.exit;
     pod.initializing = pod.running && hasSetup && child(container, "started") != true;
     pod.running &= !pod.initializing;
+    if (pod.running) pod.runningSince = now;
   }
   if (started) return;
   for (const Json& container : asArray(child(status, "initContainerStatuses"))) {
@@ -305,6 +306,9 @@ void carryHistory(const Pod& earlier, Pod& later) {
   // Shortening a grace that is over moves its end to the present.
   if (earlier.graceEnd && later.graceEnd) later.graceEnd = std::min(later.graceEnd, earlier.graceEnd);
   if (earlier.readySince && later.readySince) later.readySince = earlier.readySince;
+  if (earlier.runningSince) later.runningSince = earlier.runningSince;
+  const bool setupHasEnded = earlier.initializing && earlier.startedAt && later.runningSince;
+  later.startedAt = std::max(later.startedAt, setupHasEnded ? later.runningSince : earlier.startedAt);
   later.command = earlier.command;
   later.logWatch = earlier.logWatch;
   later.startWatch = earlier.startWatch;

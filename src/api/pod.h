@@ -98,7 +98,8 @@ struct Pod {
   bool sidecarsRunning = false;  // those that the kubelet will not stop by itself
   bool terminal = false;         // the phase is Succeeded or Failed
   std::optional<Time> placedAt;
-  std::optional<Time> startedAt;         // the training container, by the node's clock
+  std::optional<Time> startedAt;         // the training container, by the node's clock; after a setup, its end
+  std::optional<Time> runningSince;      // by our clock
   std::optional<Time> readySince;        // by our clock
   std::optional<Time> unreachableSince;  // its node has stopped answering
   bool onlyItsLeaseLapsed = false;       // and Kubernetes does not say so yet

@@ -53,6 +53,8 @@ struct MatchedRule {
   bool operator==(const MatchedRule&) const = default;
 };
 
+inline constexpr const char* kSetupPlace = "spec.setup";
+
 struct Failure {
   FIELD(int, attempt, "The attempt that it happened in.") = 0;
   FIELD(Replica, replica, "The role and index, such as worker-2.");

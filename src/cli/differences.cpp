@@ -25,6 +25,9 @@ std::vector<std::string> wordsOf(const Json& container) {
   return words;
 }
 
+// With no script in it, one line for a shell has nothing to do with the next.
+bool isShellLine(const std::vector<std::string>& words) { return scriptOf(words) == "sh" || scriptOf(words) == "bash"; }
+
 // A flag and its values are one setting, however they are joined.
 std::vector<std::string> settingsOf(const Json& container, const std::vector<std::string>& words) {
   static const RE2 kFlag("--?[A-Za-z].*"), kStandsAlone(R"(.*=.*|.*\.(py|sh)|[;&|]+)");
@@ -71,7 +74,7 @@ std::vector<std::string> differencesAmong(const std::vector<Job>& jobs) {
     const auto& containers = asArray(child(chief, "spec", "containers"));
     const Json trainer = containers.empty() ? Json() : containers.front();
     const std::vector<std::string> words = wordsOf(trainer);
-    Sweep& sweep = sweeps[job.ns + "/" + scriptOf(words)];
+    Sweep& sweep = sweeps[job.ns + "/" + (isShellLine(words) ? job.name : scriptOf(words))];
     const auto& settings = all.emplace_back(&sweep, settingsOf(trainer, words)).second;
     ++sweep.jobs;
     for (const std::string& setting : std::set(settings.begin(), settings.end())) ++sweep.jobsWith[setting];

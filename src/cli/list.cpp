@@ -1,6 +1,7 @@
 #include "cli/list.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <cmath>
 #include <set>
@@ -110,6 +111,20 @@ std::string metricNamed(const std::string& typed, const std::vector<Job>& jobs) 
       fmt::format("no job has the metric {}; they have {}", typed, fmt::join(known, ", ")), kMaxMessageBytes));
 }
 
+// Gives each job the figure "argument": the value of the flag or variable of that name. Returns whether any has one.
+bool readArgument(const std::string& name, std::vector<Listed>& all) {
+  const RE2 setting("(?:^| )-*" + RE2::QuoteMeta(name) + R"(=(\S+))");
+  bool anyHasIt = false;
+  for (Listed& listed : all) {
+    std::string text;
+    if (!RE2::PartialMatch(asText(listed.figures["arguments"]), setting, &text)) continue;
+    const auto number = parseNumber<double>(text);
+    if (!number || std::isfinite(*number)) listed.figures["argument"] = number ? Json(*number) : Json(text);
+    anyHasIt = true;
+  }
+  return anyHasIt;
+}
+
 // Those that lack the value come last, in either direction.
 void sortBy(const Json::json_pointer& key, bool reverse, std::vector<Listed>& all) {
   std::ranges::stable_sort(all, [&](const Listed& a, const Listed& b) {
@@ -145,7 +160,8 @@ void printTable(const std::vector<Listed>& all, const std::vector<std::string>& 
 
 std::vector<Job> findJobs(Session& session, const ListOptions& options) {
   const std::string labels =
-      fmt::format("!{}{}{}", kReaderLabel, options.labelSelector.empty() ? "" : ",", options.labelSelector);
+      fmt::format("{}{}{}", options.withShells ? std::string(kReaderLabel) + "!=true" : std::string("!") + kReaderLabel,
+                  options.labelSelector.empty() ? "" : ",", options.labelSelector);
   const std::string path =
       fmt::format("{}?labelSelector={}&fieldSelector={}",
                   options.allNamespaces ? fmt::format("/apis/{}/trainingjobs", kApiVersion) : session.jobsPath(),
@@ -182,7 +198,8 @@ void printJobs(const std::vector<Job>& jobs, const ListOptions& options, Time no
   const std::string& typed = options.sortBy;
   const std::string column = typed.starts_with('.') ? typed.substr(typed.rfind('.') + 1) : typed;
   if (!column.empty() || options.reverse) {
-    const auto figure = figureNamed(column.empty() ? "name" : column);
+    auto figure = figureNamed(column.empty() ? "name" : column);
+    if (!figure && readArgument(column, all)) figure = "argument";
     sortBy(figure ? Json::json_pointer() / *figure : Json::json_pointer("/metrics") / show(column), options.reverse,
            all);
   }
@@ -192,8 +209,10 @@ void printJobs(const std::vector<Job>& jobs, const ListOptions& options, Time no
   out << dumpJson(array) << '\n';
 }
 
-void listJobs(const Target& target, const ListOptions& options, std::ostream& out, std::ostream& notes) {
+void listJobs(const Target& target, ListOptions options, std::ostream& out, std::ostream& notes) {
   Session session(target);
+  // They may hold GPUs.
+  options.withShells = true;
   const std::vector<Job> jobs = findJobs(session, options);
   if (!jobs.empty() || options.json) return printJobs(jobs, options, timeNow(), out);
   notes << "No TrainingJob found" << (options.allNamespaces ? "" : " in the namespace " + session.ns()) << '\n';

@@ -144,7 +144,7 @@ void addList(CLI::App& app, Target& target, ListOptions& options) {
   command->add_option("-l,--selector", options.labelSelector, "Only those with these labels, such as team=vision");
   command->add_option("--field-selector", options.fieldSelector, "The same for metadata.name and metadata.namespace");
   command->add_option("-m,--metric", options.metrics, "A metric that gets a column; may be repeated")->delimiter(',');
-  command->add_option("--sort-by", options.sortBy, "A column, a metric, or age; the lowest comes first");
+  command->add_option("--sort-by", options.sortBy, "A column, a metric, an argument, or age; the lowest comes first");
   command->add_flag("-r,--reverse", options.reverse, "The highest comes first");
   addFormatFlag(*command, options.json);
   addConnectionFlags(*command, target);

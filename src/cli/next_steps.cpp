@@ -27,7 +27,10 @@ NextStep logOf(const Failure& failure, const Job& job) {
 NextStep rerunAfter(const Failure& failure, const Job& job) {
   if (contains(failure.message, kSetupFlagToAdd))
     return {"rerun", std::string(" ") + kSetupFlagToAdd, "with its packages"};
-  if (!failure.crashed && failure.place == "spec.setup") return {"rerun", " --setup COMMAND", "with another setup"};
+  if (failure.place == kSetupPlace || (!job.spec.setup.empty() && contains(failure.message, "No module named")))
+    return {"rerun", " --setup COMMAND", "with another setup"};
+  if (contains(failure.message, "argument") && failure.exitCode == 2)
+    return {"rerun", " -- COMMAND", "with other arguments"};
   if (!job.spec.code.digest.empty()) return {"rerun", " --code", "go on, with this folder's code"};
   return {"rerun", "", "go on, once it is mended"};
 }
@@ -54,7 +57,8 @@ std::vector<NextStep> stepsFor(const Job& job) {
   const Condition* obstacle = obstacleIn(status);
   if (obstacle == nullptr) return {};
   if (obstacle->reason == "SettingUp") return {{"logs", " --all -f", "the output of its setup"}};
-  if (obstacle->reason != "ImagePullFailed") return {};
+  if (obstacle->reason != "ImagePullFailed")
+    return {{"wait", "", "it goes on by itself once that is mended"}, {"delete", "", "give it up"}};
   return {{"rerun", " --image IMAGE", "with another image"}, {"delete", "", "end this one"}};
 }
 

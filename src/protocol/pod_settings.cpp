@@ -24,6 +24,7 @@ struct codec::Fields<PodSettings> {
     field("jobUid", value.identity.jobUid);
     field("spare", value.identity.spare);
     field("setup", value.setup);
+    field("setupPatienceSeconds", value.setupPatience);
     field("firstAttempt", value.firstAttempt);
     field("standsBy", value.standsBy);
     field("graceSeconds", value.grace);

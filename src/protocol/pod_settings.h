@@ -28,6 +28,7 @@ struct CacheSettings {
 struct PodSettings {
   PodIdentity identity;
   std::string setup;
+  Seconds setupPatience{};                // with one that neither prints nor works; 0 waits for ever
   int firstAttempt = 0;                   // which runs at once, on the pod's own variables,
   bool standsBy = false;                  // or else when it is directed to
   Seconds grace = kUsualGrace;            // between SIGTERM and SIGKILL

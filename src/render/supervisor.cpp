@@ -84,6 +84,7 @@ PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json&
   PodSettings settings{
       .identity = launch.identity,
       .setup = job.spec.setup,
+      .setupPatience = job.spec.setup.empty() ? 0s : job.spec.scheduling.startTimeout,
       .firstAttempt = launch.run.attempt,
       .standsBy = launch.identity.spare || job.status.records.attempt.run.awaitsScan(),
       .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
@@ -186,16 +187,16 @@ void addInstaller(const Job& job, bool mayBeChief, const SupervisorImage& image,
   initContainers.insert(initContainers.begin(), std::move(installer));
 }
 
-// The probe blocks, so that it leaves no Event of a failure. The template's own serves as well, since it waits for the
-// command.
+// Our probe blocks, so that it leaves no Event of a failure. The template's own takes its place, and must not run out
+// while the setup runs.
 void startAfterSetup(Json& pod) {
   constexpr int kDay = 86400;
   pod["metadata"]["annotations"][kSetupAnnotation] = "true";
-  setDefault(pod["spec"]["containers"][0], "startupProbe",
-             {{"exec", {{"command", {kSupervisorInPod, "await-setup"}}}},
-              {"periodSeconds", 1},
-              {"timeoutSeconds", kDay},
-              {"failureThreshold", kDay}});
+  Json& container = pod["spec"]["containers"][0];
+  setDefault(
+      container, "startupProbe",
+      {{"exec", {{"command", {kSupervisorInPod, "await-setup"}}}}, {"periodSeconds", 1}, {"timeoutSeconds", kDay}});
+  container["startupProbe"]["failureThreshold"] = kDay;
 }
 
 }  // namespace

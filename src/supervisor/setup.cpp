@@ -30,8 +30,29 @@ void endLeftovers() {
   } while (wait(nullptr) > 0);
 }
 
-// Returns the exit code, and leaves the end of the output in `log`.
-int runAndCopy(const std::string& script, std::string& log) {
+// Tells a setup that hangs, which would hold its GPUs for ever, from a quiet download or build.
+class HangWatch {
+ public:
+  explicit HangWatch(Seconds patience) : patience_(patience) {}
+
+  void noteOutput() { since_ = steadyNow(); }
+  bool hangs() {
+    if (patience_ == 0s || since(since_) < patience_) return false;
+    std::int64_t ticks = 0;
+    for (const ProcessInfo& process : descendantsOf(getpid(), {})) ticks += process.cpuTicks;
+    since_ = steadyNow();
+    // A thousandth of a core.
+    return std::abs(ticks - std::exchange(ticks_, ticks)) <= patience_.count() * sysconf(_SC_CLK_TCK) / 1000;
+  }
+
+ private:
+  Seconds patience_;
+  SteadyTime since_ = steadyNow();
+  std::int64_t ticks_ = 0;
+};
+
+// Returns the exit code, or nothing if it hung, and leaves the end of the output in `log`.
+std::optional<int> runAndCopy(const std::string& script, HangWatch watch, std::string& log) {
   Pipe output;
   const pid_t shell = fork();
   if (shell < 0) cannotSupervise("fork");
@@ -50,21 +71,34 @@ int runAndCopy(const std::string& script, std::string& log) {
     return length > 0;
   };
   int status = 0;
-  for (int flags = WNOHANG; waitpid(shell, &status, flags) == 0;) {
-    if (awaitReadable(output.readEnd.get(), kQuickCheckInterval) && !copyBlock()) flags = 0;
+  bool hung = false;
+  for (bool isOpen = true; !hung && waitpid(shell, &status, WNOHANG) == 0; hung = watch.hangs()) {
+    if (!awaitReadable(isOpen ? output.readEnd.get() : -1, kQuickCheckInterval / 5)) continue;
+    isOpen = copyBlock();
+    watch.noteOutput();
   }
   endLeftovers();
   while (copyBlock()) continue;
   if (!log.empty() && !log.ends_with('\n')) writeAll(STDOUT_FILENO, "\n");
-  return exitCodeOfStatus(status);
+  return hung ? std::nullopt : std::optional(exitCodeOfStatus(status));
 }
 
-void explainFailedSetup(const SupervisorOptions& options, int exitCode, const std::string& output) {
-  const std::string log = options.secrets.mask(withoutEscapes(output));
-  Diagnosis diagnosis = diagnoseExit(exitCode, "Error", log);
-  diagnosis.lostPeer = diagnosis.timedOut = false;
+Diagnosis diagnoseSetup(std::optional<int> exitCode, const std::string& log, Seconds patience) {
+  if (!exitCode) {
+    return {Cause::Transient, "it neither printed nor worked for " + formatDuration(patience) +
+                                  ", which scheduling.startTimeoutSeconds can change"};
+  }
+  const Diagnosis found = diagnoseExit(*exitCode, "Error", log);
+  if (found.cause != Cause::Unknown || *exitCode >= keeper::exitCodeOfSignal(0)) return {found.cause, found.message};
   // Installers word a wrong name in many ways, and a second try tells it from bad luck.
-  if (diagnosis.cause == Cause::Unknown && exitCode < keeper::exitCodeOfSignal(0)) diagnosis.cause = Cause::Permanent;
+  const bool namesError = contains(lowerCase(found.message), "error") || trim(log).empty();
+  return {Cause::Permanent,
+          (namesError ? "" : "exited with code " + std::to_string(*exitCode) + " after: ") + found.message};
+}
+
+void explainFailedSetup(const SupervisorOptions& options, std::optional<int> exitCode, const std::string& output) {
+  const std::string log = options.secrets.mask(withoutEscapes(output));
+  const Diagnosis diagnosis = diagnoseSetup(exitCode, log, options.settings->setupPatience);
   const ExitReport report{.diagnosis = diagnosis, .lastLines = lastLinesOf(log), .isOfSetup = true};
   writeSmallFile(options.terminationLog,
                  formatTerminationMessage("", report, options.terminationBytes.value_or(kMaxTerminationBytes)));
@@ -79,12 +113,12 @@ int runSetup(SupervisorOptions& options) {
   const auto usualHandler = std::signal(SIGTERM, [](int) { _exit(keeper::exitCodeOfSignal(SIGTERM)); });
   writeAll(STDOUT_FILENO, "trainingjob-supervisor: running spec.setup\n");
   std::string log;
-  const int exitCode = runAndCopy(options.settings->setup, log);
+  const auto exitCode = runAndCopy(options.settings->setup, HangWatch(options.settings->setupPatience), log);
   if (exitCode != 0) explainFailedSetup(options, exitCode, log);
   std::this_thread::sleep_for(2 * kKernelTick);
   options.startedAt = wallNow() - kKernelTick;
   std::signal(SIGTERM, usualHandler);
-  return exitCode;
+  return exitCode.value_or(keeper::exitCodeOfSignal(SIGKILL));
 }
 
 }  // namespace trainingjob

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from harness import busybox_job, busybox_template, scripts
+from harness import Job, busybox_job, busybox_template, scripts
 
 WRONG_SPECS = [
     ({"roles": {"ps": {}}}, "spec.roles", "needs a chief or a worker"),
@@ -33,12 +33,17 @@ WRONG_SPECS = [
     ({"checkpoint": {"dir": "s3://bucket", "claimName": "c"}}, "spec.checkpoint.dir", "absolute path"),
     ({"checkpoint": {"claimName": "c", "subPath": "../other"}}, "spec.checkpoint.subPath", "without '..'"),
     ({"checkpoint": {"claimName": "My Data"}}, "spec.checkpoint.claimName", "small letters"),
-    ({"template": busybox_template("", {"command": ["train", "--lr", 1e-3]})}, "containers[0].command[2]", "string"),
-    ({"template": busybox_template("", {"args": "--lr 1"})}, "containers[0].args", "array"),
-    ({"template": busybox_template("", {"env": [{"name": "A", "value": True}]})}, "env[0].value", "string"),
-    ({"template": busybox_template(initContainers=[{"args": [1]}])}, "initContainers[0].args[0]", "string"),
-    ({"template": busybox_template(nodeSelector={"gpu": True})}, "nodeSelector.gpu", "string"),
-    ({"template": busybox_template() | {"metadata": {"labels": {"seed": 1}}}}, "labels.seed", "string"),
+    (
+        {"template": busybox_template("", {"command": ["train", "--lr", 1e-3]})},
+        "spec.template.spec.containers[main].command",
+        "quotes",
+    ),
+    ({"template": busybox_template("", {"args": "--lr 1"})}, "containers[main].args", "as a list"),
+    ({"template": busybox_template("", {"env": [{"name": "A", "value": True}]})}, "env[A].value", "quotes"),
+    ({"template": busybox_template(initContainers=[{"name": "i", "args": [1]}])}, "initContainers[i].args", "quotes"),
+    ({"template": busybox_template(nodeSelector={"gpu": True})}, "nodeSelector.gpu", "quotes"),
+    ({"template": busybox_template() | {"metadata": {"labels": {"seed": 1}}}}, "labels.seed", "quotes"),
+    ({"roles": {"worker": {"template": busybox_template("", {"args": [1]})}}}, "spec.roles.worker.template", "quotes"),
     ({"port": 70000}, "spec.port", "65535"),
     ({"name": "n" * 64}, "metadata.name", "63"),
 ]
@@ -49,14 +54,17 @@ def test_a_wrong_spec_is_refused_with_the_fields_name(namespace):
         refusal = namespace.refusal(busybox_job(**fields))
         assert field in refusal and words in refusal, fields
     typed = yaml.safe_dump(busybox_job(template=busybox_template("", {"args": ["RATE"]}))).replace("RATE", "1e-3")
-    assert "containers[0].args[0]" in namespace.refusal(typed)
+    assert "containers[main].args" in namespace.refusal(typed)
+    # Helm renders an empty value as a null.
+    empty = busybox_template("true", {"args": None, "env": [{"name": "A", "value": None}]}, nodeSelector=None)
+    namespace.kubectl("create", "-f", "-", stdin=yaml.safe_dump(busybox_job(template=empty)))
+    Job(namespace, "job").wait_phase("Succeeded")
 
 
 def test_every_field_is_described_and_what_users_write_is_bounded(namespace):
     def check(path, schema):
         bound = {"string": "maxLength", "array": "maxItems"}.get(schema.get("type"))
-        # What is inside a template has the bounds of a pod.
-        assert bound is None or bound in schema or path.startswith("status") or ".template." in path, path
+        assert bound is None or bound in schema or path.startswith("status"), path
         for name, field in schema.get("properties", {}).items():
             assert field.get("description"), f"{path}.{name}"
             check(f"{path}.{name}", field)
@@ -74,6 +82,7 @@ def test_every_field_is_described_and_what_users_write_is_bounded(namespace):
     ("container", "words"),
     [
         ({"comand": ["true"]}, "comand"),
+        ({"env": "A=1"}, "env must be a list"),
         ({"volumeMounts": [{"name": "nowhere", "mountPath": "/data"}]}, "nowhere"),
         ({"resources": {"limits": {"memory": "lots"}}}, "quantities must match"),
         ({"image": "Not An Image"}, "Not An Image"),

@@ -58,7 +58,7 @@ def test_it_has_the_failed_replicas_code_and_save_and_cannot_harm_that(namespace
     shell = user.start("debug", "job", interactive=True)
     shell.wait_output("/workdir #")
     (pod,) = (pod for pod in shells_in(namespace) if not pod.deleting)
-    assert gpus_of(pod) is None and "debug-" not in user.run("list").stdout
+    assert gpus_of(pod) is None and "debug-job-" in user.run("list").stdout
     shell.type('echo "$WORD $(cat /tmp/package) $TRAINING_RUN_ID $(tty)"; exit 7\n')
     assert shell.wait() == 7 and "mine installed" in shell.output and "/dev/pts/" in shell.output
     assert job.get()["metadata"]["uid"].replace("-", "") not in shell.output

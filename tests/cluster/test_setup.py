@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from harness import BUSYBOX, Job, busybox_job, busybox_template, wait_until
 
 # It prints what looks like progress, and writes what looks like a save.
@@ -37,9 +39,10 @@ def test_it_runs_once_in_each_pod_and_counts_as_neither_progress_nor_a_save(name
     assert not [event for event in namespace.events() if event["reason"] == "Unhealthy"]
 
 
-def test_a_slow_one_is_no_stall_and_a_suspension_ends_it_at_once(namespace, user):
+@pytest.mark.parametrize("kind", ["livenessProbe", "startupProbe"])
+def test_a_slow_one_is_no_stall_and_a_suspension_ends_it_at_once(namespace, user, kind):
     setup = "echo installing; until [ -e /tmp/go ]; do sleep 0.2; done"
-    probe = {"livenessProbe": {"exec": {"command": ["test", "-e", "/tmp/go"]}, "periodSeconds": 1}}
+    probe = {kind: {"exec": {"command": ["test", "-e", "/tmp/go"]}, "periodSeconds": 1, "failureThreshold": 1}}
     template = busybox_template("echo trains; await_exit", probe, terminationGracePeriodSeconds=600)
     job = namespace.run(setup=setup, template=template, recovery={"firstStepTimeoutSeconds": 1})
     job.wait_condition("Running", "False", "SettingUp", "worker-0 runs spec.setup")
@@ -83,6 +86,26 @@ def test_one_that_has_worked_is_tried_until_its_server_is_back(namespace):
     wait_until(lambda: job.causes()[:3] == ["Preempted", "Transient", "Transient"], "two tries of the setup")
     (claim / "job/outage").unlink()
     job.wait_phase("Running")
+
+
+def test_one_that_hangs_is_ended_and_one_that_works_in_silence_is_not(namespace):
+    limit = {"scheduling": {"startTimeoutSeconds": 3}}
+    hung = namespace.run(name="hung", setup="echo connecting; sleep 600", **limit)
+    quiet = namespace.run(
+        "true", name="quiet", setup="timeout 7 sh -c 'while :; do usleep 5000; done' || true", **limit
+    )
+
+    failure = hung.wait_status(lambda status: status["failures"], "the setup's end")["failures"][0]
+    assert failure["cause"] == "Transient" and "neither printed nor worked for 3s" in failure["message"]
+    assert quiet.wait_phase("Succeeded")["restarts"] == 0
+
+
+def test_weights_that_it_puts_into_the_checkpoint_folder_are_no_earlier_jobs_saves(namespace):
+    namespace.claim()
+    setup = "sleep 1; mkdir -p /checkpoints/checkpoint-7; echo weights >/checkpoints/checkpoint-7/model.bin"
+    namespace.run('[ -z "$TRAINING_RESUME_FROM" ]', setup=setup, checkpoint={"claimName": "checkpoints"}).wait_phase(
+        "Succeeded"
+    )
 
 
 def test_a_job_without_a_supervisor_is_told_that_it_needs_one(namespace):

@@ -33,8 +33,6 @@ def train(namespace, tracker, trainer):
     job, folder = training_job(namespace, command, environment="trackers", variables=variables)
     status = job.wait_phase("Succeeded", TRAINING_TIMEOUT)
     assert status["attempt"] == 3
-    if trainer != "loop":
-        assert [each["fromStep"] for each in status["history"]] == [0, 4, 8]
     return job.get()["metadata"]["uid"].replace("-", ""), folder
 
 

@@ -84,7 +84,7 @@ TEST(CodeFolder, AsksGitInARepository) {
   EXPECT_THAT(shippedFrom(folder.path / "x"),
               ElementsAre("data/tracked", "inner/.gitignore", "inner/a.log", "train.py"));
   EXPECT_THAT([&] { packFolder(folder.path / "x/ignored", {}); },
-              ThrowsMessage<std::runtime_error>(HasSubstr("--include '*'")));
+              ThrowsMessage<std::runtime_error>(HasSubstr("--include")));
   EXPECT_THAT(shippedFrom(folder.path / "x/ignored", {.include = {"*"}}), ElementsAre("train.py"));
 }
 

@@ -91,7 +91,7 @@ TEST(Differences, AreThoseAmongJobsOfOneScript) {
 TEST(List, SortsNumbersAsNumbersAndWhatIsUnknownLast) {
   std::vector<Job> jobs;
   for (const auto& [name, value] : {std::pair{"nan", "NaN"}, {"ten", "10"}, {"none", ""}, {"nine", "9"}}) {
-    jobs.push_back(jobFromJson(jobObject(name, Json::object())));
+    jobs.push_back(jobFromJson(jobObject(name, {{"command", {"train.py", "--lr", value}}})));
     if (*value != '\0') jobs.back().status.progress.metrics = {{"eval/f1", value}, {"loss", value}};
   }
   const auto order = [&](const std::string& key, bool reverse) {
@@ -105,6 +105,7 @@ TEST(List, SortsNumbersAsNumbersAndWhatIsUnknownLast) {
     EXPECT_EQ(order(key, false), "nine ten nan none ");
     EXPECT_EQ(order(key, true), "ten nine nan none ");
   }
+  EXPECT_EQ(order("lr", false), "nine ten nan none ");
   EXPECT_EQ(order("name", false), "nan nine none ten ");
   EXPECT_THROW(order("f2", false), std::runtime_error);
 }
@@ -146,6 +147,9 @@ TEST(RunManifest, LeavesEachRoleItsOwnCommandAndImage) {
   spec["roles"] = {{"worker", Json::object()}, {"evaluator", own("e", "eval")}, {"chief", own("i", "lead")}};
   EXPECT_EQ(result(spec), "chief:Ilead worker:IC evaluator:eeval ");
   EXPECT_EQ(result({{"roles", {{"chief", own("i", "lead")}, {"worker", own("i", "")}}}}), "chief:Ilead worker:IC ");
+  EXPECT_EQ(result({{"roles", {{"chief", own("i", "lead")}, {"worker", own("i", "c")}}}}), "chief:Ilead worker:IC ");
+  EXPECT_EQ(result({{"framework", "MPI"}, {"roles", {{"chief", own("i", "mpirun")}, {"worker", own("i", "")}}}}),
+            "chief:IC worker:IC ");
   EXPECT_EQ(result({{"roles", {{"chief", own("i", "c")}, {"worker", own("i", "c")}, {"evaluator", own("i", "eval")}}}}),
             "chief:IC worker:IC evaluator:Ieval ");
 }
@@ -156,7 +160,8 @@ TEST(DebugShell, CanWriteNothingThatOutlivesItAndHoldsNoMachine) {
     "volumeMounts": [{"name": "nfs", "mountPath": "/data/", "subPath": "me"}, {"name": "tmp", "mountPath": "/tmp"}]})"_json;
   Json object = jobObject("j", container, R"({"checkpoint": {"dir": "/data/run"}, "notify": {"secretName": "chat"},
     "template": {"metadata": {"labels": {"app": "served"}}, "spec": {"containers": [{}, {"name": "uploader"}],
-      "initContainers": [{"name": "fetch", "volumeMounts": [{"name": "nfs", "mountPath": "/d"}]}, {"restartPolicy": "Always"}],
+      "initContainers": [{"name": "fetch", "volumeMounts": [{"name": "nfs", "mountPath": "/d"}, {"name": "tmp"}]},
+        {"name": "chown", "volumeMounts": [{"name": "nfs"}]}, {"restartPolicy": "Always", "volumeMounts": [{"name": "tmp"}]}],
       "volumes": [{"name": "nfs", "nfs": {}}, {"name": "tmp", "emptyDir": {}}]}}})"_json);
   object["status"] = statusToJson({.checkpoint = Checkpoint{.path = "/data/run/step-4"}});
 

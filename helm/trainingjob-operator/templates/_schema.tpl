@@ -19,29 +19,7 @@ x-kubernetes-validations:
     message: must be a size of at least 1Mi, such as 8Gi
 {{- end -}}
 
-{{/* A null is let through, since to drop it from a stored job would count as an edit. */}}
-{{- define "schema.texts" -}}
-{{ dict "type" "object" "nullable" true "additionalProperties" (dict "type" "string" "nullable" true) "description" . | toJson }}
-{{- end -}}
-
-{{- define "schema.containerTexts" -}}
-command: {description: "The program, and any arguments. Put a number in quotes.", type: array, nullable: true, items: {type: string, nullable: true}}
-args: {description: More arguments., type: array, nullable: true, items: {type: string, nullable: true}}
-env:
-  description: The variables.
-  type: array
-  nullable: true
-  items:
-    type: object
-    x-kubernetes-preserve-unknown-fields: true
-    properties:
-      value: {description: "Put a number, true or false in quotes.", type: string, nullable: true}
-{{- end -}}
-
-{{/*
-Declares what the operator relies on, and the texts that YAML may take for numbers. The API server checks the rest when
-a pod is created.
-*/}}
+{{/* Only what the operator relies on is declared. The API server checks the rest when a pod is created. */}}
 {{- define "schema.podTemplate" -}}
 description: {{ quote . }}
 type: object
@@ -51,9 +29,6 @@ properties:
     description: Labels and annotations for the pods. The operator sets their names, namespace and owner.
     type: object
     x-kubernetes-preserve-unknown-fields: true
-    properties:
-      labels: {{ include "schema.texts" "The pods' labels." }}
-      annotations: {{ include "schema.texts" "The pods' annotations." }}
   spec:
     description: A pod's spec; see `kubectl explain pod.spec`. The operator sets restartPolicy, hostname and subdomain.
     type: object
@@ -72,17 +47,6 @@ properties:
           properties:
             name: {{ include "schema.text" (list "The container's name." 63) }}
             image: {{ include "schema.text" (list "The container's image." 1024) }}
-            {{- include "schema.containerTexts" . | nindent 12 }}
-      initContainers:
-        description: These run first, in each new pod.
-        type: array
-        nullable: true
-        items:
-          type: object
-          x-kubernetes-preserve-unknown-fields: true
-          properties:
-            {{- include "schema.containerTexts" . | nindent 12 }}
-      nodeSelector: {{ include "schema.texts" "The labels that a node must have." }}
 {{- end -}}
 
 {{/* Takes a description, the most replicas, the default of onFailure, and the name of a role that has a rank. */}}

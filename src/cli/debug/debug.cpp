@@ -19,11 +19,12 @@ supervisor=$1 uri=$2 save=$3 place=$4 setup=$5
 export TRAINING_COMMAND="$6" HISTFILE=/dev/shm/history
 shift 6
 {
+  [ -z "$setup" ] || { echo "Running spec.setup"; sh -ec "$setup" || echo "spec.setup has failed"; }
   [ -z "$uri" ] || { echo "Fetching $uri"; "$supervisor" fetch-save "$uri" "${save%/*}"; }
+  [ -z "$place" ] || ls -d "$save"* >/dev/null || echo "The job has deleted that save since"
   if [ -n "$place" ] && [ -e "$save" ] && [ ! -e "$place" ] && mkdir -p "${place%/*}"; then
     if [ -d "$save" ]; then ln -s "$save" "$place"; else cp "$save" "$place"; fi
   fi
-  [ -z "$setup" ] || { echo "Running spec.setup"; sh -ec "$setup" || echo "spec.setup has failed"; }
   case $TRAINING_COMMAND in
     *'
 '*) echo 'eval "$TRAINING_COMMAND"' ;;
@@ -33,15 +34,15 @@ shift 6
 exec "$@"
 )sh";
 
-void introduce(const DebugPlan& plan, const Job& job, std::ostream& notes) {
+void introduce(const DebugPlan& plan, const Job& job, bool opensShell, std::ostream& notes) {
   const auto say = [&](const std::string& line) { notes << printable(line, 2 * kMaxMessageBytes) << '\n'; };
   say("Its volumes are read-only, and what you save here goes with the pod.");
   if (isInBucket(job.spec.checkpoint.dir))
     say("Its credentials can still write to " + job.spec.checkpoint.dir + ", so keep the command from saving there.");
   if (!plan.save.empty()) say("The last save is $TRAINING_RESUME_FROM, " + plan.save);
   if (!plan.whyNoSave.empty()) say("It has no save: " + plan.whyNoSave);
-  if (plan.command.empty()) return;
-  say(R"(The up arrow brings the command back, and eval "$TRAINING_COMMAND" runs it, in a group of one pod:)");
+  if (plan.command.empty() || !opensShell) return;
+  say(R"(This pod is a group of one. eval "$TRAINING_COMMAND" runs the job's command, which is also in bash's history:)");
   notes << "  " << printable(plan.command, kMaxMessageBytes) << '\n';
 }
 
@@ -65,7 +66,7 @@ int debug(const Target& target, const ExecOptions& options, int gpus, std::ostre
   };
   int exitCode = 0;
   withHelperJob(client.session(), plan.manifest, "open a shell", tellWhyItWaits, [&](const Pod& pod) {
-    introduce(plan, job, notes);
+    introduce(plan, job, options.command.empty(), notes);
     const std::vector<std::string> preparation{
         "sh",         "-c",      kPrepareShell,  "sh",           kSupervisorInPod,
         plan.saveUri, plan.save, plan.savePlace, job.spec.setup, plan.command};

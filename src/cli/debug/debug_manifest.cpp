@@ -16,6 +16,10 @@ void eraseIf(Json& list, const auto& test) {
   if (list.is_array()) std::erase_if(list.get_ref<Json::array_t&>(), test);
 }
 
+void setDefaultList(Json& object, const char* key) {
+  if (!object[key].is_array()) object[key] = Json::array();
+}
+
 bool setsVariable(const Json& container, const std::string& name) {
   return std::ranges::any_of(asArray(child(container, "env")),
                              [&](const Json& each) { return child(each, "name") == name; });
@@ -47,10 +51,24 @@ std::string commandLineOf(const Json& container) {
   return line.substr(1);
 }
 
+bool outlivesPod(const Json& mount, const Json& pod) {
+  return std::ranges::any_of(asArray(child(pod, "volumes")),
+                             [&](const Json& volume) {
+                               return child(volume, "name") == child(mount, "name") && !volume.contains("emptyDir") &&
+                                      !volume.contains("ephemeral");
+                             }) &&
+         !liesUnder(asText(child(mount, "mountPath")), "/dev");
+}
+
 // A sidecar may copy the empty checkpoint folder over the real one, and a probe would end the shell.
 void keepOnlyWhatAShellNeeds(Json& pod) {
   pod["containers"] = Json::array({pod["containers"][0]});
-  eraseIf(pod["initContainers"], [](const Json& each) { return child(each, "restartPolicy") == "Always"; });
+  // One that fills none of the pod's own disks could only fail on a volume that is read-only.
+  setDefaultList(pod, "initContainers");
+  eraseIf(pod["initContainers"], [&](const Json& each) {
+    const auto lasts = [&](const Json& mount) { return outlivesPod(mount, pod); };
+    return child(each, "restartPolicy") == "Always" || std::ranges::all_of(asArray(child(each, "volumeMounts")), lasts);
+  });
   for (const char* key : {"readinessGates", "activeDeadlineSeconds", "topologySpreadConstraints"}) pod.erase(key);
   pod["terminationGracePeriodSeconds"] = 1;
   Json& trainer = pod["containers"][0];
@@ -75,15 +93,6 @@ std::vector<Json*> containersOf(Json& pod) {
   std::vector<Json*> containers{&pod["containers"][0]};
   for (Json& container : pod["initContainers"]) containers.push_back(&container);
   return containers;
-}
-
-bool outlivesPod(const Json& mount, const Json& pod) {
-  return std::ranges::any_of(asArray(child(pod, "volumes")),
-                             [&](const Json& volume) {
-                               return child(volume, "name") == child(mount, "name") && !volume.contains("emptyDir") &&
-                                      !volume.contains("ephemeral");
-                             }) &&
-         !liesUnder(asText(child(mount, "mountPath")), "/dev");
 }
 
 // Returns the innermost mount that holds the path, narrowed to it, if that outlives a pod.
@@ -145,6 +154,7 @@ void shieldSaves(const Job& job, Json& pod, DebugPlan& plan) {
   }
   if (checkpoint.isFolder()) mountEmptyDisk("debug-checkpoints", checkpoint.dir, pod);
   for (Json* container : containersOf(pod)) {
+    setDefaultList(*container, "volumeMounts");
     for (Json& mount : (*container)["volumeMounts"]) {
       if (outlivesPod(mount, pod)) mount["readOnly"] = true;
     }
@@ -153,7 +163,7 @@ void shieldSaves(const Job& job, Json& pod, DebugPlan& plan) {
 
 // They come first, since the template's own may refer to them.
 void giveVariables(const std::map<std::string, std::string>& variables, Json& container) {
-  if (!container["env"].is_array()) container["env"] = Json::array();
+  setDefaultList(container, "env");
   for (auto [name, value] : variables) {
     RE2::GlobalReplace(&value, R"(\$)", "$$");
     if (!setsVariable(container, name))
@@ -207,7 +217,7 @@ DebugPlan planDebugShell(const Json& object, Replica replica, int gpus) {
 
   constexpr std::size_t kLongestStem = 40;
   Json metadata{{"generateName", "debug-" + job.name.substr(0, std::min(kLongestStem, job.name.find('.'))) + "-"},
-                {"labels", {{kReaderLabel, "true"}}}};
+                {"labels", {{kReaderLabel, "debug"}}}};
   if (gpus > 0 && !job.kueueQueue.empty()) metadata["labels"][kueue::kQueueLabel] = job.kueueQueue;
   plan.manifest = {{"apiVersion", kApiVersion},
                    {"kind", kKind},

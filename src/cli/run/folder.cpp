@@ -207,7 +207,7 @@ PackedFolder packFolder(const fs::path& folder, const FolderOptions& options) {
     entries.push_back(std::move(entry));
   }
   if (packed.files == 0 && packed.leftOut.contains("by .gitignore"))
-    throw std::runtime_error("a .gitignore leaves out all of this folder; --include '*' ships it all the same");
+    throw std::runtime_error("a .gitignore leaves out all of this folder; name what to ship with --include");
   auto bytes = bundle::pack(entries);
   if (!bytes) refuseAsTooLarge(walk.found, "compressed, it is past " + sizeText(bundle::kMaxPackedBytes));
   packed.bytes = std::move(*bytes);

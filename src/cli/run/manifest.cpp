@@ -51,25 +51,33 @@ std::vector<Json*> trainingContainersOf(Json& spec) {
   return containers;
 }
 
-// The containers whose image or command a flag replaces: those that have the job's own, or none. That is the shared
-// template's, or else the chief's. A role that has another keeps it.
-std::vector<Json*> takersOf(const char* key, Json& spec) {
-  std::vector<Json*> containers = trainingContainersOf(spec);
-  const auto valueOf = [&](const Json& container) {
-    return key == std::string("image") || !container.contains(key)
-               ? child(container, key)
-               : Json::array({container[key], child(container, "args")});
-  };
-  std::optional<Json> ofTheJob;
+Json imageOf(const Json& container) { return child(container, "image"); }
+
+Json commandOf(const Json& container) {
+  const Json both = Json::array({child(container, "command"), child(container, "args")});
+  return both[0].is_null() && both[1].is_null() ? Json() : both;
+}
+
+// The job's own image or command is that of the first of these: the shared template, a role that trains and lacks
+// one, the workers, and the chief. Where only the chief has a command, it is the chief's.
+Json ofTheJob(Json (*valueOf)(const Json&), const Json& spec) {
+  const auto framework = fromName<Framework>(asText(child(spec, "framework")));
+  std::optional<Json> found;
   for (const char* name : {"chief", "worker"}) {
     const Json& role = child(spec, "roles", name);
     if (role.is_null()) continue;
     const Json value = valueOf(child(role.contains("template") ? role : spec, "template", "spec", "containers").at(0));
-    if (!ofTheJob || !role.contains("template") || value.is_null()) ofTheJob = value;
+    if (!role.contains("template") || framework == Framework::MPI) return value;
+    if (!found || !found->is_null()) found = value;
   }
-  std::erase_if(containers, [&](const Json* each) {
-    return !valueOf(*each).is_null() && valueOf(*each) != ofTheJob.value_or(Json());
-  });
+  return found.value_or(Json());
+}
+
+// The containers whose image or command a flag replaces: those that have the job's own, or none.
+std::vector<Json*> takersOf(Json (*valueOf)(const Json&), Json& spec) {
+  std::vector<Json*> containers = trainingContainersOf(spec);
+  const Json usual = ofTheJob(valueOf, spec);
+  std::erase_if(containers, [&](const Json* each) { return !valueOf(*each).is_null() && valueOf(*each) != usual; });
   return containers;
 }
 
@@ -138,7 +146,7 @@ void changeCheckpointDir(const std::string& typed, const std::string& codeDir, J
   if (!child(spec, "code").is_object())
     throw std::runtime_error("this job has no shipped folder, so --checkpoint-dir needs an absolute path or a URI");
   const std::string dir = plainPath((std::filesystem::path(codeDir) / typed).lexically_normal().native());
-  if (!liesUnder(dir, codeDir) || isSamePath(dir, codeDir))
+  if (typed.starts_with('~') || !liesUnder(dir, codeDir) || isSamePath(dir, codeDir))
     throw std::runtime_error("--checkpoint-dir needs a folder inside this one, such as ./output, or an absolute path");
   const auto mountsIt = [&](const Json* container) {
     return std::ranges::any_of(asArray(child(*container, "volumeMounts")),
@@ -172,11 +180,11 @@ void applyChanges(const JobChanges& changes, Json& spec) {
     // Or the image's own copy of the script would run.
     if (changes.code && !liesUnder(asText(child(*container, "workingDir")), codeDir)) container->erase("workingDir");
   }
-  for (Json* container : takersOf("image", spec)) {
+  for (Json* container : takersOf(imageOf, spec)) {
     if (!changes.image.empty()) (*container)["image"] = changes.image;
   }
   if (changes.command.empty()) return;
-  for (Json* container : takersOf("command", spec)) {
+  for (Json* container : takersOf(commandOf, spec)) {
     container->erase("args");
     Json& command = (*container)["command"] = Json::array();
     std::ranges::transform(changes.command, std::back_inserter(command), withDollarsKept);
@@ -278,8 +286,9 @@ std::string chooseStart(const Job& old, const std::string& givenStart, const Job
   }
   const bool changesHome = (!changes.claim.empty() && changes.claim != checkpoint.claimName) ||
                            (!changes.store.empty() && !isSamePath(changes.store, checkpoint.store));
+  const std::string newDir = asText(child(spec, "checkpoint", "dir"));
   const bool movesAway =
-      changesHome || (!hasHome && !changes.checkpointDir.empty() && !isSamePath(changes.checkpointDir, checkpoint.dir));
+      changesHome || (!hasHome && !changes.checkpointDir.empty() && !isSamePath(newDir, checkpoint.dir));
   const auto user = std::ranges::find_if(others, [&](const Job& job) {
     return job.name != old.name && job.status.phase != Phase::Failed && savingPlaceOf(job) == savingPlaceOf(old);
   });
@@ -297,7 +306,7 @@ std::string chooseStart(const Job& old, const std::string& givenStart, const Job
   if (hasHome) return isFree && old.status.phase == Phase::Failed ? goOnInSameFolder(old, spec) : branchOff(old, spec);
   if (movesAway) {
     if (old.status.checkpoint) spec["checkpoint"]["resumeFrom"] = old.status.checkpoint->path;
-    return "It starts where " + old.name + " has got to, and saves in " + changes.checkpointDir + ".";
+    return "It starts where " + old.name + " has got to, and saves in " + newDir + ".";
   }
   if (isFree && !fresh) return goOnInSameFolder(old, spec);
   throw std::runtime_error(

@@ -110,7 +110,7 @@ JobClient submit(Session& session, Json manifest, const std::string& packed) {
     }
     Json changes = patchOnceCodeIsStored();
     if (waitsForCode) changes["spec"]["suspend"] = false;
-    client.patch(changes);
+    if (waitsForCode || !packed.empty()) client.patch(changes);
     return client;
   } catch (const std::runtime_error& error) {
     const bool removed = session.http().send({"DELETE", session.jobsPath() + "/" + job.name}).ok();

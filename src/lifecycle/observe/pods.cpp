@@ -13,7 +13,8 @@ bool hasStopped(const Situation& s, const Pod& pod) {
 }
 
 bool failedUndirected(const Pod& pod) {
-  return !pod.command && pod.exit && pod.exit->exitReport && pod.exit->unprompted && pod.exit->code != 0;
+  return !pod.command && pod.exit && pod.exit->exitReport && !pod.exit->exitReport->isOfSetup && pod.exit->unprompted &&
+         pod.exit->code != 0;
 }
 
 bool wasLostInAReboot(const Pod& pod) { return pod.refusedByKubelet() || (pod.exit && nodeLostTrackOf(*pod.exit)); }

@@ -179,7 +179,7 @@ Failure failureOf(const Situation& s, const Member& member, const Diagnosis& dia
                                          : lastLinesOf(maskCredentials(exit->log.value_or(exit->message)));
     if (exit->exitReport && exit->exitReport->diagnosis && exit->exitReport->diagnosis->message == diagnosis.message)
       failure.place = exit->exitReport->place;
-    if (failedInSetup(member)) failure.place = "spec.setup";
+    if (failedInSetup(member)) failure.place = kSetupPlace;
     words = exit->log.value_or("") + "\n" + exit->message + "\n" + words;
   }
   failure.rule = matchRule(s.spec.recovery.rules, failure.cause, failure.exitCode, words);

@@ -80,8 +80,11 @@ void resumeFromCheckpoint(const Planning& p, Run& run) {
 // Returns whether the job may go on.
 bool noteExistingSaves(Planning& p, const ScanResult& scanResult, bool awaited) {
   if (!p.records.saves.unused || scanResult.late) return true;
+  // A setup may have put pretrained weights there.
+  const Time until = p.spec.setup.empty() ? Time::max() : p.records.saves.existingUntil.value_or(Time::max());
   p.nextRecords.saves.existingUntil = scanResult.lastWrite;
-  const std::string refusal = awaited && p.spec.checkpoint.refusesExisting() ? refusalOfExistingSaves(scanResult) : "";
+  const std::string refusal =
+      awaited && p.spec.checkpoint.refusesExisting() ? refusalOfExistingSaves(scanResult, until) : "";
   if (!refusal.empty()) p.finish(Phase::Failed, "ExistingSaves", refusal);
   return refusal.empty();
 }

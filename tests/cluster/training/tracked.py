@@ -9,6 +9,7 @@ tracker, trainer_kind, mlflow_recipe = sys.argv[1:]
 ATTEMPT, FOLDER = int(os.environ["TRAINING_ATTEMPT"]), os.environ["TRAINING_CHECKPOINT_DIR"]
 RESUME_FROM = os.environ["TRAINING_RESUME_FROM"] or None
 STEPS, SAVE_EVERY = 12, 2
+assert bool(RESUME_FROM) == (ATTEMPT > 1 and trainer_kind != "loop")
 
 
 def after_step(step):
