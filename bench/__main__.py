@@ -58,7 +58,7 @@ def parse_options() -> argparse.Namespace:
     subjects.add_parser("nodes", help="a lost node, and a spare that takes over; needs build/image.tar")
     subjects.add_parser("hangs", help="a hung rank, a slow one, and the cost of watching; needs build/image.tar")
     subjects.add_parser("gpu", help="what watching costs real training; needs a GPU, and PyTorch in `python`")
-    subjects.add_parser("launches", help="a folder's command, and 64 MPI pods; needs build/image.tar")
+    subjects.add_parser("launches", help="a folder's command, a replacement, Ray and MPI; needs build/image.tar")
     replay = subjects.add_parser(
         "goodput", help="twenty interruptions of Transformers, beside three peers; needs build/image.tar"
     )

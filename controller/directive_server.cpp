@@ -76,7 +76,7 @@ void DirectiveServer::await(const PodId& pod, const std::optional<Directive>& ha
   release(pod.replica);
   const Directive present = orderOf(pod);
   const auto gist = [](const Directive& d) {
-    return std::tuple(d.order, d.attempt, d.peerLost, d.saveRequest, d.round.number, d.jobEnds);
+    return std::tuple(d.order, d.attempt, d.peerLost, d.saveRequest, d.round.number, d.jobEnds, d.newAddresses);
   };
   if (!had || gist(*had) != gist(present)) return respond(answerTo(pod));
   const auto timer = context_.loop.after(

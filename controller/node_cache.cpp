@@ -1,5 +1,7 @@
 #include "controller/node_cache.h"
 
+#include <re2/re2.h>
+
 #include "base/json.h"
 #include "base/json_pruning.h"
 #include "base/text.h"
@@ -7,10 +9,12 @@
 namespace trainingjob {
 namespace {
 
-constexpr std::array kUrgentTaints{
-    "karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler", "aws-node-termination-handler/spot-itn",
-    "aws-node-termination-handler/asg-lifecycle-termination", "cloud.google.com/impending-node-termination"};
-constexpr std::array kAdvisoryTaints{"aws-node-termination-handler/scheduled-maintenance",
+constexpr std::array kUrgentTaints{"remediator.kubernetes.azure.com/unschedulable", "ToBeDeletedByClusterAutoscaler",
+                                   "aws-node-termination-handler/spot-itn",
+                                   "aws-node-termination-handler/asg-lifecycle-termination",
+                                   "cloud.google.com/impending-node-termination"};
+constexpr const char* kKarpenterTaint = "karpenter.sh/disrupted";
+constexpr std::array kAdvisoryTaints{kKarpenterTaint, "aws-node-termination-handler/scheduled-maintenance",
                                      "aws-node-termination-handler/rebalance-recommendation"};
 
 const Json& readinessOf(const Json& node) {
@@ -24,6 +28,21 @@ const Json& readinessOf(const Json& node) {
 std::optional<Time> silentSince(const Json& node) {
   const Json& ready = readinessOf(node);
   return child(ready, "status") == "Unknown" ? asTime(child(ready, "lastTransitionTime")) : std::nullopt;
+}
+
+// NVSentinel sets its conditions only for fatal faults. Of node-problem-detector's, these are the GPU checks of AKS.
+std::optional<NodeNotice> faultOfGpus(const Json& node) {
+  static const RE2 kFault(R"(Gpu\w+Watch|GpuXidError|SysLogs(S?XIDError|GPUFallenOff)|NVSwitch(FatalError|Down)|)"
+                          R"((?i:GPU(Missing|ECC|Unhealthy|Problem)|XIDErrors?|NVLinkStatusInactive))");
+  for (const Json& condition : asArray(child(node, "status", "conditions"))) {
+    const std::string& type = asText(child(condition, "type"));
+    if (child(condition, "status") != "True" || !RE2::FullMatch(type, kFault)) continue;
+    return NodeNotice{.why = "has the condition " + printable(type, kMaxLabelLength),
+                      .isOfGpus = true,
+                      .urgent = true,
+                      .since = asTime(child(condition, "lastTransitionTime"))};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -61,15 +80,20 @@ bool NodeCache::updateNotice(const std::string& name, const Json& node) {
   for (const Json& taint : asArray(child(node, "spec", "taints"))) {
     const std::string& key = asText(child(taint, "key"));
     const auto isIn = [&](const auto& keys) { return std::ranges::find(keys, key) != keys.end(); };
-    const bool urgent = isIn(kUrgentTaints) || isIn(moreTaints_.urgent);
+    // Karpenter waits for our pods when a node expires, but cannot when a spot node is taken back.
+    const bool mayBeTakenBack =
+        key == kKarpenterTaint && child(node, "metadata", "labels", "karpenter.sh/capacity-type") == "spot";
+    const bool urgent = isIn(kUrgentTaints) || isIn(moreTaints_.urgent) || mayBeTakenBack;
     if (!urgent && (notice || !(isIn(kAdvisoryTaints) || isIn(moreTaints_.advisory)))) continue;
     std::optional<Time> since = asTime(child(taint, "timeAdded"));
     if (!since && nodes_.contains(name)) since = known && known->taint == key ? known->since : loop_.now();
-    notice = {key, urgent, child(taint, "effect") != "PreferNoSchedule", since};
+    notice = {"has the taint " + key, key, false, urgent, child(taint, "effect") != "PreferNoSchedule", since};
   }
+  if (const auto fault = faultOfGpus(node); fault && !(notice && notice->urgent)) notice = fault;
   // A kubelet says so as it begins to end its pods, and deletes none of them.
   if (const Json& ready = readinessOf(node); contains(asText(child(ready, "message")), "node is shutting down"))
-    notice = {.urgent = true, .repels = true, .since = asTime(child(ready, "lastTransitionTime"))};
+    notice = {
+        .why = "is shutting down", .urgent = true, .repels = true, .since = asTime(child(ready, "lastTransitionTime"))};
   notices_.erase(name);
   if (notice) notices_.emplace(name, *notice);
   return notice != known;

@@ -27,7 +27,7 @@ class NodeCache final : public kube::Store {
 
   NodeCache(kube::Loop& loop, OnChange onChange) : loop_(loop), onChange_(std::move(onChange)) {}
 
-  // Besides those of Karpenter, the cluster autoscaler, AWS and GKE. Call it before the first list.
+  // Besides those of Karpenter, the cluster autoscaler, AWS, AKS and GKE. Call it before the first list.
   void heed(NoticeTaints taints) { moreTaints_ = std::move(taints); }
 
   nlohmann::json parse(std::string_view text) const override;

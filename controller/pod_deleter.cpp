@@ -21,7 +21,8 @@ bool outOfTheWay(const kube::Response& response) {
 // Only the supervisor ends a stretched grace when nothing is being saved, and it has no say over other containers.
 std::optional<Seconds> graceToGive(const Pod& pod, bool giveUp) {
   if (giveUp) return 0s;
-  return pod.graceStretches && (!pod.running || pod.sidecarsRunning) ? std::optional(pod.grace) : std::nullopt;
+  return pod.graceStretches && (!pod.running || pod.sidecarsRunning || !pod.supervised) ? std::optional(pod.grace)
+                                                                                        : std::nullopt;
 }
 
 }  // namespace

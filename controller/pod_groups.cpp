@@ -12,9 +12,11 @@ std::string podGroupsPath(const Job& job) {
 CreateError explainPodGroupRefusal(const Job& job, const kube::Response& refusal) {
   if (refusal.status != 404) return {refusal.message()};
   const Gang gang = *job.status.records.attempt.pods.podGroup;
-  return {.message = fmt::format("The cluster has no PodGroups of {0}. Install {1}, or suspend the job and change "
+  const std::string scheduler =
+      gang == Gang::Kubernetes ? "Kubernetes 1.37 or later, with its gang scheduling on" : nameOf(gang);
+  return {.message = fmt::format("The cluster has no PodGroups of {0}. Install {2}, or suspend the job and change "
                                  "spec.scheduling.gang from {1}",
-                                 podGroupApi(gang), nameOf(gang)),
+                                 podGroupApi(gang), nameOf(gang), scheduler),
           .reason = "GangSchedulerMissing"};
 }
 

@@ -174,9 +174,9 @@ spec:
                   reason: FieldValueRequired
                   message: give a pod template here or in spec.template
                 - rule: >-
-                    !(self.framework in ['TensorFlow', 'MPI']) || self.roles.?chief.replicas.orValue(0) + self.roles.?worker.replicas.orValue(0) + self.roles.?ps.replicas.orValue(0) + self.roles.?evaluator.replicas.orValue(0) <= 1000
+                    !(self.framework in ['TensorFlow', 'MPI', 'Ray']) || self.roles.?chief.replicas.orValue(0) + self.roles.?worker.replicas.orValue(0) + self.roles.?ps.replicas.orValue(0) + self.roles.?evaluator.replicas.orValue(0) <= 1000
                   fieldPath: .roles
-                  message: a TensorFlow or MPI job may have at most 1,000 replicas, since one variable lists them all
+                  message: a TensorFlow, MPI or Ray job may have at most 1,000 replicas, since one variable lists them all
                 - rule: self.framework != 'MXNet' || self.roles.?chief.replicas.orValue(0) == 1
                   fieldPath: .roles.chief
                   reason: FieldValueRequired
@@ -195,9 +195,9 @@ spec:
                 - rule: self.roles.?worker.spares.orValue(0) == 0 || self.roles.worker.onFailure == 'RestartJob'
                   fieldPath: .roles.worker.spares
                   message: a worker that restarts alone keeps its host name, which a spare cannot take; use RestartJob
-                - rule: self.framework != 'MPI' || self.?supervise.orValue(true)
+                - rule: "!(self.framework in ['MPI', 'Ray']) || self.?supervise.orValue(true)"
                   fieldPath: .supervise
-                  message: under MPI the supervisor starts the ranks, so it cannot be turned off
+                  message: under MPI and Ray the supervisor forms the group, so it cannot be turned off
                 - rule: self.?setup.orValue('') == '' || self.?supervise.orValue(true)
                   fieldPath: .supervise
                   message: the supervisor runs spec.setup, so it cannot be turned off
@@ -207,9 +207,9 @@ spec:
                 - rule: "!self.roles.?worker.sizes.hasValue() || self.roles.worker.replicas in self.roles.worker.sizes"
                   fieldPath: .roles.worker.replicas
                   message: must be one of roles.worker.sizes, and is the largest that the job takes
-                - rule: "!self.roles.?worker.sizes.hasValue() || self.framework in ['PyTorch', 'JAX', 'MPI', 'Generic']"
+                - rule: "!self.roles.?worker.sizes.hasValue() || self.framework in ['PyTorch', 'JAX', 'MPI', 'Ray', 'Generic']"
                   fieldPath: .roles.worker.sizes
-                  message: only a PyTorch, JAX, MPI or Generic job can change its size by itself
+                  message: only a PyTorch, JAX, MPI, Ray or Generic job can change its size by itself
                 - rule: "!self.roles.?worker.sizes.hasValue() || self.?scheduling.gang.orValue('None') == 'None'"
                   fieldPath: .roles.worker.sizes
                   message: a gang scheduler places all pods or none, so the job cannot learn how many fit; use one or the other
@@ -218,7 +218,7 @@ spec:
                   description: Chooses the variables by which the replicas find each other.
                   type: string
                   maxLength: 10
-                  enum: [Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost, MPI]
+                  enum: [Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost, MPI, Ray]
                   default: Generic
                 template:
                   description: "A pod template for every role. Its first container does the training."
@@ -248,7 +248,7 @@ spec:
                               name: {"description":"The container's name.","maxLength":63,"type":"string"}
                               image: {"description":"The container's image.","maxLength":1024,"type":"string"}
                 roles:
-                  description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all, or 1,000 under TensorFlow or MPI.
+                  description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all, or 1,000 under TensorFlow, MPI or Ray.
                   type: object
                   x-kubernetes-validations:
                     - rule: self.?chief.replicas.orValue(0) + self.?worker.replicas.orValue(0) > 0
@@ -497,7 +497,7 @@ spec:
                   default: nvidia.com/gpu
                 port:
                   description: >-
-                    The port on which replicas meet. By default 2222 for TensorFlow and MPI, 29500 for PyTorch, 1234 for JAX,
+                    The port on which replicas meet. By default 2222 for TensorFlow and MPI, 29500 for PyTorch, 1234 for JAX, 6379 for Ray,
                     and 9091 for MXNet and XGBoost.
                   type: integer
                   format: int32
@@ -696,7 +696,7 @@ spec:
                   description: When the chief has finished, and how long the others may run after that.
                   type: object
                   properties:
-                    workerGraceSeconds: {"description":"How long workers have to end by themselves. By default 300, or 0 with a ps role or under Generic or MPI, where workers are not expected to end.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
+                    workerGraceSeconds: {"description":"How long workers have to end by themselves. By default 300, or 0 with a ps role or under Generic, MPI or Ray, where workers are not expected to end.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     evaluatorGraceSeconds: {"description":"How long an evaluator has to end by itself. By default 600.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     trustExitCode:
                       description: Takes any exit 0 for success, even if the process that trained had crashed under a shell. By default false.
@@ -729,7 +729,7 @@ spec:
                       description: The scheduler that is given a PodGroup, so that it places all replicas or none. By default None.
                       type: string
                       maxLength: 16
-                      enum: [None, Volcano, Coscheduling]
+                      enum: [None, Volcano, Coscheduling, Kubernetes]
                     queue:
                       description: The Volcano queue. By default Volcano chooses.
                       type: string
@@ -1326,7 +1326,7 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, list]
-  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+  - apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io, scheduling.k8s.io]
     resources: [podgroups]
     verbs: [get, create, delete]
   # Tells that a node has stopped answering, also under a pod that was not ready.

@@ -121,6 +121,7 @@ struct Replacement {
   FIELD(RestartStreak, streak);
   FIELD(Time, time);                     // of the last failure
   FIELD(std::optional<Time>, createAt);  // set until the new pod exists
+  FIELD(std::string, address);           // of that pod, while DNS may still cache the old one
   FIELD(bool, abandoned) = false;        // the replica kept failing, and training can do without it
   bool operator==(const Replacement&) const = default;
 };

@@ -37,6 +37,7 @@ void readGpus(const Json& roleJson, const Json& container, const std::string& gp
   } else if (role.gpus == 0 && !asArray(child(container, "resources", "claims")).empty()) {
     role.gpuCount = GpuCount::Unknown;
   }
+  role.hasTpus = role.gpus > 0 && resource == "google.com/tpu";
 }
 
 void readMemoryLimit(const Json& podSpec, const Json& container, RoleSpec& role) {
@@ -77,7 +78,7 @@ void readRole(const Json& specJson, Role name, const std::optional<JobSize>& siz
   if (containers.empty()) throw codec::Error(".template: needs a container, here or in spec.template");
   role.podTemplate = dumpJson(podTemplate);
   readTrainingContainer(containers.front(), role);
-  role.hasCommand |= spec.framework == Framework::MPI && traitsOf(name).hasRank;
+  role.hasCommand |= runsOnlyInChief(spec.framework) && traitsOf(name).hasRank;
   readGpus(json, containers.front(), spec.gpuResource, role);
   readMemoryLimit(child(podTemplate, "spec"), containers.front(), role);
   codec::decodeField(json, "onFailure", role.onFailure);

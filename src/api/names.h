@@ -29,6 +29,10 @@ inline constexpr const char* kSaveGraceAnnotation = "trainingjob.dev/save-grace"
 inline constexpr const char* kStretchedGraceAnnotation = "trainingjob.dev/grace-is-for-saves";
 // On a pod whose training container counts as started only once spec.setup has run.
 inline constexpr const char* kSetupAnnotation = "trainingjob.dev/has-setup";
+// On a pod whose supervisor must take over the image's entrypoint, and may be unable to.
+inline constexpr const char* kEntrypointAnnotation = "trainingjob.dev/entrypoint";
+// Its value while the pod's checkpoint folder is read-only.
+inline constexpr const char* kCannotSave = "read-only";
 
 inline constexpr const char* kSaveGuardContainer = "trainingjob-existing-saves";
 // That container's exit code when it finds saves.

@@ -153,12 +153,16 @@ void readMakeUp(const Json& object, Pod& pod) {
     hasSupervisor |= child(container, "name") == kSupervisorContainer;
     pod.guardsSaves |= child(container, "name") == kSaveGuardContainer;
   }
-  pod.supervised = hasSupervisor && child(object, "metadata", "annotations", kProtocolAnnotation) == kProtocol;
-  pod.hasOtherProtocol = hasSupervisor && !pod.supervised;
+  const bool hasOurs = hasSupervisor && child(object, "metadata", "annotations", kProtocolAnnotation) == kProtocol;
+  const Json& entrypoint = child(object, "metadata", "annotations", kEntrypointAnnotation);
+  pod.byEntrypoint = hasOurs && !entrypoint.is_null();
+  pod.cannotSave = entrypoint == kCannotSave;
+  pod.supervised = hasOurs && !pod.byEntrypoint;
+  pod.hasOtherProtocol = hasSupervisor && !hasOurs;
   pod.madeAsStandby = child(object, "metadata", "labels").contains(kStandbyLabel);
   const auto saveGrace = parseNumber<int>(asText(child(object, "metadata", "annotations", kSaveGraceAnnotation)));
   if (hasSupervisor && saveGrace >= 0) pod.saveGrace = Seconds(*saveGrace);
-  pod.graceStretches = pod.supervised && child(object, "metadata", "annotations", kStretchedGraceAnnotation) == "true";
+  pod.graceStretches = hasOurs && child(object, "metadata", "annotations", kStretchedGraceAnnotation) == "true";
   const auto grace = pod.graceStretches ? std::nullopt : asInteger(child(spec, "terminationGracePeriodSeconds"));
   pod.grace =
       Seconds(std::clamp<std::int64_t>(grace.value_or(kUsualGrace.count()), 0, std::numeric_limits<int>::max()));
@@ -210,6 +214,7 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
           .createdAt = asTime(child(metadata, "creationTimestamp")).value_or(now),
           .container = asText(child(metadata, "annotations", kContainerAnnotation)).substr(0, kMaxLabelLength),
           .node = asText(child(object, "spec", "nodeName")),
+          .address = printable(asText(child(status, "podIP")), kMaxLabelLength),
           .terminal = phase == "Succeeded" || phase == "Failed"};
   if (pod.name != podName(jobName, jobUid, *id)) return std::nullopt;
 
@@ -220,6 +225,7 @@ std::optional<OwnedPod> podFromJson(const Json& object, Time now) {
   readKueueState(object, pod);
   if (pod.terminal && !asText(child(status, "reason")).empty()) pod.rejection = explanationIn(status);
   if (pod.exit) pod.exit->unprompted = endedUnprompted(pod, *pod.exit);
+  pod.supervised |= pod.byEntrypoint && pod.exit && pod.exit->exitReport;
   return OwnedPod{jobKey(asText(child(metadata, "namespace")), jobName), jobUid, std::move(pod)};
 }
 
@@ -290,6 +296,8 @@ Pod asCreated(const Pod& pod) {
           .container = pod.container,
           .supervised = pod.supervised,
           .hasOtherProtocol = pod.hasOtherProtocol,
+          .byEntrypoint = pod.byEntrypoint,
+          .cannotSave = pod.cannotSave,
           .madeAsStandby = pod.madeAsStandby,
           .guardsSaves = pod.guardsSaves,
           .graceStretches = pod.graceStretches,
@@ -309,6 +317,7 @@ void carryHistory(const Pod& earlier, Pod& later) {
   if (earlier.runningSince) later.runningSince = earlier.runningSince;
   const bool setupHasEnded = earlier.initializing && earlier.startedAt && later.runningSince;
   later.startedAt = std::max(later.startedAt, setupHasEnded ? later.runningSince : earlier.startedAt);
+  later.supervised |= later.byEntrypoint && earlier.supervised;
   later.command = earlier.command;
   later.logWatch = earlier.logWatch;
   later.startWatch = earlier.startWatch;

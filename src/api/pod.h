@@ -63,11 +63,13 @@ struct StartWatch {
   bool advancing = false;  // an image is being pulled, or a volume prepared
 };
 
-// A taint that announces the end of a node.
+// What says that a node's pods should leave it.
 struct NodeNotice {
-  std::string taint;    // empty for a graceful shutdown
-  bool urgent = false;  // or else it only advises, as of maintenance next week
-  bool repels = false;  // the scheduler puts a pod there only if the pod tolerates it
+  std::string why;        // such as "is shutting down"
+  std::string taint;      // empty if it is none
+  bool isOfGpus = false;  // so a pod that has none can stay
+  bool urgent = false;    // or else it only advises, as of maintenance next week
+  bool repels = false;    // the scheduler puts a pod there only if the pod tolerates it
   // Most taints have no date. Such a one is dated only if we saw the node without it.
   std::optional<Time> since;
 
@@ -83,8 +85,11 @@ struct Pod {
   Time createdAt;
   std::string container;
   std::string node;
+  std::string address;
   bool supervised = false;        // by a supervisor of our protocol; any other pod is bare
   bool hasOtherProtocol = false;  // it has a supervisor all the same
+  bool byEntrypoint = false;      // so it counts as supervised only once its supervisor has been heard
+  bool cannotSave = false;        // its checkpoint folder is read-only
   bool madeAsStandby = false;
   bool guardsSaves = false;                  // an init container of ours checks for existing saves
   bool graceStretches = false;               // while the group saves

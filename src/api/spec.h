@@ -17,10 +17,13 @@
 
 namespace trainingjob {
 
-enum class Framework { Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost, MPI };
+enum class Framework { Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost, MPI, Ray };
 template <>
 inline constexpr auto kNames<Framework> =
-    std::array{"Generic", "TensorFlow", "PyTorch", "JAX", "MXNet", "XGBoost", "MPI"};
+    std::array{"Generic", "TensorFlow", "PyTorch", "JAX", "MXNet", "XGBoost", "MPI", "Ray"};
+
+// Whether the supervisor forms the group itself, and the command runs in the chief alone.
+inline bool runsOnlyInChief(Framework framework) { return framework == Framework::MPI || framework == Framework::Ray; }
 
 enum class RestartMode { NewPods, InPlace };
 template <>
@@ -59,7 +62,8 @@ struct RoleSpec {
   std::optional<Bytes> memoryLimit;
   bool memoryLimitIsThePods = false;  // since the container has none of its own
   bool mountsSharedMemory = false;
-  bool hasCommand = false;  // that a supervisor can run; under MPI the supervisor brings its own
+  bool hasCommand = false;  // or the supervisor brings its own; otherwise the image's entrypoint runs
+  bool hasTpus = false;
 
   int mpiSlots() const { return slots.value_or(std::max(gpus, 1)); }
 };
@@ -215,13 +219,8 @@ struct Spec {
     return supervise && checkpoint.keepLogs && checkpoint.hasHome() &&
            !plainPath(checkpoint.subPath.value_or("job")).empty();
   }
-  bool supervisesAllTrainers() const {
-    return supervise && std::ranges::all_of(roles, [](const auto& role) {
-             return role.second.hasCommand || !traitsOf(role.first).trains;
-           });
-  }
   // Whether the work on the pods' own disks is copied to the job's folder.
-  bool hasMirror() const { return checkpoint.hasHome() && supervisesAllTrainers(); }
+  bool hasMirror() const { return checkpoint.hasHome() && supervise; }
   // With no mirror, only a job of one pod has all of such a save in one place.
   bool resumesFromWorkingFolder() const { return hasMirror() || trainers() == 1; }
   int trainers() const {

@@ -13,7 +13,7 @@ std::vector<std::string> kubectlExec(const Session& session, const Pod& pod, con
   std::vector<std::string> words = session.kubectl("exec");
   const bool onTerminal = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1;
   words.insert(words.end(), {onTerminal ? "-it" : "-i", pod.name, "--container=" + pod.container, "--"});
-  if (pod.supervised) words.insert(words.end(), {kSupervisorInPod, "exec"});
+  if (pod.supervised || pod.byEntrypoint) words.insert(words.end(), {kSupervisorInPod, "exec"});
   if (command.empty()) command = {"sh", "-c", "command -v bash >/dev/null && exec bash; exec sh"};
   words.insert(words.end(), wrapper.begin(), wrapper.end());
   words.insert(words.end(), command.begin(), command.end());

@@ -171,6 +171,10 @@ std::span<const SignatureGroup> signatureTable() {
       "(ORTE|PRTE) has lost communication", "MPI_ERR_PROC_FAILED", "Failed to connect to (the )?tracker",
       "Timeout waiting for the tracker", "SLICE_FAILURE_",
     }},
+    {"Ray", Transient, LostPeer, {
+      "NodeDiedError", "its node has died", "ActorUnavailableError", "OwnerDiedError", "ObjectLostError",
+      "Failed to connect to (the )?GCS", "The actor's node was terminated",
+    }},
     {"PyTorch, ps-lite", Transient, Specific, {
       "(?i)address already in use", "EADDRINUSE", "bind failed",
     }},

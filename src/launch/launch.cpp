@@ -10,12 +10,26 @@ constexpr std::size_t kMaxAwaitedHosts = 32;
 std::vector<Replica> peersOf(const PodIdentity& identity) {
   if (!identity.replica.trains()) return {};
   if (identity.framework == Framework::Generic && identity.replica == identity.chief()) return {};
-  if (!conventionsOf(identity.framework).awaitsAllNames) return {identity.chief()};
+  if (!conventionsOf(identity.framework).awaitsAllNames && identity.tpuHosts.empty()) return {identity.chief()};
   std::vector<Replica> peers;
   for (const Role role : {Role::Chief, Role::Ps, Role::Worker}) {
     for (int index = 0; index < identity.replicasOf(role); ++index) peers.push_back({role, index});
   }
   return peers;
+}
+
+// libtpu finds the other hosts of its slice by these, which GKE sets only for the pods of an indexed Job.
+Variables tpuVariables(const Topology& topology) {
+  const PodIdentity& identity = topology.identity;
+  std::vector<Role> roles;
+  int hosts = 0, id = identity.replica.index;
+  for (const auto& [role, replicas] : identity.tpuHosts) {
+    roles.push_back(role);
+    hosts += replicas;
+    id += role < identity.replica.role ? replicas : 0;
+  }
+  if (hosts < 2 || !identity.tpuHosts.contains(identity.replica.role)) return {};
+  return {{"TPU_WORKER_ID", std::to_string(id)}, {"TPU_WORKER_HOSTNAMES", topology.hostsOf(roles)}};
 }
 
 }  // namespace
@@ -33,6 +47,7 @@ PodIdentity identityOf(const Job& job, const PodId& id, const std::string& contr
                        .spare = standsBy(job.status, id)};
   for (const auto& [role, spec] : job.spec.roles) {
     identity.replicas[role] = spec.replicas;
+    if (spec.hasTpus && traitsOf(role).hasRank) identity.tpuHosts[role] = spec.replicas;
     if (identity.framework == Framework::MPI && traitsOf(role).hasRank) identity.slots[role] = spec.mpiSlots();
   }
   return identity;
@@ -60,7 +75,17 @@ Variables runVariables(const PodIdentity& identity, const RunValues& run) {
                       {"KUBEFLOW_TRAINER_SERVER_URL", reportUrl}};
   if (identity.spare) variables.emplace_back("TRAINING_INDEX", std::to_string(identity.replica.index));
   for (auto& variable : conventionsOf(identity.framework).variables(topology)) variables.push_back(std::move(variable));
+  for (auto& variable : tpuVariables(topology)) variables.push_back(std::move(variable));
   return variables;
+}
+
+std::string allHosts(const PodIdentity& identity, const RunValues& run) {
+  const Topology topology(identity, run);
+  std::string lines;
+  for (const auto& [role, replicas] : identity.replicas) {
+    for (int index = 0; index < replicas; ++index) lines += nameOf(role) + " " + topology.host({role, index}) + "\n";
+  }
+  return lines;
 }
 
 std::vector<std::string> awaitedHosts(const PodIdentity& identity, const RunValues& run) {

@@ -24,7 +24,8 @@ struct PodIdentity {
   int podAttempt = 0;  // in the pod's label
   Framework framework = Framework::Generic;
   std::map<Role, int> replicas;
-  std::map<Role, int> slots;  // under MPI
+  std::map<Role, int> slots;     // under MPI
+  std::map<Role, int> tpuHosts;  // the replicas of the roles that have TPUs
   int gpus = 0;
   GpuCount gpuCount = GpuCount::Stated;
   int port = 0;  // 0 under Generic, unless the job names one
@@ -53,6 +54,9 @@ std::optional<Replica> replicaIn(const PodIdentity& identity, const RunValues& r
 
 // Those that can differ between attempts. Their names depend on the seat alone.
 Variables runVariables(const PodIdentity& identity, const RunValues& run);
+
+// Lines "ROLE HOST", in the order of the roles and of their indexes.
+std::string allHosts(const PodIdentity& identity, const RunValues& run);
 
 // The names that the replica looks up as it starts, and that are new in this attempt.
 std::vector<std::string> awaitedHosts(const PodIdentity& identity, const RunValues& run);

@@ -5,6 +5,7 @@
 namespace trainingjob {
 
 bool recordProcess(const ProcessReport& process, Time now, Pod& pod) {
+  pod.supervised |= pod.byEntrypoint;
   if (!pod.supervised) return false;
   inferRunning(pod);
   const bool begun = !pod.command || process.attempt > pod.command->attempt;

@@ -33,6 +33,7 @@ Json directiveToJson(const Directive& directive) {
   if (directive.peerLost) json["peerLost"] = true;
   if (!directive.saveRequest.empty()) json["saveRequest"] = directive.saveRequest;
   if (directive.round.number > 0) json["round"] = codec::encode(directive.round);
+  if (!directive.newAddresses.empty()) json["newAddresses"] = directive.newAddresses;
   if (!directive.succeeded.empty()) json["succeeded"] = codec::encode(directive.succeeded);
   if (directive.jobEnds) json["jobEnds"] = true;
   if (directive.delay > 0s) json["delayMs"] = directive.delay.count();
@@ -51,6 +52,7 @@ std::optional<Directive> directiveFromJson(const Json& json) {
     codec::decodeField(json, "peerLost", directive.peerLost);
     codec::decodeField(json, "saveRequest", directive.saveRequest);
     codec::decodeField(json, "round", directive.round);
+    codec::decodeField(json, "newAddresses", directive.newAddresses);
     codec::decodeField(json, "succeeded", directive.succeeded);
     codec::decodeField(json, "jobEnds", directive.jobEnds);
   } catch (const codec::Error&) {

@@ -48,6 +48,7 @@ struct Directive {
   Duration delay{};         // with Save: until the moment that is the same for all pods, whatever their clocks
   std::string saveRequest;  // with Run: each time that it changes, the user wants a save
   MirrorRound round;
+  ByName<std::string> newAddresses;  // of replicas that have restarted alone, by their host names
   // These two are for the chief.
   ByRole<IndexSet> succeeded;  // the replicas that will send no more parts
   bool jobEnds = false;        // no attempt follows this one

@@ -16,6 +16,7 @@ struct codec::Fields<PodSettings> {
     field("framework", value.identity.framework);
     field("replicas", value.identity.replicas);
     field("slots", value.identity.slots);
+    field("tpuHosts", value.identity.tpuHosts);
     field("gpus", value.identity.gpus);
     field("gpuCount", value.identity.gpuCount);
     field("port", value.identity.port);
@@ -27,11 +28,13 @@ struct codec::Fields<PodSettings> {
     field("setupPatienceSeconds", value.setupPatience);
     field("firstAttempt", value.firstAttempt);
     field("standsBy", value.standsBy);
+    field("firstKeptPods", value.firstKeptPods);
     field("graceSeconds", value.grace);
     field("stretchedGraceSeconds", value.stretchedGrace);
     field("saveGraceSeconds", value.saveGrace);
     field("saveSignal", value.saveSignal);
     field("restartsAlone", value.restartsAlone);
+    field("showsAddresses", value.showsAddresses);
     field("clearsSharedMemory", value.clearsSharedMemory);
     field("ownValues", value.ownValues);
     field("checkpointDir", value.checkpointDir);

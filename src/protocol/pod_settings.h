@@ -31,11 +31,13 @@ struct PodSettings {
   Seconds setupPatience{};                // with one that neither prints nor works; 0 waits for ever
   int firstAttempt = 0;                   // which runs at once, on the pod's own variables,
   bool standsBy = false;                  // or else when it is directed to
+  Roster firstKeptPods;                   // of that attempt, under Generic
   Seconds grace = kUsualGrace;            // between SIGTERM and SIGKILL
   std::optional<Seconds> stretchedGrace;  // the same while the group saves, if that is longer
   Seconds saveGrace{};                    // for which SIGTERM waits for a save
   std::optional<SaveSignal> saveSignal;   // if it takes part in planned saves
   bool restartsAlone = false;             // so no planned save follows its pod's deletion
+  bool showsAddresses = false;            // of peers that restart alone, in its own copy of /etc/hosts
   bool clearsSharedMemory = false;        // /dev/shm is the operator's, and no other container has it
   std::vector<std::string> ownValues;     // the variables of a run that the user has set, and that keep their value
   std::string checkpointDir;              // if set, a directive may name only a checkpoint under it,

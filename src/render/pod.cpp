@@ -111,9 +111,14 @@ void addVolumes(const Job& job, Role role, Json& podSpec) {
 }
 
 // Moving one replica to a cheaper node restarts them all.
-void holdOffAutoscalers(Json& annotations) {
+void holdOffAutoscalers(Json& pod) {
+  Json& annotations = pod["metadata"]["annotations"];
   setDefault(annotations, "karpenter.sh/do-not-disrupt", "true");
-  setDefault(annotations, "cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
+  // GKE Autopilot starts no Spot node for a pod that has this.
+  const std::string wishes =
+      dumpJson({child(pod, "spec", "nodeSelector"), child(pod, "spec", "affinity", "nodeAffinity")});
+  if (!contains(wishes, "cloud.google.com/gke-spot") && !contains(wishes, "autopilot-spot"))
+    setDefault(annotations, "cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
 }
 
 void setMetadata(const Job& job, const PodId& id, Json& pod) {
@@ -145,10 +150,6 @@ void setPodSpec(const Job& job, const PodId& id, Json& podSpec) {
 
 Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& settings, const MarkedNodes& marked) {
   const RoleSpec& role = job.spec.roles.at(id.replica.role);
-  if (!job.spec.checkpoint.store.empty() && (!job.spec.hasMirror() || settings.supervisor.name.empty()))
-    throw InvalidTemplate(
-        "spec.checkpoint.store needs the supervisor; give each training container a command, and leave spec.supervise "
-        "on");
   Json pod = parseJson(role.podTemplate);
   addReportCredentials(settings.reportCa, pod);
   setPodSpec(job, id, pod["spec"]);
@@ -160,7 +161,7 @@ Json replicaPodOf(const Job& job, const PodId& id, const RenderSettings& setting
     return pod;
   }
   if (identity.spare) preferNodeOfItsOwn(job, pod["spec"]);
-  holdOffAutoscalers(pod["metadata"]["annotations"]);
+  holdOffAutoscalers(pod);
   Json& container = pod["spec"]["containers"][0];
   // A container that its kubelet restarted would hide its failure.
   container.erase("restartPolicy");

@@ -61,21 +61,20 @@ void joinPodGroup(const Job& job, const PodId& id, Json& pod) {
   const Attempt& attempt = job.status.records.attempt;
   const std::string group = podGroupName(job);
   if (attempt.pods.podGroup == Gang::Volcano) joinVolcano(job, id.replica.role, group, pod);
-  // Coscheduling would have a pod that joins later wait for peers that have finished, or that it does not count.
+  // These two would have a pod that joins later wait for peers that have finished, or that it does not count.
   const bool joinsLater = id.replacement > 0 || !attempt.pods.kept.empty();
-  if (attempt.pods.podGroup == Gang::Coscheduling && !joinsLater && !apart(job, id.replica.role))
-    pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"] = group;
+  const auto gang = joinsLater || apart(job, id.replica.role) ? std::nullopt : attempt.pods.podGroup;
+  if (gang == Gang::Coscheduling) pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"] = group;
+  if (gang == Gang::Kubernetes) pod["spec"]["schedulingGroup"] = {{"podGroupName", group}};
   if (!attempt.pods.kueueQueue.empty()) joinKueue(job, id.replica, group, pod["metadata"]);
 }
 
 std::string renderPodGroup(const Job& job, Gang gang) {
   Json spec{{"minMember", groupSize(job)}, {"minResources", totalRequests(groupMembers(job))}};
-  if (gang == Gang::Volcano) {
-    if (!job.spec.scheduling.queue.empty()) spec["queue"] = job.spec.scheduling.queue;
-    const Json chief = parseJson(job.spec.roles.at(job.spec.chief().role).podTemplate);
-    if (const std::string& name = asText(child(chief, "spec", "priorityClassName")); !name.empty())
-      spec["priorityClassName"] = name;
-  }
+  if (gang == Gang::Kubernetes) spec = {{"schedulingPolicy", {{"gang", {{"minCount", groupSize(job)}}}}}};
+  if (gang == Gang::Volcano && !job.spec.scheduling.queue.empty()) spec["queue"] = job.spec.scheduling.queue;
+  const Json priority = child(job.templateOf(job.spec.chief().role), "spec", "priorityClassName");
+  if (gang != Gang::Coscheduling && !asText(priority).empty()) spec["priorityClassName"] = priority;
   Json group{{"apiVersion", podGroupApi(gang)}, {"kind", "PodGroup"}, {"spec", std::move(spec)}};
   claimForJob(job, podGroupName(job), group["metadata"]);
   return dumpJson(group);

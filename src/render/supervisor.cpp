@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "base/paths.h"
+#include "base/text.h"
 #include "checkpoints/choice.h"
 #include "launch/mpi.h"
-#include "protocol/pod_settings.h"
+#include "launch/ray.h"
+#include "protocol/entrypoint.h"
 #include "render/deferral.h"
+#include "render/entrypoint.h"
 #include "render/operator_container.h"
 #include "render/pod_parts.h"
 #include "render/save_guard.h"
@@ -16,7 +19,9 @@ namespace {
 
 constexpr const char* kFolder = "/.trainingjob";
 
-bool runsMpi(const PodIdentity& identity) { return identity.slots.contains(identity.replica.role); }
+bool formsGroup(const PodIdentity& identity) {
+  return runsOnlyInChief(identity.framework) && traitsOf(identity.replica.role).hasRank;
+}
 
 bool ownsSharedMemoryAlone(const Json& podSpec) {
   const auto mountsIt = [](const Json& container) {
@@ -79,6 +84,16 @@ CacheSettings cachesOf(const Job& job, Role role, const OwnDisk& disk, const Jso
           .image = asText(child(podSpec.at("containers").at(0), "image"))};
 }
 
+// See supervisor/hosts_file.h.
+bool needsOwnHostsFile(const Spec& spec, const Json& podSpec) {
+  const auto restartsAlone = [](const auto& role) {
+    return traitsOf(role.first).trains && role.second.onFailure == OnFailure::RestartReplica;
+  };
+  const auto holdsIt = [](const Json& mount) { return liesUnder("/etc/hosts", asText(child(mount, "mountPath"))); };
+  return std::ranges::any_of(spec.roles, restartsAlone) &&
+         std::ranges::none_of(asArray(child(podSpec.at("containers").at(0), "volumeMounts")), holdsIt);
+}
+
 PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json& podSpec) {
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
   PodSettings settings{
@@ -88,6 +103,7 @@ PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json&
       .firstAttempt = launch.run.attempt,
       .standsBy = launch.identity.spare || job.status.records.attempt.run.awaitsScan(),
       .saveGrace = checkpoint.isFolder() ? checkpoint.saveGrace : 0s,
+      .showsAddresses = needsOwnHostsFile(job.spec, podSpec),
       .clearsSharedMemory = ownsSharedMemoryAlone(podSpec),
       .checkpointDir = checkpoint.dir,
       .firstCheckpoint = firstCheckpointOf(checkpoint),
@@ -109,6 +125,7 @@ PodSettings podSettingsOf(const Job& job, const FirstLaunch& launch, const Json&
     settings.stretchedGrace = std::min<Seconds>(settings.saveGrace * 5 / 4 + kUsualGrace, std::chrono::days(365));
   }
   if (traitsOf(role).trains && checkpoint.saveGrace > 0s) settings.saveSignal = checkpoint.saveSignal();
+  if (job.spec.framework == Framework::Generic) settings.firstKeptPods = launch.run.keptPods;
   settings.restartsAlone = job.spec.roles.at(role).onFailure == OnFailure::RestartReplica;
   for (const auto& [name, value] : runVariables(launch.identity, launch.run)) {
     if (launch.setByUser.contains(name)) settings.ownValues.push_back(name);
@@ -141,36 +158,42 @@ std::size_t terminationMessageRoom(const Json& podSpec) {
   return kForAPod / (child(podSpec, "containers").size() + child(podSpec, "initContainers").size() + kInjected);
 }
 
-Json supervisedCommand(const Job& job, const FirstLaunch& launch, const PodSettings& settings, const Json& podSpec) {
+std::vector<std::string> optionsOfRun(const Job& job, const FirstLaunch& launch, const PodSettings& settings,
+                                      const Json& podSpec) {
   const Json& container = podSpec.at("containers").at(0);
   const Spec& spec = job.spec;
   const Replica replica = launch.identity.replica;
   const std::string& logPath = asText(child(container, "terminationMessagePath"));
-  Json command{kSupervisorInPod, "run",
-               "--termination-log=" + (logPath.empty() ? "/dev/termination-log" : literal(logPath))};
-  command.push_back("--termination-bytes=" + std::to_string(terminationMessageRoom(podSpec)));
-  if (spec.progress.pattern) command.push_back("--pattern=" + literal(*spec.progress.pattern));
+  std::vector<std::string> options{"--termination-log=" + (logPath.empty() ? "/dev/termination-log" : logPath)};
+  options.push_back("--termination-bytes=" + std::to_string(terminationMessageRoom(podSpec)));
+  if (spec.progress.pattern) options.push_back("--pattern=" + *spec.progress.pattern);
   // One watcher is enough for a shared directory, however many replicas write to it.
   if (launch.identity.mayBeChief() && spec.checkpoint.canBeScanned())
-    command.push_back("--watch=" + literal(spec.checkpoint.dir));
+    options.push_back("--watch=" + spec.checkpoint.dir);
   if (launch.identity.mayBeChief()) {
-    for (const std::string& directory : recordDirectoriesOf(spec)) command.push_back("--records=" + literal(directory));
+    for (const std::string& directory : recordDirectoriesOf(spec)) options.push_back("--records=" + directory);
   }
-  if (spec.framework != Framework::Generic) command.push_back("--meeting-port=" + std::to_string(launch.identity.port));
+  if (spec.framework != Framework::Generic) options.push_back("--meeting-port=" + std::to_string(launch.identity.port));
   // A replacement's peers have long been in DNS, or have finished and left it.
   if (job.status.records.attempt.timesReplaced(replica) == 0 && !launch.identity.spare) {
-    for (const std::string& host : awaitedHosts(launch.identity, launch.run)) command.push_back("--wait-for=" + host);
+    for (const std::string& host : awaitedHosts(launch.identity, launch.run)) options.push_back("--wait-for=" + host);
   }
   if (spec.keepsLogs()) {
     const bool isOnClaim = spec.checkpoint.store.empty();
-    command.push_back("--keep-logs=" +
-                      (isOnClaim ? kKeptLogsInPod : literal(inStore(spec.checkpoint, keptLogsSubPath(job.name)))));
+    options.push_back("--keep-logs=" +
+                      (isOnClaim ? kKeptLogsInPod : inStore(spec.checkpoint, keptLogsSubPath(job.name))));
   }
-  command.push_back("--directed=" + literal(formatPodSettings(settings)));
+  options.push_back("--directed=" + formatPodSettings(settings));
+  return options;
+}
+
+void wrapCommand(const PodIdentity& identity, const std::vector<std::string>& options, Json& container) {
+  Json command{kSupervisorInPod, "run"};
+  std::ranges::transform(options, std::back_inserter(command), literal);
   command.push_back("--");
-  if (runsMpi(launch.identity)) command.insert(command.end(), {kSupervisorInPod, "mpi"});
+  if (formsGroup(identity)) command.insert(command.end(), {kSupervisorInPod, lowerCase(nameOf(identity.framework))});
   for (const Json& word : asArray(child(container, "command"))) command.push_back(word);
-  return command;
+  container["command"] = std::move(command);
 }
 
 void addInstaller(const Job& job, bool mayBeChief, const SupervisorImage& image, Json& podSpec) {
@@ -202,20 +225,25 @@ void startAfterSetup(Json& pod) {
 }  // namespace
 
 void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorImage& image, Json& pod) {
-  if (runsMpi(launch.identity) && image.name.empty())
-    throw InvalidTemplate("framework MPI needs the controller's --supervisor-image");
+  if (formsGroup(launch.identity) && image.name.empty())
+    throw InvalidTemplate("framework " + nameOf(job.spec.framework) + " needs the controller's --supervisor-image");
   Json& podSpec = pod["spec"];
+  const bool hasCommand = job.spec.roles.at(launch.identity.replica.role).hasCommand;
   const bool isBare =
-      !job.spec.supervise || image.name.empty() || !job.spec.roles.at(launch.identity.replica.role).hasCommand;
-  pod["metadata"]["annotations"].erase(kSetupAnnotation);
-  if (isBare && !job.spec.setup.empty())
-    throw InvalidTemplate(
-        "spec.setup needs the supervisor; give each training container a command, and leave spec.supervise on");
-  if (isBare) return addSaveGuard(job, image, podSpec);
+      !job.spec.supervise || image.name.empty() || (!hasCommand && launch.setByUser.contains(kLoaderVariable));
+  for (const char* key : {kSetupAnnotation, kEntrypointAnnotation}) pod["metadata"]["annotations"].erase(key);
+  if (isBare && !(job.spec.setup.empty() && job.spec.checkpoint.store.empty())) {
+    throw InvalidTemplate(std::string(job.spec.setup.empty() ? "spec.checkpoint.store" : "spec.setup") +
+                          " needs the supervisor; give each training container a command, and leave spec.supervise on");
+  }
+  if (isBare || !hasCommand) addSaveGuard(job, image, podSpec);
+  if (isBare) return;
   if (!job.spec.setup.empty()) startAfterSetup(pod);
   Json& container = podSpec["containers"][0];
   const PodSettings settings = podSettingsOf(job, launch, podSpec);
+  Json args = child(container, "args");
   deferToSupervisor(launch, container);
+  if (!hasCommand && !args.is_null()) std::swap(args, container["args"]);
   Json& annotations = pod["metadata"]["annotations"];
   annotations[kProtocolAnnotation] = kProtocol;
   if (job.spec.checkpoint.isFolder()) annotations[kSaveGraceAnnotation] = std::to_string(settings.saveGrace.count());
@@ -225,13 +253,23 @@ void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorIm
     podSpec["terminationGracePeriodSeconds"] = settings.stretchedGrace->count();
   }
   addInstaller(job, launch.identity.mayBeChief(), image, podSpec);
-  container["command"] = supervisedCommand(job, launch, settings, podSpec);
+  const std::vector<std::string> options = optionsOfRun(job, launch, settings, podSpec);
+  if (hasCommand) {
+    wrapCommand(launch.identity, options, container);
+  } else {
+    takeOverEntrypoint(job, options, args, pod);
+  }
+  if (settings.showsAddresses)
+    container["volumeMounts"].push_back(
+        {{"name", kSupervisorContainer}, {"mountPath", "/etc/hosts"}, {"subPath", "hosts"}});
   if (job.spec.keepsLogs() && job.spec.checkpoint.store.empty()) {
     container["volumeMounts"].push_back(
         {{"name", kCheckpointVolume}, {"mountPath", kKeptLogsInPod}, {"subPath", keptLogsSubPath(job.name)}});
   }
-  if (runsMpi(launch.identity))
-    mount(podSpec, "trainingjob-mpi", {{"emptyDir", Json::object()}}, {{"mountPath", kMpiFolder}});
+  if (formsGroup(launch.identity)) {
+    const char* folder = job.spec.framework == Framework::MPI ? kMpiFolder : kRayFolder;
+    mount(podSpec, "trainingjob-group", {{"emptyDir", Json::object()}}, {{"mountPath", folder}});
+  }
   mount(podSpec, kSupervisorContainer, {{"emptyDir", Json::object()}}, {{"mountPath", kFolder}, {"readOnly", true}});
 }
 

@@ -18,8 +18,11 @@
 #include "checkpoints/scan.h"
 #include "logs/kept_logs.h"
 #include "mirror/retrieval.h"
+#include "protocol/entrypoint.h"
 #include "supervisor/bucket/bucket.h"
+#include "supervisor/hosts_file.h"
 #include "supervisor/mirroring/results.h"
+#include "supervisor/system.h"
 
 namespace trainingjob {
 namespace {
@@ -44,11 +47,13 @@ ScanResult scanWithoutWriting(const checkpoints::ScanRequest& request) {
 }  // namespace
 
 bool installSelf(const std::filesystem::path& destination) {
-  std::error_code error;
-  std::filesystem::copy_file("/proc/self/exe", destination, std::filesystem::copy_options::overwrite_existing, error);
-  if (error)
-    std::fprintf(stderr, "trainingjob-supervisor: cannot write %s: %s\n", destination.c_str(), error.message().c_str());
-  return !error;
+  namespace fs = std::filesystem;
+  copyHostsFileBeside(destination);
+  return succeeds([&] {
+    fs::copy_file("/proc/self/exe", destination, fs::copy_options::overwrite_existing);
+    fs::copy_file(fs::path(ownProgram()).replace_filename(kEntrypointLibrary),
+                  destination.parent_path() / kEntrypointLibrary, fs::copy_options::overwrite_existing);
+  });
 }
 
 void makeFolder(const std::filesystem::path& folder) {

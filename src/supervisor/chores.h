@@ -9,7 +9,7 @@
 // What the program does when it supervises nothing.
 namespace trainingjob {
 
-// Copies the program there. Prints why if it cannot.
+// Copies the program there, and what it needs beside it. Prints why if it cannot.
 bool installSelf(const std::filesystem::path& destination);
 
 // Makes each missing folder of the path with the mode of the one above, as a kubelet does for a subPath. A failure is

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "api/timing.h"
+#include "supervisor/hosts_file.h"
 #include "supervisor/system.h"
 
 namespace trainingjob {
@@ -93,8 +94,10 @@ std::optional<sockaddr_storage> resolve(const std::string& host, std::uint16_t p
     std::memcpy(&storage, &address, sizeof(address));
     return storage;
   };
-  if (inet_pton(AF_INET, host.c_str(), &v4.sin_addr) == 1) return stored(v4);
-  if (inet_pton(AF_INET6, host.c_str(), &v6.sin6_addr) == 1) return stored(v6);
+  for (const std::string& text : {host, addressShownFor(host)}) {
+    if (inet_pton(AF_INET, text.c_str(), &v4.sin_addr) == 1) return stored(v4);
+    if (inet_pton(AF_INET6, text.c_str(), &v6.sin6_addr) == 1) return stored(v6);
+  }
   Resolver resolver;
   if (resolver.find(host, ns_t_a, &v4.sin_addr, sizeof(v4.sin_addr))) return stored(v4);
   if (resolver.find(host, ns_t_aaaa, &v6.sin6_addr, sizeof(v6.sin6_addr))) return stored(v6);

@@ -1,15 +1,20 @@
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstring>
 
 #include "base/text.h"
+#include "protocol/entrypoint.h"
 #include "supervisor/bucket/rclone.h"
 #include "supervisor/chores.h"
 #include "supervisor/keeper/keeper.h"
 #include "supervisor/mpi/pod.h"
 #include "supervisor/mpi/remote_shell.h"
 #include "supervisor/present_variables.h"
+#include "supervisor/ray/pod.h"
 #include "supervisor/setup.h"
 #include "supervisor/stacks/python_hook.h"
+#include "supervisor/system.h"
 #include "supervisor/warm/rehearsal.h"
 
 namespace {
@@ -33,6 +38,7 @@ constexpr const char* kUsage = R"(Runs a training command, and tells the Trainin
   trainingjob-supervisor await-setup             exit once the container's setup has run
   trainingjob-supervisor idle SECONDS            do nothing for that long
   trainingjob-supervisor mpi [COMMAND...]        be a pod of an MPI job; under the name ssh, start a process in another
+  trainingjob-supervisor ray [COMMAND...]        be a pod of a Ray job
   trainingjob-supervisor warm COMMAND...         do a Python command's first imports, and wait for its attempt
   trainingjob-supervisor run [OPTION...] -- COMMAND [ARGUMENT...]
 
@@ -54,9 +60,31 @@ void hideArguments(int argc, char** argv) {
   for (int i = 2; i < argc; ++i) std::memset(argv[i], 0, std::strlen(argv[i]));
 }
 
+int run(std::vector<std::string> words) {
+  words.insert(words.begin(), "run");
+  auto options = trainingjob::parseRunOptions(static_cast<int>(words.size()), trainingjob::pointersTo(words).data());
+  if (!options) {
+    std::fputs(kUsage, stderr);
+    return 2;
+  }
+  trainingjob::promiseVariables();
+  if (const int failure = trainingjob::runSetup(*options)) return failure;
+  return trainingjob::supervise(*options);
+}
+
+// The library in src/entrypoint has started this program with the entrypoint's own arguments.
+int runEntrypoint(int argc, char** argv) {
+  auto [words, variables] = trainingjob::superviseEntrypoint({{argv, argv + argc}, trainingjob::ownVariables()});
+  clearenv();
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
+  for (int i = 0; i < argc; ++i) std::memset(argv[i], 0, std::strlen(argv[i]));
+  return run(std::move(words));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (getpid() == 1 && std::getenv(trainingjob::kOptionsVariable) != nullptr) return runEntrypoint(argc, argv);
   if (std::filesystem::path(argv[0]).filename() == "ssh") trainingjob::mpi::runRemoteShell({argv, argv + argc});
   const std::string_view verb = argc > 1 ? argv[1] : "";
   const bool withRclone = verb == "install" && argc > 2 && std::string_view(argv[2]) == "--with-rclone";
@@ -70,14 +98,19 @@ int main(int argc, char** argv) {
   if (verb == "send-folder" && (words.size() == 1 || (words.size() == 2 && words[1] == "--checkpoint")))
     return trainingjob::printFolder(argv[2], words.size() == 2) ? 0 : 1;
   if (verb == "send-results" && words.empty()) return trainingjob::printResults() ? 0 : 1;
-  if (verb == "mpi") {
-    std::vector<std::string> command(words.begin(), words.end());
+  if (verb == "run" || verb == "mpi" || verb == "ray") {
+    std::vector<std::string> rest(words.begin(), words.end());
     hideArguments(argc, argv);
-    trainingjob::mpi::runPod(std::move(command));
+    if (verb == "mpi") trainingjob::mpi::runPod(std::move(rest));
+    if (verb == "ray") trainingjob::ray::runPod(std::move(rest));
+    return run(std::move(rest));
   }
   if (verb == "warm" && !words.empty()) trainingjob::rehearseAndWait({words.begin(), words.end()});
   if (verb == "exec" && !words.empty()) trainingjob::executeWithPresentVariables({words.begin(), words.end()});
-  if (verb == "await-setup") return trainingjob::awaitPresentVariables().empty() ? 1 : 0;
+  if (verb == "await-setup") {
+    trainingjob::awaitPresentVariables();
+    return 0;
+  }
   if (verb == "fetch-save" && words.size() == 2) return trainingjob::fetchSave(argv[2], argv[3]) ? 0 : 1;
   if (verb == "unpack" && words.size() == 2) return trainingjob::unpackCode(words[0], words[1]) ? 0 : 1;
   if (verb == "newest-save" && words.size() == 1) return trainingjob::printNewestSave(argv[2]) ? 0 : 1;
@@ -89,12 +122,6 @@ int main(int argc, char** argv) {
     trainingjob::idleFor(*seconds);
     return 0;
   }
-  auto options = verb == "run" ? trainingjob::parseRunOptions(argc - 1, argv + 1) : std::nullopt;
-  if (!options) {
-    std::fputs(kUsage, verb == "--help" ? stdout : stderr);
-    return verb == "--help" ? 0 : 2;
-  }
-  hideArguments(argc, argv);
-  if (const int failure = trainingjob::runSetup(*options)) return failure;
-  return trainingjob::supervise(*options);
+  std::fputs(kUsage, verb == "--help" ? stdout : stderr);
+  return verb == "--help" ? 0 : 2;
 }

@@ -24,7 +24,11 @@ struct SupervisorOptions {
   Secrets secrets;
   Time startedAt;  // what is older in the container came with it
 
-  bool runsMpi() const { return command.size() > 1 && command[0] == kSupervisorInPod && command[1] == "mpi"; }
+  bool runsMpi() const { return runsOwn("mpi"); }
+  bool runsRay() const { return runsOwn("ray"); }
+  bool runsOwn(const char* verb) const {
+    return command.size() > 1 && command[0] == kSupervisorInPod && command[1] == verb;
+  }
   // 0 unless the pod takes part in planned saves.
   int saveSignal() const { return settings && settings->saveSignal ? numberOf(*settings->saveSignal) : 0; }
 };

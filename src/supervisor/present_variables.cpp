@@ -1,6 +1,5 @@
 #include "supervisor/present_variables.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -32,21 +31,27 @@ std::string findVariablesFile() {
   return "";
 }
 
+const MemoryFile& variablesFile() {
+  static const MemoryFile file(kVariablesFile);
+  return file;
+}
+
 }  // namespace
 
-PresentVariables::PresentVariables() : file_(memfd_create(kVariablesFile, MFD_CLOEXEC)) {}
+void promiseVariables() { variablesFile(); }
 
 // An empty entry ends them, so that a reader can tell a file that is being written.
-void PresentVariables::show(const std::map<std::string, std::string>& variables) const {
+void showVariables(const std::map<std::string, std::string>& variables) {
   std::string entries;
   for (const auto& [name, value] : variables) entries.append(name).append("=").append(value) += '\0';
-  if (ftruncate(file_.get(), 0) == 0 && lseek(file_.get(), 0, SEEK_SET) == 0) writeAll(file_.get(), entries + '\0');
+  variablesFile().replace(entries + '\0');
 }
 
 std::map<std::string, std::string> awaitPresentVariables() {
-  for (;; std::this_thread::sleep_for(kQuickCheckInterval)) {
+  for (const SteadyTime started = steadyNow();; std::this_thread::sleep_for(kQuickCheckInterval)) {
     std::map<std::string, std::string> variables;
     std::ifstream file(findVariablesFile());
+    if (!file && since(started) > kTimeToAnswer) return {};
     for (std::string entry; std::getline(file, entry, '\0');) {
       if (entry.empty()) return variables;
       variables[entry.substr(0, entry.find('='))] = entry.substr(entry.find('=') + 1);

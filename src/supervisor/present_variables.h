@@ -4,22 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "base/descriptor.h"
-
 // A process that is started in the container from outside gets the variables of the pod's first attempt. So the keeper
-// shows it the present ones. They are in memory, since the container may have no folder that can be written.
+// shows it the present ones.
 namespace trainingjob {
 
-class PresentVariables {
- public:
-  PresentVariables();
-  void show(const std::map<std::string, std::string>& variables) const;
+// Has such processes wait for the first variables.
+void promiseVariables();
+void showVariables(const std::map<std::string, std::string>& variables);
 
- private:
-  Descriptor file_;
-};
-
-// Returns once the container's keeper shows its variables, which is after the pod's setup.
+// Returns once the container's keeper shows its variables, which is after the pod's setup. Empty if it has no keeper.
 std::map<std::string, std::string> awaitPresentVariables();
 
 [[noreturn]] void executeWithPresentVariables(std::vector<std::string> words);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -32,6 +33,16 @@ void Doorbell::ring() const { eventfd_write(event_.get(), 1); }
 void Doorbell::clear() const {
   eventfd_t rings = 0;
   eventfd_read(event_.get(), &rings);
+}
+
+MemoryFile::MemoryFile(const char* name) : file_(memfd_create(name, MFD_CLOEXEC)) {}
+
+void MemoryFile::replace(std::string_view content) const {
+  if (ftruncate(file_.get(), 0) == 0 && lseek(file_.get(), 0, SEEK_SET) == 0) writeAll(file_.get(), content);
+}
+
+std::string MemoryFile::path() const {
+  return "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file_.get());
 }
 
 std::string variable(const char* name) {

@@ -41,6 +41,18 @@ class Doorbell {
   Descriptor event_;
 };
 
+// A file in memory that the container's other processes can read, since it may have no folder that can be written.
+class MemoryFile {
+ public:
+  explicit MemoryFile(const char* name);
+
+  void replace(std::string_view content) const;
+  std::string path() const;
+
+ private:
+  Descriptor file_;
+};
+
 // Empty when it is not set.
 std::string variable(const char* name);
 std::map<std::string, std::string> ownVariables();

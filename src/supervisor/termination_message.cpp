@@ -7,8 +7,10 @@
 #include <cstring>
 
 #include "diagnosis/exit_diagnosis.h"
+#include "launch/ray.h"
 #include "supervisor/machine/messages.h"
 #include "supervisor/mpi/rank_log.h"
+#include "supervisor/ray/blame.h"
 #include "supervisor/stacks/process_notes.h"
 
 namespace trainingjob {
@@ -72,6 +74,8 @@ void explainFailure(const SupervisorOptions& options, const SharedState& shared,
   }
   words.lastLines = lastLinesOf(log);
   if (options.runsMpi()) mpi::nameCulprit(log, mpi::readRankLog(), outcome.endedAt, words);
+  if (options.runsRay())
+    words.culpritHost = ray::hostOfFailedActor(log, words.diagnosis->message, readSmallFile(kRayNodesFile));
 
   constexpr std::size_t kBytesCompared = 200;
   const std::string gist = words.diagnosis->message.substr(0, kBytesCompared);

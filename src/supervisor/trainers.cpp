@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <ranges>
 
+#include "launch/ray.h"
 #include "supervisor/stacks/python_agent.h"
 #include "supervisor/system.h"
 
@@ -21,6 +22,15 @@ bool isShell(const ProcessInfo& process) {
   std::error_code gone;
   const auto program = std::filesystem::read_symlink("/proc/" + std::to_string(process.pid) + "/exe", gone).filename();
   return isNameOfShell(program.native());
+}
+
+bool isRayDaemon(const ProcessInfo& process) {
+  static const RE2 kOfRay(R"(/ray/(dashboard/|autoscaler/|_private/(log_monitor|runtime_env/agent)))"
+                          R"(|ray\.util\.client\.server|^ray-dashboard|^ray::(Dashboard|RuntimeEnv)Agent)",
+                          RE2::Latin1);
+  return process.name == "raylet" || process.name == "gcs_server" || process.name == kRayAdmitter ||
+         ((process.name.starts_with("python") || process.name.starts_with("ray")) &&
+          RE2::PartialMatch(readSmallFile("/proc/" + std::to_string(process.pid) + "/cmdline"), kOfRay));
 }
 
 AgentState agentStateOf(pid_t pid) {
@@ -44,7 +54,8 @@ bool mayTrain(const ProcessInfo& process) {
       R"(^\S+ (-\w )*(\S*/(torchrun|accelerate|deepspeed|horovodrun) |)"
       R"(-m (torch\.distributed\.(run|launch)|accelerate|deepspeed\.launcher|wandb))|)"
       R"(multiprocessing\.(resource_tracker|forkserver)|compile_worker|torch_shm_manager)");
-  if (process.state == 'Z' || RE2::FullMatch(process.name, kAttendant) || isShell(process)) return false;
+  if (process.state == 'Z' || RE2::FullMatch(process.name, kAttendant) || isShell(process) || isRayDaemon(process))
+    return false;
   std::string words = readSmallFile("/proc/" + std::to_string(process.pid) + "/cmdline");
   std::ranges::replace(words, '\0', ' ');
   return !RE2::PartialMatch(words, kAttendingModule);
@@ -58,7 +69,7 @@ bool isDataLoaderWorker(const ProcessInfo& process) { return process.name == "pt
 
 bool isHelper(const ProcessInfo& process) {
   constexpr std::array kFilters{"tee", "cat", "grep", "sed", "awk", "gawk", "mawk", "tr", "ts", "logger"};
-  return isDataLoaderWorker(process) ||
+  return isDataLoaderWorker(process) || isRayDaemon(process) || process.name.starts_with("ray::") ||
          (std::ranges::find(kFilters, process.name) != kFilters.end() && readsOwnPipe(process.pid));
 }
 
@@ -70,7 +81,7 @@ int numberOf(SaveSignal signal) {
 SaveHandlers findSaveHandlers(const std::vector<ProcessInfo>& processes, int signal) {
   SaveHandlers trainers, shells{.areShells = true};
   for (const ProcessInfo& process : processes) {
-    if (process.state == 'Z') continue;
+    if (process.state == 'Z' || isHelper(process)) continue;
     if (signal == SIGTERM && mayTrain(process) && agentStateOf(process.pid).takesStop) {
       trainers.pids.push_back(process.pid);
       continue;

@@ -29,7 +29,6 @@ def test_a_converted_job_is_accepted_with_its_values(cluster, tmp_path, kind, pr
     )
 
     converted = scripts.execute(scripts.ROOT / "build/bin/kubectl-trainingjob", "convert", "-f", source)
-    assert "has no command" in converted.stderr
     answer = cluster.kubectl("apply", "--dry-run=server", "-o", "json", "-f", "-", stdin=converted.stdout)
 
     accepted = json.loads(answer)["spec"]

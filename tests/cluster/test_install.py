@@ -6,7 +6,7 @@ import shutil
 import pytest
 import yaml
 
-from harness import Namespace, Operator, scripts, wait_until
+from harness import Namespace, Operator, busybox_job, busybox_template, scripts, wait_until
 from harness.operator import NAME, NAMESPACE
 
 CRD = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/trainingjobs.trainingjob.dev"
@@ -28,6 +28,25 @@ def test_the_controller_runs_as_an_ordinary_user_that_cannot_write_its_image(ope
 
     assert controller.exec("stat -c %u /proc/1").strip() == "65532"
     assert "Read-only file system" in controller.exec("touch /tmp/file 2>&1 || true")
+
+
+@pytest.mark.long
+def test_the_chart_runs_a_job_on_the_oldest_kubernetes_that_it_claims(spare_cluster, monkeypatch):
+    scripts.execute(scripts.ROOT / "scripts/install", "oldest", timeout=900)
+    monkeypatch.setenv("LAB_OLDEST", "1")
+    oldest = spare_cluster()
+    claim = yaml.safe_load((scripts.ROOT / "helm" / NAME / "Chart.yaml").read_text())["kubeVersion"]
+    kubelet = oldest.api.get("/api/v1/nodes/node1")["status"]["nodeInfo"]["kubeletVersion"]
+    assert re.findall(r"1\.(\d+)\.", claim + kubelet) == [oldest.api.get("/version")["minor"]] * 2
+
+    oldest.deploy()
+
+    namespace = Namespace.create(oldest)
+    job = namespace.run("echo step 3/3; [ $TRAINING_ATTEMPT = 2 ]", roles={"worker": {"replicas": 2}})
+    status = job.wait_phase("Succeeded")
+    assert (status["attempt"], status["progress"]["step"]) == (2, 3)
+    template = busybox_template(container={"args": [1e-3]})
+    assert "args" in namespace.refusal(busybox_job(name="unquoted", template=template))
 
 
 @pytest.mark.parametrize(

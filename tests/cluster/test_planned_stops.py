@@ -2,7 +2,7 @@
 
 import json
 import os
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 
@@ -169,10 +169,10 @@ SAVE_ON_SIGTERM = "trap 'echo signalled; [ $TRAINING_ROLE = chief ] && save $ste
 SAVE_WHEN_TOLD = TRAIN.replace("[ $((step % 4)) = 0 ]", "false").replace("/saves/", "s3://saves/")
 
 
-def start_on(namespace, node, script, **spec):
+def start_on(namespace, node, script, gpus=0, **spec):
     """A chief, and a worker on that node, which have trained for a while."""
     template = busybox_template(script, terminationGracePeriodSeconds=60)
-    roles = {"chief": {}, "worker": {"template": preferring(node, template)}}
+    roles = {"chief": {}, "worker": {"template": preferring(node, template), "gpus": gpus}}
     job = namespace.run(template=template, roles=roles, **{"checkpoint": {"dir": "s3://saves"}, **spec})
     assert job.wait_pod().node == node
     wait_until(lambda: all("step 24/" in pod.logs() for pod in job.wait_pods(2).values()), "both to train")
@@ -189,6 +189,24 @@ def test_a_spot_notice_moves_the_job_with_a_save(private_node, namespace):
     assert status["records"]["attempt"]["run"]["resumeStep"] >= 24
     assert [(each["replica"], each["cause"]) for each in status["failures"]] == [("worker-0", "Preempted")]
     assert "spot-itn" in status["failures"][0]["message"]
+
+
+def test_a_fault_of_the_gpus_moves_a_job_that_uses_them_with_a_save_and_no_other(private_node, namespace):
+    script = SAVE_ON_SIGTERM + SAVE_WHEN_TOLD
+    job, without_gpus = (
+        start_on(namespace, private_node, script, gpus=1),
+        start_on(namespace, private_node, script, name="cpu"),
+    )
+
+    fault = {"type": "GpuMemWatch", "status": "True", "lastTransitionTime": f"{datetime.now(UTC):%FT%TZ}"}
+    patch = json.dumps({"status": {"conditions": [fault]}})
+    namespace.kubectl("patch", "node", private_node, "--subresource=status", "-p", patch)
+
+    assert job.wait_pod(attempt=2).node != private_node
+    status = job.status()
+    assert status["records"]["attempt"]["run"]["resumeStep"] >= 24
+    assert [each["message"] for each in status["failures"]] == ["its node has the condition GpuMemWatch"]
+    assert without_gpus.causes() == []
 
 
 def test_a_graceful_shutdown_moves_the_job_with_a_save(private_node, namespace):

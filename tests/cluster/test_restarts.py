@@ -99,6 +99,30 @@ def test_restart_replica_replaces_one_pod_under_its_old_name(namespace):
     assert job.status()["attempt"] == 1
 
 
+def test_generic_replicas_find_each_other_also_while_dns_holds_an_old_address(namespace):
+    template = busybox_template("cat $TRAINING_HOSTS_FILE; echo listed; await_exit", securityContext={"runAsUser": 1})
+    template["spec"]["volumes"] = [{"name": "tmp", "emptyDir": {}}]
+    template["spec"]["containers"][0]["volumeMounts"] = [{"name": "tmp", "mountPath": "/tmp"}]
+    job = namespace.run(
+        roles={"chief": {}, "worker": {"replicas": 2, "onFailure": "RestartReplica"}}, template=template
+    )
+    pods = job.wait_pods(3)
+    chief, old = pods["chief-0"], pods["worker-1"]
+    variables = chief.environment()
+    workers = variables["TRAINING_WORKER_HOSTS"].split(",")
+    chief.wait_log(f"chief {variables['TRAINING_CHIEF_HOST']}\nworker {workers[0]}\nworker {workers[1]}\nlisted")
+
+    def finds(pod):
+        return f"({pod.ip})" in chief.exec(f"ping -c1 -W1 {workers[1]} 2>&1", check=False)
+
+    wait_until(lambda: finds(old), "the name of the first pod")
+    old.exit(9)
+    (new,) = wait_until(lambda: [pod for pod in job.live_pods(index=1) if pod.uid != old.uid and pod.ip])
+
+    wait_until(lambda: finds(new), "the name of the new pod")
+    assert f"{new.ip} {workers[1]}" in chief.exec("cat /etc/hosts")
+
+
 def test_an_evaluator_that_keeps_failing_does_not_fail_the_job(namespace):
     roles = {"chief": {}, "evaluator": {"template": busybox_template("exit 9")}}
     job = namespace.run(roles=roles, recovery={"maxRestartsWithoutProgress": 1})

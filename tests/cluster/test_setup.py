@@ -110,7 +110,7 @@ def test_weights_that_it_puts_into_the_checkpoint_folder_are_no_earlier_jobs_sav
 
 def test_a_job_without_a_supervisor_is_told_that_it_needs_one(namespace):
     assert "the supervisor runs spec.setup" in namespace.refusal(busybox_job(setup="true", supervise=False))
-    template = {"spec": {"containers": [{"name": "main", "image": BUSYBOX}]}}
+    template = {"spec": {"containers": [{"name": "main", "image": BUSYBOX, "args": ["true"]}]}}
     job = namespace.run(setup="true", template=template)
     job.wait_condition("Failed", message="spec.setup needs the supervisor")
 

@@ -83,16 +83,11 @@ def test_a_locked_down_pod_with_init_containers_and_a_sidecar_is_supervised(name
     assert pod.spec["containers"][0]["args"] == [DESCRIBE_AND_TRAIN]
 
 
-@pytest.mark.parametrize("reason", ["Disabled", "NoCommand"])
-def test_a_bare_container_runs_and_reports_and_the_job_says_that_it_is_bare(namespace, reason):
-    template = busybox_template()
-    if reason == "NoCommand":
-        container = template["spec"]["containers"][0]
-        container["args"] = container.pop("command")
-    job = namespace.run(template=template, supervise=reason != "Disabled")
+def test_a_bare_container_runs_and_reports_and_the_job_says_that_it_is_bare(namespace):
+    job = namespace.run(supervise=False)
 
     pod = job.wait_pod()
-    assert "progress" in job.wait_condition("Supervised", "False", reason)["message"].lower()
+    assert "progress" in job.wait_condition("Supervised", "False", "Disabled")["message"].lower()
     assert "initContainers" not in pod.spec
     assert pod.exec("cat /proc/1/comm") == "sh\n"
     pod.report({"step": 5})

@@ -5,6 +5,7 @@
 #include "lifecycle/policy/shared_memory.h"
 #include "protocol/pod_settings.h"
 #include "render/avoidance.h"
+#include "render/pod_group.h"
 #include "render/requests.h"
 #include "support/jobs.h"
 
@@ -131,6 +132,33 @@ TEST(OpenShift, NoPodNamesAUserUnderARestrictedProfile) {
   for (const Json& pod :
        {rendered(job), rendered(job, tensorBoardPod(1)), markerOf(job, "n7", {}, kSupervised.supervisor)})
     EXPECT_FALSE(contains(pod.dump(), "runAsUser") || contains(pod.dump(), "fsGroup")) << pod;
+}
+
+TEST(Accelerators, TpusOnSeveralHostsAreToldOfEachOther) {
+  const std::string tpus = R"("resources": {"limits": {"google.com/tpu": 4}})";
+  const Job job = jobOf(R"("roles": {"chief": {}, "worker": {}})", tpus);
+  EXPECT_EQ(variable(job, "TPU_WORKER_ID"), "1");
+  EXPECT_EQ(variable(job, "TPU_WORKER_HOSTNAMES"),
+            "chief-0-a1." + serviceName(job) + ",worker-0-a1." + serviceName(job));
+  EXPECT_EQ(variable(jobOf("", tpus), "TPU_WORKER_ID"), "unset");
+  EXPECT_EQ(variable(jobOf(R"("roles": {"worker": {"replicas": 2, "gpus": 4}})"), "TPU_WORKER_ID"), "unset");
+}
+
+TEST(Autoscalers, MayEvictFromSpotNodesOfGke) {
+  const Json pod = rendered(jobOf("", "", R"("nodeSelector": {"cloud.google.com/gke-spot": "true"})"));
+  EXPECT_FALSE(pod["metadata"]["annotations"].contains("cluster-autoscaler.kubernetes.io/safe-to-evict"));
+}
+
+// The fields are those of PodGroupSpec and PodSchedulingGroup in k8s.io/api.
+TEST(Gangs, KubernetesOwnTakesEveryTrainer) {
+  Job job = jobOf(R"("roles": {"worker": {"replicas": 3}})", "", R"("priorityClassName": "high")");
+  job.status.records.attempt.pods.podGroup = Gang::Kubernetes;
+  const Json group = parseJson(renderPodGroup(job, Gang::Kubernetes));
+  EXPECT_EQ(group["apiVersion"], "scheduling.k8s.io/v1beta1");
+  EXPECT_EQ(group["spec"]["schedulingPolicy"], R"({"gang": {"minCount": 3}})"_json);
+  EXPECT_EQ(group["spec"].size(), 2);
+  EXPECT_EQ(group["spec"]["priorityClassName"], "high");
+  EXPECT_EQ(rendered(job)["spec"]["schedulingGroup"], (Json{{"podGroupName", group["metadata"]["name"]}}));
 }
 
 TEST(Autoscalers, AreHeldOffReplicasUnlessTheTemplateSaysOtherwise) {

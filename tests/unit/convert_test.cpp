@@ -114,6 +114,38 @@ TEST_F(Convert, GivesMpiItsSlots) {
   }
 }
 
+TEST_F(Convert, TakesAnMpiRuntimeWithNoLabelsAndDropsItsKeys) {
+  const std::string part =
+      "template: {spec: {template: {spec: {containers: [{name: node, image: i, volumeMounts: "
+      "[{name: mpi-ssh-auth, mountPath: /root/.ssh}]}]}}}}}";
+  const Json converted =
+      run(kTrainJob + runtime("{mpi: {}}", "", "{name: launcher, " + part + ", {name: node, " + part));
+  EXPECT_EQ(converted["spec"]["roles"]["worker"]["replicas"], 3);
+  EXPECT_FALSE(contains(out.str(), "mpi-ssh-auth"));
+  EXPECT_THAT(warnings.str(), HasSubstr("the mount of mpi-ssh-auth is left out"));
+}
+
+TEST_F(Convert, TakesAJobOutOfItsAppWrapper) {
+  const Json wrapper{
+      {"apiVersion", "workload.codeflare.dev/v1beta2"},
+      {"kind", "AppWrapper"},
+      {"metadata", {{"name", "w"}, {"namespace", "team"}, {"labels", {{"kueue.x-k8s.io/queue-name", "q"}}}}},
+      {"spec", {{"components", {{{"template", parseManifests(kPyTorch, "in").at(0).object}}}}}}};
+  const Json converted = run(wrapper.dump());
+  EXPECT_EQ(converted["metadata"],
+            R"({"name": "j", "namespace": "team", "labels": {"kueue.x-k8s.io/queue-name": "q"}})"_json);
+  EXPECT_EQ(converted["spec"], run(kPyTorch)["spec"]);
+}
+
+TEST_F(Convert, DoesNotWarnOfProcessesThatAreCounted) {
+  for (const std::string& text : {pyTorchWith("command: [torchrun, --nproc_per_node=2]"),
+                                  kTrainJob + runtime("{torch: {numProcPerNode: auto}}")}) {
+    run(text);
+    EXPECT_FALSE(contains(warnings.str(), "one process") || contains(warnings.str(), "numProcPerNode"))
+        << warnings.str();
+  }
+}
+
 TEST_F(Convert, HidesGpusOnlyFromALauncherThatRunsNoRank) {
   EXPECT_TRUE(contains(run(kMpi).dump(), "NVIDIA_VISIBLE_DEVICES"));
   EXPECT_FALSE(contains(run(job("MPIJob", "mpi", role("Launcher", "a"))).dump(), "NVIDIA_VISIBLE_DEVICES"));
@@ -209,7 +241,7 @@ TEST_F(Convert, WarnsOfWhatDiffers) {
       {kJax, "worker 0 alone decides"},
       {kXgBoost, "WORKER_ADDRS"},
       {kMxNet, "MX_CONFIG"},
-      {pyTorchWith("args: [a]"), "containers[0]: has no command"},
+      {pyTorchWith("command: [torchrun]"), "torchrun starts one process"},
       {pyTorchWith("args: [--host=j-master-0]"), "no pod is named j-master-0"},
       {pyTorchWith("env: [{name: RANK, value: '0'}]"), "this RANK wins"},
       {pyTorchWith("}, {name: proxy, image: i"), "proxy is a sidecar"},

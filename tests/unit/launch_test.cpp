@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "lifecycle/policy/shared_memory.h"
 #include "protocol/directive.h"
-#include "protocol/pod_settings.h"
+#include "protocol/entrypoint.h"
 #include "render/render.h"
 #include "support/jobs.h"
 
@@ -46,6 +46,7 @@ Started startPod(const Job& job, Replica replica) {
   for (const char* key : {"command", "args"}) {
     for (const Json& word : asArray(child(container, key))) words.push_back(expandAsKubelet(asText(word), environment));
   }
+  if (environment.contains(kLoaderVariable)) started.command = superviseEntrypoint(started.command);
   const auto dashes = std::ranges::find(words, "--");
   if (dashes == words.end()) return started;
   const std::string_view flag = "--directed=";
@@ -75,7 +76,7 @@ void expectSameAsInANewPod(Job job) {
     plain.spec.supervise = false;
     const Command expected = startPod(plain, replica).command;
     const Command actual = commandFor(*supervised.settings, supervised.command, run);
-    const int wrapperWords = job.spec.framework == Framework::MPI ? 2 : 0;
+    const int wrapperWords = runsOnlyInChief(job.spec.framework) ? 2 : 0;
     EXPECT_THAT(std::vector(actual.words.begin() + wrapperWords, actual.words.end()),
                 testing::ElementsAreArray(expected.words));
     EXPECT_EQ(actual.environment, expected.environment);
@@ -112,6 +113,8 @@ TEST(Launch, ReferencesAreExpandedAsAKubeletWouldInEachAttempt) {
         {"name", "main"}, {"command", {"train", text()}}, {"args", {text(), text()}}, {"env", Json::array()}};
     for (auto entries = random() % 5; entries > 0; --entries)
       container["env"].push_back({{"name", names[random() % (names.size() - 1)]}, {"value", text()}});
+    expectSameAsInANewPod(jobRunning(container));
+    container.erase("command");
     expectSameAsInANewPod(jobRunning(container));
   }
 }

@@ -62,5 +62,26 @@ TEST_F(Nodes, OnlyAShutdownAmongTheReasonsToBeUnreadyIsANotice) {
   }
 }
 
+TEST_F(Nodes, KarpentersTaintIsUrgentOnlyOnASpotNode) {
+  for (const std::string type : {"spot", "on-demand"}) {
+    cache.apply({{"metadata", {{"name", "a"}, {"labels", {{"karpenter.sh/capacity-type", type}}}}},
+                 {"spec", {{"taints", {{{"key", "karpenter.sh/disrupted"}}}}}}});
+    EXPECT_EQ(cache.noticeOf("a").value_or(NodeNotice{.urgent = type != "spot"}).urgent, type == "spot");
+  }
+}
+
+TEST_F(Nodes, OnlyAFaultOfTheGpusAmongTheConditionsIsANotice) {
+  const std::vector<std::tuple<std::string, std::string, bool>> cases{
+      {"GpuMemWatch", "True", true},     {"SysLogsXIDError", "True", true},        {"GPUMissing", "True", true},
+      {"GpuMemWatch", "False", false},   {"GpuMemWatch", "Unknown", false},        {"GPUHealthy", "True", false},
+      {"GPUDriverReady", "True", false}, {"FrequentKubeletRestart", "True", false}};
+  for (const auto& [type, status, isNotice] : cases) {
+    const Json node{{"metadata", {{"name", "a"}}},
+                    {"status", {{"conditions", {{{"type", type}, {"status", status}}}}}}};
+    cache.apply(cache.parse(node.dump()));
+    EXPECT_EQ(cache.noticeOf("a").has_value(), isNotice) << type << status;
+  }
+}
+
 }  // namespace
 }  // namespace trainingjob

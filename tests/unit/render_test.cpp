@@ -48,6 +48,8 @@ TEST(Render, EachFrameworkGetsItsVariables) {
         {"TRAINING_ATTEMPT", "2"},
         {"TRAINING_RESUME_FROM", ""},
         {"TRAINING_CHIEF_HOST", kChiefHost},
+        {"TRAINING_WORKER_HOSTS", "worker-0-a2." + kService + ",worker-1-a2." + kService},
+        {"TRAINING_PS_HOSTS", "ps-0-a2." + kService},
         {"TRAINING_REPORT_URL", "http://operator/v1/namespaces/team/trainingjobs/job/report"}}},
       {"PyTorch",
        {{"MASTER_ADDR", kChiefHost},
@@ -164,7 +166,7 @@ TEST(Render, TheSupervisorWrapsACommandAndOnlyTheChiefWatches) {
   EXPECT_EQ(spec["imagePullSecrets"].dump(), R"([{"name":"key"}])");
   EXPECT_THAT(specOf(command, 1).dump(), Not(testing::HasSubstr("--watch")));
   EXPECT_FALSE(specOf(command + R"(, "supervise": false)").contains("initContainers"));
-  EXPECT_FALSE(specOf(containerWith(R"("args": ["train"])")).contains("initContainers"));
+  EXPECT_FALSE(specOf(containerWith(R"("args": ["train"])"))["containers"][0].contains("command"));
 }
 
 TEST(Render, ATemplateOfTheWrongShapeIsAnErrorAndNoCrash) {

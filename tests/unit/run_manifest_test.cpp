@@ -20,7 +20,16 @@ TEST(RunManifest, NeedsOnlyAnImageAndACommand) {
                  "command": ["torchrun", "--x=a.py", "src/My_Train.py", "$$$$", "$(RANK)"]}]}}}})json"_json);
   EXPECT_THAT([] { manifestToRun({}, {.command = {"x"}}, "s"); },
               ThrowsMessage<std::runtime_error>(HasSubstr("--image")));
-  EXPECT_THAT([] { manifestToRun({}, {.image = "i"}, "s"); }, ThrowsMessage<std::runtime_error>(HasSubstr("after --")));
+}
+
+TEST(RunManifest, WithNoProgramTheEntrypointRuns) {
+  const Json manifest = manifestToRun({}, {.image = "i", .command = {"--epochs", "3"}}, "s");
+  EXPECT_EQ(trainerIn(manifest), R"({"name": "train", "image": "i", "args": ["--epochs", "3"]})"_json);
+  EXPECT_TRUE(runsOnlyEntrypoints(manifest) && runsOnlyEntrypoints(manifestToRun({}, {.image = "i"}, "s")));
+  const Json withCommand = manifestToRun({}, {.image = "i", .command = {"train"}}, "s");
+  EXPECT_FALSE(runsOnlyEntrypoints(withCommand));
+  EXPECT_THAT([&] { manifestToRun(withCommand, {.command = {"--epochs"}}, "s"); },
+              ThrowsMessage<std::runtime_error>(HasSubstr("the whole command")));
 }
 
 TEST(RunManifest, LaysTheFlagsOverTheBase) {

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "api/timing.h"
 #include "base/json.h"
 #include "lifecycle/policy/directives.h"
 #include "support/world.h"
@@ -143,7 +144,7 @@ TEST(Saves, ALaterAttemptsSaveIsTheCheckpointThoughItsClockIsBehind) {
 }
 
 TEST(Scans, AJobThatNeedsOneAndHasNoSupervisorFailsBeforeItRuns) {
-  const World world(R"({"checkpoint": {"dir": "/c", "existing": "Resume"}})");
+  const World world(R"({"supervise": false, "checkpoint": {"dir": "/c", "existing": "Resume"}})");
   EXPECT_EQ(world.condition("Failed").reason, "NoSupervisor");
   EXPECT_EQ(world.wanted(), "");
 }
@@ -151,7 +152,9 @@ TEST(Scans, AJobThatNeedsOneAndHasNoSupervisorFailsBeforeItRuns) {
 TEST(Scans, PodsWithNoSupervisorAreMadeAnewForWhatTheChiefFound) {
   Saving world(R"({"checkpoint": {"existing": "Resume"},
                    "roles": {"ps": {"template": {"spec": {"containers": [{"name": "main"}]}}}}})");
+  world.pod("ps-0").byEntrypoint = true;
   world.scanResult({world.saveOf(5)});
+  world.pass(kTimeToAnswerUnderLoad);
   world.pass(2s);
   world.finishDeletions();
   EXPECT_EQ(world.status().attempt, 2);

@@ -156,6 +156,22 @@ TEST(Supervision, SaysWhatIsLostUntilReportsArrive) {
   EXPECT_EQ(world.condition("Supervised").type, "");
 }
 
+TEST(Supervision, AContainerThatIsKilledWholeRanOutOfMemoryIfItHasALimit) {
+  for (const std::string limits : {R"({"memory": "1Gi"})", "{}"}) {
+    for (const int code : {137, 143}) {
+      World world(R"({"template": {"spec": {"containers": [{"command": ["train"], "resources": {"limits": )" + limits +
+                  "}}]}}}");
+      world.startAll();
+      Pod& pod = world.pod("worker-0");
+      world.markExited(pod, code);
+      pod.exit->reason = "Error";
+      pod.exit->container = pod.container;
+      world.pass(2s);
+      EXPECT_EQ(world.status().failures.at(0).cause == Cause::OutOfMemory, code == 137 && limits != "{}");
+    }
+  }
+}
+
 TEST(Supervision, AnOomKillSaysWhenSharedMemoryHeldTheMemory) {
   World world(R"({"template": {"spec": {"containers": [{"resources": {"limits": {"memory": "1Gi"}}}]}}})");
   world.startAll();

@@ -27,7 +27,7 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create, list]
-- apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io]
+- apiGroups: [scheduling.volcano.sh, scheduling.x-k8s.io, scheduling.k8s.io]
   resources: [podgroups]
   verbs: [get, create, delete]
 {{- end -}}

@@ -33,9 +33,9 @@ x-kubernetes-validations:
     message: give a pod template here or in spec.template
   {{- end }}
   - rule: >-
-      !(self.framework in ['TensorFlow', 'MPI']) || {{ include "schema.totalReplicas" "self.roles" }} <= 1000
+      !(self.framework in ['TensorFlow', 'MPI', 'Ray']) || {{ include "schema.totalReplicas" "self.roles" }} <= 1000
     fieldPath: .roles
-    message: a TensorFlow or MPI job may have at most 1,000 replicas, since one variable lists them all
+    message: a TensorFlow, MPI or Ray job may have at most 1,000 replicas, since one variable lists them all
   - rule: self.framework != 'MXNet' || self.roles.?chief.replicas.orValue(0) == 1
     fieldPath: .roles.chief
     reason: FieldValueRequired
@@ -54,9 +54,9 @@ x-kubernetes-validations:
   - rule: self.roles.?worker.spares.orValue(0) == 0 || self.roles.worker.onFailure == 'RestartJob'
     fieldPath: .roles.worker.spares
     message: a worker that restarts alone keeps its host name, which a spare cannot take; use RestartJob
-  - rule: self.framework != 'MPI' || self.?supervise.orValue(true)
+  - rule: "!(self.framework in ['MPI', 'Ray']) || self.?supervise.orValue(true)"
     fieldPath: .supervise
-    message: under MPI the supervisor starts the ranks, so it cannot be turned off
+    message: under MPI and Ray the supervisor forms the group, so it cannot be turned off
   - rule: self.?setup.orValue('') == '' || self.?supervise.orValue(true)
     fieldPath: .supervise
     message: the supervisor runs spec.setup, so it cannot be turned off
@@ -66,9 +66,9 @@ x-kubernetes-validations:
   - rule: "!self.roles.?worker.sizes.hasValue() || self.roles.worker.replicas in self.roles.worker.sizes"
     fieldPath: .roles.worker.replicas
     message: must be one of roles.worker.sizes, and is the largest that the job takes
-  - rule: "!self.roles.?worker.sizes.hasValue() || self.framework in ['PyTorch', 'JAX', 'MPI', 'Generic']"
+  - rule: "!self.roles.?worker.sizes.hasValue() || self.framework in ['PyTorch', 'JAX', 'MPI', 'Ray', 'Generic']"
     fieldPath: .roles.worker.sizes
-    message: only a PyTorch, JAX, MPI or Generic job can change its size by itself
+    message: only a PyTorch, JAX, MPI, Ray or Generic job can change its size by itself
   - rule: "!self.roles.?worker.sizes.hasValue() || self.?scheduling.gang.orValue('None') == 'None'"
     fieldPath: .roles.worker.sizes
     message: a gang scheduler places all pods or none, so the job cannot learn how many fit; use one or the other
@@ -77,12 +77,12 @@ properties:
     description: Chooses the variables by which the replicas find each other.
     type: string
     maxLength: 10
-    enum: [Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost, MPI]
+    enum: [Generic, TensorFlow, PyTorch, JAX, MXNet, XGBoost, MPI, Ray]
     default: Generic
   template:
     {{- include "schema.podTemplate" "A pod template for every role. Its first container does the training." | nindent 4 }}
   roles:
-    description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all, or 1,000 under TensorFlow or MPI.
+    description: The replicas. A job needs a chief or a worker, and may have 10,000 replicas in all, or 1,000 under TensorFlow, MPI or Ray.
     type: object
     x-kubernetes-validations:
       - rule: self.?chief.replicas.orValue(0) + self.?worker.replicas.orValue(0) > 0
@@ -115,7 +115,7 @@ properties:
     default: nvidia.com/gpu
   port:
     description: >-
-      The port on which replicas meet. By default 2222 for TensorFlow and MPI, 29500 for PyTorch, 1234 for JAX,
+      The port on which replicas meet. By default 2222 for TensorFlow and MPI, 29500 for PyTorch, 1234 for JAX, 6379 for Ray,
       and 9091 for MXNet and XGBoost.
     type: integer
     format: int32
@@ -300,7 +300,7 @@ properties:
     description: When the chief has finished, and how long the others may run after that.
     type: object
     properties:
-      workerGraceSeconds: {{ include "schema.count" "How long workers have to end by themselves. By default 300, or 0 with a ps role or under Generic or MPI, where workers are not expected to end." }}
+      workerGraceSeconds: {{ include "schema.count" "How long workers have to end by themselves. By default 300, or 0 with a ps role or under Generic, MPI or Ray, where workers are not expected to end." }}
       evaluatorGraceSeconds: {{ include "schema.count" "How long an evaluator has to end by itself. By default 600." }}
       trustExitCode:
         description: Takes any exit 0 for success, even if the process that trained had crashed under a shell. By default false.
@@ -333,7 +333,7 @@ properties:
         description: The scheduler that is given a PodGroup, so that it places all replicas or none. By default None.
         type: string
         maxLength: 16
-        enum: [None, Volcano, Coscheduling]
+        enum: [None, Volcano, Coscheduling, Kubernetes]
       queue:
         description: The Volcano queue. By default Volcano chooses.
         type: string

@@ -60,6 +60,24 @@ std::optional<Json> convertDocument(const Field& document, std::span<const Field
   return std::nullopt;
 }
 
+// An AppWrapper stands for its components. Kueue queues a TrainingJob by a label alone.
+std::vector<Field> unwrapped(const Field& document) {
+  if (document["kind"].text() != "AppWrapper") return {document};
+  document["kind"].warn(
+      "an AppWrapper is left out, and its components stand by themselves, with its namespace and labels");
+  std::vector<Field> components;
+  for (const Field& component : document["spec"]["components"].items())
+    checkDocument(components.emplace_back(component["template"]));
+  return components;
+}
+
+void inherit(const Field& wrapper, Json& component) {
+  Json& metadata = component["metadata"];
+  if (const Field ns = wrapper["metadata"]["namespace"]; ns.present()) metadata.emplace("namespace", ns.text());
+  for (const Field& label : wrapper["metadata"]["labels"].members())
+    metadata["labels"].emplace(label.key(), label.text());
+}
+
 }  // namespace
 
 void convert(const std::vector<std::string>& files, std::ostream& out, std::ostream& warnings) {
@@ -76,9 +94,13 @@ void convert(const std::vector<std::string>& files, std::ostream& out, std::ostr
   for (const Field& document : documents) {
     // Its templates become part of the jobs that name it.
     if (isTrainingRuntime(document)) continue;
-    const auto job = convertDocument(document, documents, hostPrefixes);
-    converted |= job.has_value();
-    yaml += (yaml.empty() ? "" : "---\n") + toYaml(job.value_or(document.json()));
+    for (const Field& part : unwrapped(document)) {
+      const auto job = convertDocument(part, documents, hostPrefixes);
+      converted |= job.has_value();
+      Json object = job.value_or(part.json());
+      if (&part.json() != &document.json()) inherit(document, object);
+      yaml += (yaml.empty() ? "" : "---\n") + toYaml(object);
+    }
   }
   if (!converted) {
     throw std::runtime_error(

@@ -1,5 +1,7 @@
 #include "cli/convert/pod_template.h"
 
+#include <re2/re2.h>
+
 namespace trainingjob::cli {
 namespace {
 
@@ -23,7 +25,7 @@ Variables pyTorchVariables(const KubeflowJob& job, const Field& container) {
   if (const std::string processes = processesPerPod(spec); !processes.empty())
     variables.emplace_back("PET_NPROC_PER_NODE", processes);
   else if (gpuResourceOf(container).empty())
-    container.warn("with no GPU, torchrun starts one process and not one for each CPU; PET_NPROC_PER_NODE sets it");
+    warnOfOneProcess(container, container.json());
   // A command that asks for the c10d backend would otherwise look for its peers on localhost.
   if (spec["elasticPolicy"].present())
     variables.emplace_back("PET_RDZV_ENDPOINT", std::string(kChiefHost) + ":$(MASTER_PORT)");
@@ -100,10 +102,29 @@ void warnOfPodSettings(const Field& podTemplate) {
     group.warn("is kept, but under scheduling.gang the pods join a PodGroup of the job's own");
 }
 
-void warnOfNoCommand(const Field& trainer) {
-  trainer.warn(
-      "has no command, so it runs without the supervisor: it does not wait for its peers' names, and no "
-      "progress, checkpoint or hang is seen. Repeat the image's entrypoint as command");
+void warnOfOneProcess(const Field& source, const Json& container) {
+  static const RE2 kSaysHowMany("(?i)nproc[-_]per[-_]node");
+  if (!RE2::PartialMatch(dumpJson(container), kSaysHowMany))
+    source.warn("with no GPU, torchrun starts one process and not one for each CPU; PET_NPROC_PER_NODE sets it");
+}
+
+void mendMounts(const Field& source, Json& podSpec) {
+  const auto hasVolume = [&](const Json& mount) {
+    const auto isItsVolume = [&](const Json& volume) { return child(volume, "name") == child(mount, "name"); };
+    if (std::ranges::any_of(asArray(child(podSpec, "volumes")), isItsVolume)) return true;
+    const std::string& name = asText(child(mount, "name"));
+    source.warn(
+        "the mount of " + name + " is left out, since " +
+        (contains(name, "ssh") ? "no keys for ssh are needed" : "no volume has that name; add both if it is needed"));
+    return false;
+  };
+  for (const char* kind : {"initContainers", "containers"}) {
+    if (!child(podSpec, kind).is_array()) continue;
+    for (Json& container : podSpec[kind]) {
+      if (child(container, "volumeMounts").is_array())
+        std::erase_if(container["volumeMounts"].get_ref<Json::array_t&>(), std::not_fn(hasVolume));
+    }
+  }
 }
 
 void standInForSshServer(const Field& source, Json& container) {
@@ -127,7 +148,6 @@ Json convertTemplate(const KubeflowJob& job, Role role) {
   source.warnOfAllBut({"metadata", "spec"});
   warnOfPodSettings(source);
   const bool isMpi = job.kind.framework == Framework::MPI;
-  if (trainer["command"].items().empty() && !isMpi) warnOfNoCommand(trainer);
   if (trainer["command"].items().empty() && isMpi && role == Role::Chief)
     trainer.warn(
         "has no command, so its args run without the image's entrypoint; repeat that as command if it is needed");
@@ -146,6 +166,7 @@ Json convertTemplate(const KubeflowJob& job, Role role) {
 
   Json result{{"spec", source["spec"].json()}};
   result["spec"]["containers"] = std::move(containers);
+  mendMounts(source["spec"], result["spec"]);
   if (source["metadata"].present()) result["metadata"] = source["metadata"].json();
   return result;
 }

@@ -10,7 +10,9 @@ Json convertTemplate(const KubeflowJob& job, Role role);
 // The API server would find the wrong types only once a pod is created.
 void checkContainer(const Field& container);
 void warnOfPodSettings(const Field& podTemplate);
-void warnOfNoCommand(const Field& trainer);
+void warnOfOneProcess(const Field& source, const Json& container);
+// Leaves out, with a warning, the mounts whose volumes Kubeflow would have added, or that have none.
+void mendMounts(const Field& source, Json& podSpec);
 // Takes from an MPI worker's container what served its sshd.
 void standInForSshServer(const Field& source, Json& container);
 

@@ -27,7 +27,7 @@ const Field& runtimeOf(const Field& job, std::span<const Field> documents) {
 Framework frameworkOfRuntime(const Field& policy) {
   if (policy["flux"].present()) policy["flux"].fail("Flux has no equal in a TrainingJob; use a runtime for MPI");
   policy.warnOfAllBut({"numNodes", "torch", "mpi", "jax", "xgboost"});
-  policy["torch"].warnOfAllBut({});
+  policy["torch"].warnOfAllBut({"numProcPerNode"});
   for (const auto& [key, framework] : {std::pair{"torch", Framework::PyTorch},
                                        {"mpi", Framework::MPI},
                                        {"jax", Framework::JAX},
@@ -81,16 +81,17 @@ Parts partsOf(const Field& source, const Field& runtime, Framework framework) {
     const std::string step =
         part["template"]["metadata"]["labels"]["trainer.kubeflow.org/trainjob-ancestor-step"].text();
     const std::string name = part["name"].text();
-    if (step == "trainer" || (name == "node" && framework != Framework::MPI)) {
-      parts.trainer = part;
-    } else if (name == "node") {
+    if (name == "node" && framework == Framework::MPI) {
       parts.mpiNode = part;
+    } else if (step == "trainer" || name == (framework == Framework::MPI ? "launcher" : "node")) {
+      parts.trainer = part;
     } else if (step == "dataset-initializer" || step == "model-initializer") {
       parts.initializers.emplace_back(step.substr(0, step.find('-')), part);
     } else {
       part.warn(name + " has no equal in a TrainingJob, and is left out");
     }
   }
+  if (!parts.trainer) parts.trainer = parts.mpiNode;
   if (!parts.trainer) list.fail("has no trainer");
   for (const Field& wanted : source["initializer"].members()) {
     if (std::ranges::count(parts.initializers, wanted.key(), &std::pair<std::string, Field>::first) == 0)
@@ -161,21 +162,21 @@ Json trainersTemplate(const Field& source, const Field& runtime, const Parts& pa
     for (const Field& word : trainer[key].items()) word.text();
     if (trainer[key].present()) container[key] = trainer[key].json();
   }
+  if (asText(child(container, "image")).empty()) trainer["image"].fail("is missing, here and in the runtime");
+  mendMounts(part, pod["spec"]);
   return pod;
 }
 
-void convertProcesses(const Field& trainer, Framework framework, Json& container) {
+void convertProcesses(const Field& trainer, const Field& policy, Framework framework, Json& container) {
   const auto& command = asArray(child(container, "command"));
-  if (command.empty()) warnOfNoCommand(trainer);
   if (!command.empty() && command.front() == "tune")
     trainer.warn(
         "Kubeflow chooses TorchTune's recipe, config and rendezvous by the number of nodes; put them into the command");
   if (framework == Framework::XGBoost) trainer.warn("DMLC_NUM_WORKER counts pods, where Kubeflow counts GPUs");
   if (framework != Framework::PyTorch) return;
-  const Field processes = trainer["numProcPerNode"];
+  const Field processes = (trainer["numProcPerNode"].present() ? trainer : policy["torch"])["numProcPerNode"];
   if (!processes.present() || processes.json() == "auto") {
-    if (!contains(dumpJson(child(container, "resources")), "/gpu"))
-      processes.warn("with no GPU, torchrun starts one process and not one for each CPU; PET_NPROC_PER_NODE sets it");
+    if (!contains(dumpJson(child(container, "resources")), "/gpu")) warnOfOneProcess(processes, container);
     return;
   }
   const std::string value = processes.json().is_number() ? std::to_string(*processes.number(1)) : processes.text();
@@ -242,7 +243,7 @@ Json trainJobToTrainingJob(const Field& job, std::span<const Field> documents) {
   } else {
     spec["template"] = trainersTemplate(source, runtime, parts, *parts.trainer);
     spec["roles"]["worker"]["replicas"] = nodes;
-    convertProcesses(source["trainer"], framework, spec["template"]["spec"]["containers"][0]);
+    convertProcesses(source["trainer"], runtime["mlPolicy"], framework, spec["template"]["spec"]["containers"][0]);
   }
   convertPodGroupPolicy(job, runtime["podGroupPolicy"], spec);
   convertSuspend(job, source["suspend"], spec);

@@ -196,7 +196,7 @@ DebugPlan planDebugShell(const Json& object, Replica replica, int gpus) {
   // A worker may be missing from a job that has shrunk.
   const Role role = job.spec.roles.contains(replica.role) ? replica.role : job.spec.chief().role;
   Json podTemplate = job.templateOf(role);
-  const Json launcher = job.spec.framework == Framework::MPI ? job.templateOf(job.spec.chief().role) : podTemplate;
+  const Json launcher = runsOnlyInChief(job.spec.framework) ? job.templateOf(job.spec.chief().role) : podTemplate;
   DebugPlan plan{.command = commandLineOf(launcher["spec"]["containers"][0])};
   Json& pod = podTemplate["spec"];
   keepOnlyWhatAShellNeeds(pod);

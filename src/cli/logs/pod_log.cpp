@@ -27,7 +27,7 @@ const Pod* newestWithLog(const Pods& pods) {
 }
 
 // A supervisor can run later attempts than the one that made its pod.
-bool mayOutlastItsAttempt(const Pod& pod) { return pod.supervised || pod.hasOtherProtocol; }
+bool mayOutlastItsAttempt(const Pod& pod) { return pod.supervised || pod.byEntrypoint || pod.hasOtherProtocol; }
 
 // A kubelet drops the start of a long log, and the marks with it.
 int attemptAtStartOf(const std::vector<LogCursor::Line>& lines, const Pod& pod, const Status& status) {

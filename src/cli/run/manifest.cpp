@@ -51,6 +51,10 @@ std::vector<Json*> trainingContainersOf(Json& spec) {
   return containers;
 }
 
+bool givesOnlyArguments(const JobChanges& changes) {
+  return !changes.command.empty() && changes.command[0].starts_with('-');
+}
+
 Json imageOf(const Json& container) { return child(container, "image"); }
 
 Json commandOf(const Json& container) {
@@ -61,13 +65,13 @@ Json commandOf(const Json& container) {
 // The job's own image or command is that of the first of these: the shared template, a role that trains and lacks
 // one, the workers, and the chief. Where only the chief has a command, it is the chief's.
 Json ofTheJob(Json (*valueOf)(const Json&), const Json& spec) {
-  const auto framework = fromName<Framework>(asText(child(spec, "framework")));
+  const auto framework = fromName<Framework>(asText(child(spec, "framework"))).value_or(Framework::Generic);
   std::optional<Json> found;
   for (const char* name : {"chief", "worker"}) {
     const Json& role = child(spec, "roles", name);
     if (role.is_null()) continue;
     const Json value = valueOf(child(role.contains("template") ? role : spec, "template", "spec", "containers").at(0));
-    if (!role.contains("template") || framework == Framework::MPI) return value;
+    if (!role.contains("template") || runsOnlyInChief(framework)) return value;
     if (!found || !found->is_null()) found = value;
   }
   return found.value_or(Json());
@@ -185,8 +189,11 @@ void applyChanges(const JobChanges& changes, Json& spec) {
   }
   if (changes.command.empty()) return;
   for (Json* container : takersOf(commandOf, spec)) {
+    if (givesOnlyArguments(changes) && container->contains("command"))
+      throw std::runtime_error("give the whole command after --, beginning with its program");
     container->erase("args");
-    Json& command = (*container)["command"] = Json::array();
+    // A flag is no program, so it is for the image's entrypoint.
+    Json& command = (*container)[givesOnlyArguments(changes) ? "args" : "command"] = Json::array();
     std::ranges::transform(changes.command, std::back_inserter(command), withDollarsKept);
   }
 }
@@ -217,7 +224,8 @@ std::string goOnInSameFolder(const Job& old, Json& spec) {
   const auto& saved = old.status.checkpoint;
   Json& checkpoint = spec["checkpoint"];
   if (old.spec.checkpoint.hasHome()) checkpoint["subPath"] = checkpointSubPath(old);
-  const bool canScan = old.spec.supervise && old.spec.roles.at(old.spec.chief().role).hasCommand;
+  const bool canScan = old.spec.supervise &&
+                       (old.spec.roles.at(old.spec.chief().role).hasCommand || old.status.records.saves.chiefHeard);
   const bool choseItsStart = !old.spec.checkpoint.refusesExisting() && !old.spec.checkpoint.resumesExisting();
   if (!saved && (choseItsStart || !old.spec.checkpoint.canBeScanned() || !canScan))
     return fmt::format("{} has no checkpoint, so this starts as that did.", old.name);
@@ -322,15 +330,14 @@ Json manifestToRun(const Json& base, const JobChanges& changes, const std::strin
   const std::string &named = asText(child(base, "metadata", "name")),
                     &prefix = asText(child(base, "metadata", "generateName"));
   std::string name = changes.name.empty() ? named : changes.name;
-  if (name.empty()) name = nameFrom(prefix.empty() ? scriptOf(changes.command) : prefix, suffix);
+  if (name.empty())
+    name = nameFrom(prefix.empty() ? (givesOnlyArguments(changes) ? "" : scriptOf(changes.command)) : prefix, suffix);
   manifest["metadata"]["name"] = name;
   Json& spec = manifest["spec"];
   applyChanges(changes, spec);
   fillIn(spec["framework"], nameOf(frameworkOf(changes.command)));
   for (const Json* container : trainingContainersOf(spec)) {
     if (child(*container, "image").is_null()) throw std::runtime_error("name an image with --image");
-    if (child(*container, "command").is_null())
-      throw std::runtime_error("give the command after --, as in: -- python train.py");
   }
   return manifest;
 }
@@ -376,6 +383,12 @@ Rerun manifestToRerun(const Json& old, const JobChanges& changes, bool fresh, co
   return {std::move(manifest), printable(start, 2 * kMaxMessageBytes)};
 }
 
+bool runsOnlyEntrypoints(Json manifest) {
+  return std::ranges::all_of(trainingContainersOf(manifest["spec"]), [](const Json* container) {
+    return !container->contains("command") && !liesUnder(asText(child(*container, "workingDir")), CodeSpec().dir);
+  });
+}
+
 std::string whatRolesKeep(const Json& manifest, const JobChanges& changes) {
   Json given = Json::array();
   std::ranges::transform(changes.command, std::back_inserter(given), withDollarsKept);
@@ -385,7 +398,7 @@ std::string whatRolesKeep(const Json& manifest, const JobChanges& changes) {
     const Json& container = child(role, "template", "spec", "containers").at(0);
     if (!changes.image.empty() && child(container, "image") != changes.image)
       lines += printable("The " + name + " role keeps its own image.", 200) + "\n";
-    if (!given.empty() && child(container, "command") != given)
+    if (!given.empty() && child(container, givesOnlyArguments(changes) ? "args" : "command") != given)
       lines += printable("The " + name + " role keeps its own command.", 200) + "\n";
   }
   return lines;

@@ -38,6 +38,9 @@ struct Rerun {
 Rerun manifestToRerun(const Json& old, const JobChanges& changes, bool fresh, const std::vector<Job>& others,
                       const std::string& suffix);
 
+// Whether every container starts as its image says, in the image's own folder, so that none would use shipped code.
+bool runsOnlyEntrypoints(Json manifest);
+
 // A line for each role that has not taken the image or the command of the flags.
 std::string whatRolesKeep(const Json& manifest, const JobChanges& changes);
 

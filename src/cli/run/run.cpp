@@ -86,8 +86,10 @@ bool runJob(Target target, RunOptions options, std::ostream& out, std::ostream& 
   };
   // A mistake in the flags is told before the folder is read.
   options.changes.code.emplace();
-  build();
-  const std::string packed = packPresentFolder(options, notes);
+  const bool shipsFolder = !runsOnlyEntrypoints(build());
+  options.changes.code.reset();
+  if (!shipsFolder) notes << "With no command after --, the image's entrypoint runs, and this folder is not shipped.\n";
+  const std::string packed = shipsFolder ? packPresentFolder(options, notes) : "";
   Json manifest = build();
   notes << whatRolesKeep(manifest, options.changes) << whatALostPodCosts(manifest);
   if (!target.ns.empty()) manifest["metadata"]["namespace"] = target.ns;

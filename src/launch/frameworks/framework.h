@@ -11,6 +11,8 @@ class Topology {
 
   std::string host(Replica replica) const;
   std::string address(Replica replica) const { return host(replica) + ":" + std::to_string(identity.port); }
+  // Of all their replicas, between commas.
+  std::string hostsOf(const std::vector<Role>& roles) const;
 
   // Of the roles that have a rank, which form the collective.
   int worldSize() const;
@@ -40,5 +42,7 @@ Variables jaxVariables(const Topology& topology);
 Variables mxNetVariables(const Topology& topology);
 Variables xgBoostVariables(const Topology& topology);
 Variables mpiVariables(const Topology& topology);
+Variables rayVariables(const Topology& topology);
+Variables genericVariables(const Topology& topology);
 
 }  // namespace trainingjob

@@ -125,10 +125,12 @@ bool leftRunning(const Situation& s, const Pod& pod) {
   return pod.gone || wasGivenUp(s, pod) || mayGiveUp(s, pod);
 }
 
-bool canBeFenced(const Situation& s, const Pod& pod) { return pod.saveGrace && hasFence(s); }
+bool canBeFenced(const Situation& s, const Pod& pod) {
+  return pod.saveGrace && (pod.supervised || !pod.byEntrypoint) && hasFence(s);
+}
 
 bool hasFence(const Situation& s) {
-  return s.spec.checkpoint.isFolder() && s.records.saves.chiefHeard && s.spec.supervisesAllTrainers();
+  return s.spec.checkpoint.isFolder() && s.records.saves.chiefHeard && s.spec.supervise;
 }
 
 bool hasLostAPeer(const Situation& s) {

@@ -17,6 +17,17 @@ bool failedUndirected(const Pod& pod) {
          pod.exit->code != 0;
 }
 
+bool runsBare(const Situation& s, const Pod& pod, Duration patience) {
+  if (pod.supervised || !pod.byEntrypoint) return !pod.supervised;
+  // SIGKILL takes a supervisor too.
+  constexpr int kKilled = 137;
+  if (const auto& exit = pod.exit) {
+    return exit->unprompted && exit->container == pod.container && exit->code != kKilled &&
+           exit->reason != "StartError" && !nodeLostTrackOf(*exit);
+  }
+  return pod.runningSince && s.reached(std::max(*pod.runningSince, s.seen.listeningSince) + patience);
+}
+
 bool wasLostInAReboot(const Pod& pod) { return pod.refusedByKubelet() || (pod.exit && nodeLostTrackOf(*pod.exit)); }
 
 std::optional<Time> commandHeardAt(const Pod& pod) {

@@ -44,4 +44,8 @@ bool aboutToExit(const Situation& s, const Pod& pod);
 // Returns when the grace of a pod that is being deleted ends, which a save can put off.
 Time graceEndOf(const Situation& s, const Pod& pod);
 
+// Whether the pod has no supervisor of ours. An entrypoint is taken to have none once it has ended without a word of
+// one, or has run for that long.
+bool runsBare(const Situation& s, const Pod& pod, Duration patience = kTimeToAnswerUnderLoad);
+
 }  // namespace trainingjob

@@ -82,6 +82,16 @@ bool missesSaveThatChiefSaw(const Situation& s, const Member& member, const Diag
   return !chief.exitedUnprompted() || !contains(diagnosisOf(s, chief).message, run.resumeFrom);
 }
 
+// Under cgroup v2 an OOM kill takes the supervisor too, and containerd sometimes loses the reason. Whatever else kills
+// a container sends SIGTERM first, which a supervisor would have reported.
+bool wasKilledWholeAtItsLimit(const Situation& s, const Member& member) {
+  constexpr int kKilled = 137;
+  const auto role = s.spec.roles.find(member.role());
+  return member.exitedUnprompted() && member.exit->code == kKilled && member.exit->reason == "Error" &&
+         !member.exit->exitReport && member.pod->supervised && member.exit->container == member.pod->container &&
+         role != s.spec.roles.end() && role->second.memoryLimit;
+}
+
 bool failedInSetup(const Member& member) {
   return member.exitedUnprompted() && member.exit->exitReport && member.exit->exitReport->isOfSetup;
 }
@@ -148,6 +158,9 @@ Culprit findCulprit(const Situation& s, const Group& group) {
 }
 
 Diagnosis diagnosisOf(const Situation& s, const Member& member) {
+  if (wasKilledWholeAtItsLimit(s, member))
+    return {Cause::OutOfMemory,
+            "its whole container was killed, as happens at its memory limit; the runtime gave no reason"};
   return diagnose(podOrVanished(member), s.status.attempt);
 }
 

@@ -43,6 +43,12 @@ Directive directiveFor(const Job& job, const PodId& id) {
   directive.fence = starts && status.records.recovery.fenceDueSince && replicaOf(status, id) == job.spec.chief();
   directive.peerLost = status.records.attempt.isIn<stage::Stopping>() && status.records.attempt.stop()->peerLost;
   if (directive.order == Directive::Order::Run) directive.saveRequest = job.saveRequest;
+  for (const auto& [name, replacement] : status.records.attempt.pods.replacements) {
+    const auto replica = replacement.address.empty() ? std::nullopt : parseReplica(name);
+    if (!replica) continue;
+    const PodId pod = currentPodOf(status, *replica);
+    directive.newAddresses[hostName(pod.replica, pod.attempt)] = replacement.address;
+  }
   const bool hasFilesToLeave = job.spec.hasMirror() || job.spec.code.awaitsPickUp;
   directive.jobEnds =
       hasFilesToLeave && job.unreadable.empty() && replicaOf(status, id) == job.spec.chief() && isLastAttempt(job);

@@ -1,12 +1,21 @@
 #include "lifecycle/policy/existing_saves.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "lifecycle/policy/blame.h"
 
 namespace trainingjob {
+namespace {
+
+// A supervisor that stands by and cannot reach the controller has exited, and said so, by then.
+constexpr Duration kTimeToBeSureOfNone = kLongestOutage * 3 / 4;
+
+verdict::FailJob failureForWantOfSupervisor(const std::string& need) {
+  return {"NoSupervisor",
+          need + " needs the supervisor; give the training container a command, and leave spec.supervise on"};
+}
+
+}  // namespace
 
 bool firstScanDecides(const Situation& s) {
   return s.records.saves.unused && (s.spec.checkpoint.refusesExisting() || s.spec.checkpoint.resumesExisting());
@@ -14,15 +23,25 @@ bool firstScanDecides(const Situation& s) {
 
 bool nothingCanScan(const Situation& s, const Group& group) {
   const Pod* chief = group.front().pod;
-  return firstScanDecides(s) && chief != nullptr && !chief->supervised && !chief->hasOtherProtocol &&
-         !chief->guardsSaves;
+  return firstScanDecides(s) && chief != nullptr && runsBare(s, *chief, kTimeToBeSureOfNone) &&
+         !chief->hasOtherProtocol && !chief->guardsSaves;
 }
 
 verdict::FailJob failureForWantOfAScan(const Spec& spec) {
-  return {"NoSupervisor",
-          fmt::format("spec.checkpoint.existing is {}, which needs the supervisor; give the chief's container a "
-                      "command, and leave spec.supervise on",
-                      nameOf(*spec.checkpoint.existing))};
+  return failureForWantOfSupervisor("spec.checkpoint.existing: " + nameOf(*spec.checkpoint.existing));
+}
+
+std::optional<Verdict> missingSupervisor(const Situation& s, const Group& group) {
+  if (s.records.saves.chiefHeard || s.seen.progress.heardSince() || s.status.progress.lastProgressTime)
+    return std::nullopt;
+  for (const Member& member : group) {
+    const Pod* pod = member.pod;
+    if (pod == nullptr || !pod->byEntrypoint || !runsBare(s, *pod, kTimeToBeSureOfNone)) continue;
+    if (pod->cannotSave) return failureForWantOfAScan(s.spec);
+    if (!s.spec.checkpoint.store.empty()) return failureForWantOfSupervisor("spec.checkpoint.store");
+    if (!s.spec.setup.empty()) return failureForWantOfSupervisor("spec.setup");
+  }
+  return std::nullopt;
 }
 
 std::optional<Verdict> existingSaves(const Situation& s, const Group& group) {
@@ -31,14 +50,20 @@ std::optional<Verdict> existingSaves(const Situation& s, const Group& group) {
     if (exit != nullptr && exit->container == kSaveGuardContainer && exit->code == kFoundExistingSaves)
       return verdict::FailJob{"ExistingSaves", std::string(trim(exit->message))};
   }
-  if (nothingCanScan(s, group) && s.spec.checkpoint.existing) return failureForWantOfAScan(s.spec);
+  if (nothingCanScan(s, group) && s.spec.checkpoint.existing && s.spec.checkpoint.isFolder())
+    return failureForWantOfAScan(s.spec);
   return std::nullopt;
 }
 
 std::optional<Verdict> awaitedScan(const Situation& s, const Group& group) {
-  const auto runsBare = [&](const Member& m) { return m.trains() && !hasSupervisor(s.spec, m.role()); };
-  if (s.attempt.run.scanState == ScanState::ChangedCheckpoint && std::ranges::any_of(group, runsBare))
-    return verdict::StartAgain{StopReason::CheckpointFound};
+  // A pod that has never been heard may be one that has started without waiting.
+  const auto needsNewPod = [&](const Member& m) {
+    if (m.pod == nullptr || !m.pod->byEntrypoint) return false;
+    return m.pod->cannotSave
+               ? s.records.saves.chiefHeard
+               : s.attempt.run.scanState == ScanState::ChangedCheckpoint && m.trains() && runsBare(s, *m.pod);
+  };
+  if (std::ranges::any_of(group, needsNewPod)) return verdict::StartAgain{StopReason::CheckpointFound};
   const Member& chief = group.front();
   const Progress::Storage& storage = s.seen.progress.storage();
   if (!s.attempt.run.awaitsScan() || chief.pod == nullptr || !storage.heardSince) return std::nullopt;

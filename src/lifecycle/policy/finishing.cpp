@@ -72,7 +72,8 @@ std::string successMessage(const Situation& s, const Group& group) {
 // Only a report tells of a supervised command's failure, until its supervisor gives up on the controller and exits.
 bool mayHaveFailedUnheard(const Member& peer, const Exit& chiefExit) {
   const bool started = peer.state == ReplicaState::Running || peer.state == ReplicaState::Failed;
-  if (!started || !peer.trains() || peer.pod == nullptr || !peer.pod->supervised) return false;
+  if (!started || !peer.trains() || peer.pod == nullptr) return false;
+  if (!peer.pod->supervised && !(peer.pod->byEntrypoint && chiefExit.exitReport && !peer.exit)) return false;
   // An exit without the supervisor's words, as after a reboot, does not say when the command ended.
   if (peer.exit != nullptr && peer.exit->exitReport) return false;
   return !hasReportedSince(*peer.pod, chiefExit.seenAt + kClockSkew);

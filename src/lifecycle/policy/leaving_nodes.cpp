@@ -21,6 +21,10 @@ bool noticeCameAfter(const Pod& pod) {
 
 bool isOnLeavingNode(const Situation& s, const Pod& pod) {
   if (!pod.notice || !noticeCameAfter(pod)) return false;
+  const auto role = s.spec.roles.find(pod.id.replica.role);
+  const bool hasGpus =
+      role != s.spec.roles.end() && (role->second.gpus > 0 || role->second.gpuCount == GpuCount::Unknown);
+  if (pod.notice->isOfGpus && !hasGpus) return false;
   return !s.records.recovery.suspectNodes.contains(pod.node) || isOnAvoidedNode(s.records.recovery, pod);
 }
 
@@ -42,10 +46,7 @@ std::optional<Verdict> leavingNodes(const Situation& s, const Group& group) {
            (saved && saved->attempt == s.status.attempt && saved->time > notice.since.value_or(s.seen.listeningSince));
   });
   if (due == leaving.end()) return std::nullopt;
-  const std::string& taint = (*due)->pod->notice->taint;
-  const std::string why =
-      taint.empty() ? "its node is shutting down" : "the taint " + taint + " announced the end of its node";
-  verdict::Blame blame{failureOf(s, **due, {Cause::Preempted, why})};
+  verdict::Blame blame{failureOf(s, **due, {Cause::Preempted, "its node " + (*due)->pod->notice->why})};
   for (const Member* member : leaving) blame.suspectNodes.push_back(member->pod->node);
   return blame;
 }

@@ -70,10 +70,10 @@ std::optional<Explanation> whyNoSpares(const Situation& s, const Group& group) {
     return Explanation{"PortLingers", "An XGBoost group always restarts in new pods, so it gets no spares"};
   if (isBelowSize(s))
     return Explanation{"ShortOfNodes", "The job runs below its size, and grows before it keeps spares"};
-  const auto isBare = [](const Member& m) {
-    return m.role() == Role::Worker && m.pod != nullptr && !m.pod->supervised;
+  const auto isBare = [&](const Member& m) {
+    return m.role() == Role::Worker && m.pod != nullptr && runsBare(s, *m.pod);
   };
-  if (!hasSupervisor(s.spec, Role::Worker) || std::ranges::any_of(group, isBare))
+  if (!s.spec.supervise || std::ranges::any_of(group, isBare))
     return Explanation{"NoSupervisor", "The workers have no supervisor that could restart them in place"};
   return std::nullopt;
 }
@@ -85,6 +85,11 @@ int standbysWanted(const Situation& s, const Group& group) {
     return mayGrow ? std::min(s.status.size->asked - s.status.size->workers, kMaxScouts) : 0;
   }
   const int wanted = std::max(s.spec.spares(), s.records.standbys.areScouts ? 0 : sparesForSilentWorkers(s, group));
+  // A spare whose entrypoint ran bare would train by itself.
+  const auto isUnproven = [](const Member& m) {
+    return m.role() == Role::Worker && m.pod != nullptr && !m.pod->supervised;
+  };
+  if (wanted > 0 && s.records.standbys.pods.empty() && std::ranges::any_of(group, isUnproven)) return 0;
   return wanted == 0 || whyNoSpares(s, group) || !mayRestartInPlace(s) || replicaLacksRoom(s, group) ? 0 : wanted;
 }
 

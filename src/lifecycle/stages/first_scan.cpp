@@ -35,7 +35,7 @@ void dropMovedCheckpoints(Planning& p) {
 
 // A bare pod's guard can read only a folder.
 bool canScanDirectory(const Spec& spec) {
-  return spec.checkpoint.isFolder() || (spec.checkpoint.canBeScanned() && hasSupervisor(spec, spec.chief().role));
+  return spec.checkpoint.isFolder() || (spec.checkpoint.canBeScanned() && spec.supervise);
 }
 
 // Until a scan says when the saves that are there were written, our own clock has to do.
@@ -44,7 +44,7 @@ void followDirectory(Planning& p) {
   const std::string directory = canScanDirectory(p.spec) ? p.spec.checkpoint.dir : "";
   if (saves.directory == directory) {
     // Even pods that were never heard from may have run, and saved. A guard goes by the saves' dates, and can tell.
-    const bool isGuarded = !hasSupervisor(p.spec, p.spec.chief().role) && !p.attempt.run.runningTime;
+    const bool isGuarded = !p.spec.supervise && !p.attempt.run.runningTime;
     saves.unused &= p.attempt.run.awaitsScan() || isGuarded;
     const bool isAskedForNow =
         p.specEdited() && p.spec.checkpoint.existing.value_or(ExistingSaves::Ignore) != ExistingSaves::Ignore;
@@ -65,9 +65,7 @@ bool allCanWaitForAScan(const Planning& p) {
   const auto& fenceDueSince = p.records.recovery.fenceDueSince;
   const bool needsFence = fenceDueSince && !p.reached(*fenceDueSince + kLongestStart);
   const bool onePodGaveUp = p.attempt.stop() != nullptr && p.attempt.stop()->wasUndirected && !needsFence;
-  return p.records.saves.chiefHeard && !onePodGaveUp && std::ranges::all_of(p.spec.roles, [&](const auto& entry) {
-           return !traitsOf(entry.first).trains || hasSupervisor(p.spec, entry.first);
-         });
+  return p.records.saves.chiefHeard && !onePodGaveUp && p.spec.supervise;
 }
 
 void resumeFromCheckpoint(const Planning& p, Run& run) {
@@ -134,7 +132,7 @@ Run prepareRun(Planning& p) {
   p.clearCondition("CheckpointWarning", "Restarted", "A new attempt has started");
   if (!canScanDirectory(p.spec) && checkpoint.existing.value_or(ExistingSaves::Ignore) != ExistingSaves::Ignore)
     warnOfSaves(p, "CannotLook", "spec.checkpoint.existing has no effect, since nothing can look at that URI");
-  const bool canScan = hasSupervisor(p.spec, p.spec.chief().role);
+  const bool canScan = p.spec.supervise;
   if (firstScanDecides(p) && checkpoint.resumesExisting() && !canScan) carryOut(p, failureForWantOfAScan(p.spec));
   Run run{.scanState =
               (firstScanDecides(p) && canScan) || allCanWaitForAScan(p) ? ScanState::Awaited : ScanState::NotAwaited};
@@ -196,17 +194,20 @@ void takeScan(Planning& p, ScanResult scanResult) {
 }
 
 void goOnWithoutScan(Planning& p, const Group& group) {
-  if (nothingCanScan(p, group)) {
+  const bool nothingCouldScan = nothingCanScan(p, group);
+  if (nothingCouldScan) {
     p.nextRecords.saves.unused = false;
     if (p.attempt.run.awaitsScan()) {
       warnOfSaves(p, "CannotLook",
                   "The job may overwrite saves in " + p.spec.checkpoint.dir +
-                      ", since the controller has no --supervisor-image to look with");
+                      ", since its chief has no supervisor to look with");
     }
   }
   const Pod* chief = group.front().pod;
-  if (p.attempt.run.awaitsScan() && chief != nullptr && !chief->supervised && !chief->hasOtherProtocol)
-    p.nextAttempt.run.scanState = ScanState::NotAwaited;
+  if (chief == nullptr || chief->hasOtherProtocol) return;
+  // A slow supervisor is taken for none only where a guard has looked in its place.
+  const bool hasNone = chief->byEntrypoint && !chief->guardsSaves ? nothingCouldScan : runsBare(p, *chief);
+  if (p.attempt.run.awaitsScan() && hasNone) p.nextAttempt.run.scanState = ScanState::NotAwaited;
 }
 
 }  // namespace trainingjob

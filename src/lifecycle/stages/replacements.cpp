@@ -55,6 +55,19 @@ void replaceFailedReplicas(Planning& p, Group& group) {
   }
 }
 
+void recordNewAddresses(Planning& p, const Group& group) {
+  // Each goes to every pod.
+  int room = 64;
+  if (p.attempt.pods.replacements.empty()) return;
+  for (const Member& member : group) {
+    const auto replacement = p.nextAttempt.pods.replacements.find(member.name());
+    if (replacement == p.nextAttempt.pods.replacements.end()) continue;
+    const bool isNew =
+        member.trains() && member.active() && !p.reached(member.pod->runningSince.value_or(p.now) + kLongestOutage);
+    replacement->second.address = isNew && room-- > 0 ? member.pod->address : "";
+  }
+}
+
 void remakeStuckReplacements(Planning& p, Group& group) {
   const bool starves = bansLeaveNoNode(p, group), aBanEnds = starves || mayForgiveANode(p);
   if (starves) softenBans(p);

@@ -12,4 +12,7 @@ void replaceFailedReplicas(Planning& p, Group& group);
 // time that a ban ends. The others train on.
 void remakeStuckReplacements(Planning& p, Group& group);
 
+// Notes where each new replacement is, for its peers' supervisors.
+void recordNewAddresses(Planning& p, const Group& group);
+
 }  // namespace trainingjob

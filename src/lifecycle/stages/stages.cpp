@@ -49,6 +49,7 @@ void attendToPods(Planning& p, std::initializer_list<Policy> policies) {
     // Kueue's verdict on a replacement must come before its pod is made.
     if (p.status.finished() || judge(p, group, {admission})) return;
     remakeStuckReplacements(p, group);
+    recordNewAddresses(p, group);
     createMissingPods(p, group);
   }
   noteStarts(p, group);
@@ -56,14 +57,14 @@ void attendToPods(Planning& p, std::initializer_list<Policy> policies) {
 
 // A chief that has finished with finite numbers comes before all else, so that nothing undoes a success.
 void run(Planning& p, stage::Provisioning) {
-  attendToPods(
-      p, {divergence, chiefExit, existingSaves, suspension, deadline, failures, scaling, shortOfNodes, awaitedScan,
-          faultyNodes, forgivenNodes, invalidTemplate, admission, placement, shortOfSoundNodes, stuckPods});
+  attendToPods(p, {missingSupervisor, divergence, chiefExit, existingSaves, suspension, deadline, failures, scaling,
+                   shortOfNodes, awaitedScan, faultyNodes, forgivenNodes, invalidTemplate, admission, placement,
+                   shortOfSoundNodes, stuckPods});
 }
 
 void run(Planning& p, stage::Running) {
-  attendToPods(p, {divergence, chiefExit, existingSaves, suspension, deadline, failures, leavingNodes, scaling, growth,
-                   stalls, faultyNodes, invalidTemplate});
+  attendToPods(p, {missingSupervisor, divergence, chiefExit, existingSaves, suspension, deadline, failures, awaitedScan,
+                   leavingNodes, scaling, growth, stalls, faultyNodes, invalidTemplate});
 }
 
 void run(Planning& p, const stage::Saving& /*saving*/) {

@@ -17,13 +17,18 @@ Explanation whyBare(const Planning& p, const Member& bare) {
   }
   const std::string loss = kOnlyWhatIsReported + ", and a hang is restarted only by stallTimeoutSeconds";
   if (!p.spec.supervise) return {"Disabled", "spec.supervise is false" + loss};
-  if (p.spec.roles.at(bare.role()).hasCommand) return {"NoImage", "The controller has no --supervisor-image" + loss};
-  return {"NoCommand",
-          fmt::format("The {} role's container has no command for the supervisor to run{}", nameOf(bare.role()), loss)};
+  if (!bare.pod->byEntrypoint && p.spec.roles.at(bare.role()).hasCommand)
+    return {"NoImage", "The controller has no --supervisor-image" + loss};
+  return {
+      "NoCommand",
+      fmt::format("No supervisor is heard from the {} role, so the job will not be resumed from its saves. Give its "
+                  "container a command, since a static or musl entrypoint cannot be taken over{}",
+                  nameOf(bare.role()), loss)};
 }
 
 std::optional<Explanation> whatIsMissing(const Planning& p, const Group& group) {
-  const auto bare = std::ranges::find_if(group, [](const Member& m) { return m.pod != nullptr && !m.pod->supervised; });
+  const auto bare =
+      std::ranges::find_if(group, [&](const Member& m) { return m.pod != nullptr && runsBare(p, *m.pod); });
   if (bare != group.end()) return whyBare(p, *bare);
   if (p.attempt.run.runningTime &&
       p.reached(std::max({*p.attempt.run.runningTime, p.seen.listeningSince, p.seen.progress.heardAt()}) +

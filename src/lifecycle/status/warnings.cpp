@@ -26,7 +26,7 @@ void tellOfLeavingNode(Planning& p, const std::vector<const Member*>& leaving) {
   if (leaving.empty()) return p.clearCondition("NodeLeaving", "NoLonger", "The job waits to leave no node");
   const Pod& pod = *leaving.front()->pod;
   const std::string message =
-      fmt::format("Node {} has the taint {}, so the job moves off it after its next save", pod.node, pod.notice->taint);
+      fmt::format("Node {} {}, so the job moves off it after its next save", pod.node, pod.notice->why);
   if (p.setCondition("NodeLeaving", true, "AwaitingSave", message)) p.tell("NodeLeaving", message);
 }
 

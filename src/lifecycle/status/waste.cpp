@@ -40,6 +40,7 @@ std::string howToJoin(Framework framework) {
              "accelerate launch and deepspeed need flags for several machines";
     case Framework::JAX: return "call jax.distributed.initialize() before anything else";
     case Framework::TensorFlow: return "build the model under a multi-worker tf.distribute strategy";
+    case Framework::Ray: return "call ray.init() with no address";
     default: return "have the script join its group by the DMLC_ variables";
   }
 }

@@ -26,10 +26,7 @@ namespace {
 constexpr const char* kCertificatesInImage = "/etc/ssl/certs/ca-certificates.crt";
 constexpr const char* kCertificatesFolder = "certificates";
 
-std::filesystem::path ownFolder() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-}
+std::filesystem::path ownFolder() { return std::filesystem::path(ownProgram()).parent_path(); }
 
 // Whoever knows it can use the job's credentials, and on the host's network any process can reach the port.
 std::string newPassword() {

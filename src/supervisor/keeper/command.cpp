@@ -58,6 +58,12 @@ CommandPlan planOf(const SupervisorOptions& options, const std::optional<RunValu
   const auto& replicas = settings.identity.replicas;
   if (settings.identity.framework == Framework::JAX && replicas.size() == 1 && replicas.begin()->second == 1)
     command.environment.emplace(kJaxCacheVariable, kJaxCache);
+  if (settings.identity.framework == Framework::Generic) {
+    static const MemoryFile hosts("trainingjob-hosts");
+    hosts.replace(
+        allHosts(settings.identity, run.value_or(RunValues{settings.firstAttempt, "", settings.firstKeptPods})));
+    command.environment.emplace("TRAINING_HOSTS_FILE", hosts.path());
+  }
   if (settings.saveInterval)
     command.environment["TRAININGJOB_SAVE_EVERY"] = std::to_string(settings.saveInterval->count());
   return {.words = std::move(command.words),

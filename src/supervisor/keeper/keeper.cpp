@@ -59,7 +59,7 @@ class Keeper {
     if (lease_) frozenEarlier_ = lease_->heldFor();
     auto warmParts = warm_ ? warm_->take() : std::nullopt;
     warm_.reset();
-    variables_.show(latestPlan_.environment.value_or(ownVariables()));
+    showVariables(latestPlan_.environment.value_or(ownVariables()));
     run_.emplace(options_, state_.command, plan, warmParts ? std::move(*warmParts) : CommandParts(), inheritance_,
                  observers_);
   }
@@ -171,7 +171,6 @@ class Keeper {
   keeper::State state_ = keeper::initialState(options_.settings, instantNow());
   std::set<pid_t> observers_;  // those of earlier attempts too, until they are reaped
   CommandPlan latestPlan_;
-  PresentVariables variables_;
   std::optional<CommandRun> run_;
   std::optional<WarmCommand> warm_;
   std::optional<Lease> lease_;

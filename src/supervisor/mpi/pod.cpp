@@ -1,6 +1,5 @@
 #include "supervisor/mpi/pod.h"
 
-#include <sys/random.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,19 +13,16 @@
 #include "base/text.h"
 #include "diagnosis/exit_diagnosis.h"
 #include "launch/mpi.h"
-#include "supervisor/dns.h"
 #include "supervisor/keeper/command.h"
-#include "supervisor/mpi/channel.h"
 #include "supervisor/mpi/rank_log.h"
 #include "supervisor/mpi/rank_watch.h"
+#include "supervisor/mpi/settings.h"
 #include "supervisor/mpi/worker.h"
 
 namespace trainingjob::mpi {
 namespace {
 
-constexpr int kKeyBytes = 32;
 constexpr std::size_t kMostCallsAtOnce = 32;
-constexpr Duration kTimeBeforeSayingSo = 30s;
 
 // MPICH and Horovod call a pod by its bare host name. With this, glibc looks for that among the job's.
 void searchJobsDomain() {
@@ -73,43 +69,24 @@ std::vector<std::string> writeHostfiles() {
   return hosts;
 }
 
-bool takesKey(const std::string& host, const std::string& key) {
-  const Channel worker = Channel::dial(host);
-  const auto answer =
-      worker.isOpen() && worker.send(Kind::Key, key) ? worker.receive(kTimeToAnswerUnderLoad) : std::nullopt;
-  return answer && answer->kind == Kind::Accepted;
-}
-
-// It never gives up: the controller knows why a pod is late, and ends the attempt if that lasts.
-void awaitWorker(const std::string& host, const std::string& key) {
-  const SteadyTime started = steadyNow();
-  for (bool hasSaidSo = false; !awaitNames({host}) || !takesKey(host, key);) {
-    if (since(started) > kTimeBeforeSayingSo && !std::exchange(hasSaidSo, true))
-      writeAll(STDERR_FILENO,
-               "trainingjob-supervisor: waiting for " + host + " on port " + variable(kMpiPortVariable) + "\n");
-    std::this_thread::sleep_for(std::clamp<Duration>(since(started) / 10, 20ms, 500ms));
-  }
-}
-
-// A worker believes the key because the chief's own name answers with its digest.
 void awaitWorkers(std::vector<std::string> hosts, const std::string& key) {
   std::erase(hosts, variable(kMpiOwnHostVariable));
-  const Descriptor listener = listenForPeers();
+  const Descriptor listener = peers::listenForPeers(jobPort());
   std::atomic<std::size_t> next = 0, ready = 0;
   const Doorbell allAreReady;
   std::vector<std::jthread> callers;
   while (callers.size() < std::min(hosts.size(), kMostCallsAtOnce)) {
     callers.emplace_back([&] {
       for (std::size_t own = next++; own < hosts.size(); own = next++) {
-        awaitWorker(hosts[own], key);
+        peers::handKeyTo(hosts[own], jobPort(), key);
         if (++ready == hosts.size()) allAreReady.ring();
       }
     });
   }
-  for (const std::string digest = digestOf(key); ready < hosts.size();) {
+  while (ready < hosts.size()) {
     std::array<pollfd, 2> sources{{{listener.get(), POLLIN, 0}, {allAreReady.descriptor(), POLLIN, 0}}};
     poll(sources.data(), sources.size(), -1);
-    if (sources[0].revents != 0) acceptPeer(listener).send(Kind::Digest, digest);
+    if (sources[0].revents != 0) peers::answerWithDigest(listener, key);
   }
 }
 
@@ -138,10 +115,7 @@ void runPod(std::vector<std::string> command) {
   const std::vector<std::string> hosts = writeHostfiles();
   if (hosts.empty())
     exitSaying(kNoSuchCommand, "no replica has a slot; give the job workers, or raise its chief's slots");
-  std::string key(kKeyBytes, '\0');
-  if (getrandom(key.data(), key.size(), 0) != kKeyBytes) cannotSupervise("getrandom");
-  writeSmallFile(keyPath(), key);
-  awaitWorkers(hosts, key);
+  awaitWorkers(hosts, peers::makeKey(keyPath()));
   watchOwnRanks();
   executeWords(std::move(command));
 }

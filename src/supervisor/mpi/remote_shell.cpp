@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "launch/mpi.h"
 #include "supervisor/keeper/command.h"
-#include "supervisor/mpi/channel.h"
 #include "supervisor/mpi/rank_log.h"
+#include "supervisor/mpi/settings.h"
 
 namespace trainingjob::mpi {
 namespace {
@@ -29,7 +29,7 @@ constexpr int kSshFailed = 255;
 }
 
 Channel callWorker(const RemoteCommand& remote) {
-  Channel worker = Channel::dial(remote.host);
+  Channel worker = Channel::dial(remote.host, jobPort());
   worker.send(Kind::Key, readSmallFile(keyPath()));
   const auto answer = worker.receive(kLongestOutage);
   if (!answer) exitSaying(kSshFailed, remote.host + ": Connection refused");

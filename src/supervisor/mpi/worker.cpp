@@ -1,6 +1,5 @@
 #include "supervisor/mpi/worker.h"
 
-#include <openssl/crypto.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,44 +11,15 @@
 #include "supervisor/keeper/command.h"
 #include "supervisor/keeper/container.h"
 #include "supervisor/keeper/family.h"
-#include "supervisor/mpi/channel.h"
 #include "supervisor/mpi/rank_watch.h"
+#include "supervisor/mpi/settings.h"
 
 namespace trainingjob::mpi {
 namespace {
 
 constexpr Duration kReapInterval = 200ms;
-// Callers are admitted one at a time, so a silent one holds the others up for this long.
-constexpr Duration kTimeToShowKey = 1s;
 // A session that outlives an OOM kill by this long did not end of it.
 constexpr Duration kTimeToEndOfOomKill = 20s;
-
-// Whoever has the chief's name in DNS decides which key is right, and is asked once.
-class Doorkeeper {
- public:
-  bool admits(const Channel& caller) {
-    const auto shown = caller.receive(kTimeToShowKey);
-    if (!shown || shown->kind != Kind::Key) return false;
-    if (digest_.empty()) {
-      const auto answer = Channel::dial(variable("TRAINING_CHIEF_HOST")).receive(kHeartbeatInterval);
-      if (answer && answer->kind == Kind::Digest) digest_ = answer->bytes;
-    }
-    const std::string digest = digestOf(shown->bytes);
-    if (digest.size() != digest_.size() || CRYPTO_memcmp(digest.data(), digest_.data(), digest.size()) != 0) {
-      // A chief of another attempt may have answered.
-      if (!isProven_) digest_.clear();
-      caller.send(Kind::Refused, "refused: the caller is not of this job's attempt " + variable("TRAINING_ATTEMPT"));
-      return false;
-    }
-    // Some launchers have workers start each other.
-    if (!std::exchange(isProven_, true)) writeSmallFile(keyPath(), shown->bytes);
-    return caller.send(Kind::Accepted);
-  }
-
- private:
-  std::string digest_;
-  bool isProven_ = false;
-};
 
 // As sshd would, it ends when the command has, and all that holds its output open.
 [[noreturn]] void runSession(const Channel& caller) {
@@ -85,7 +55,7 @@ class Doorkeeper {
   caller.send(Kind::Exit, std::to_string(exitCodeOfStatus(status)));
   // To close with input unread would reset the connection, and could lose the exit code.
   shutdown(caller.descriptor(), SHUT_WR);
-  for (std::array<char, 4096> unread{}; awaitReadable(caller.descriptor(), kTimeToShowKey) &&
+  for (std::array<char, 4096> unread{}; awaitReadable(caller.descriptor(), peers::kTimeToShowKey) &&
                                         read(caller.descriptor(), unread.data(), unread.size()) > 0;) {
   }
   _exit(0);
@@ -94,15 +64,15 @@ class Doorkeeper {
 }  // namespace
 
 void serveLaunches() {
-  const Descriptor listener = listenForPeers();
+  const Descriptor listener = peers::listenForPeers(jobPort());
   // With a handler, it is not taken for a wrapper that a planned save must hold still.
   std::signal(SIGTERM, [](int) { _exit(keeper::exitCodeOfSignal(SIGTERM)); });
-  Doorkeeper doorkeeper;
+  peers::Doorkeeper doorkeeper(jobPort(), keyPath());
   std::int64_t oomKills = countOomKills();
   std::optional<SteadyTime> lastOomKill;
   while (true) {
     if (awaitReadable(listener.get(), kReapInterval)) {
-      const Channel caller = acceptPeer(listener);
+      const Channel caller = peers::acceptPeer(listener);
       if (doorkeeper.admits(caller) && fork() == 0) {
         close(listener.get());
         runSession(caller);

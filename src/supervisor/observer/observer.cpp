@@ -13,6 +13,7 @@
 #include "api/timing.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "supervisor/hosts_file.h"
 #include "supervisor/mirroring/own_disk.h"
 #include "supervisor/observer/checkpoint_scanner.h"
 #include "supervisor/observer/log_keeper.h"
@@ -172,6 +173,9 @@ class Observer {
     const auto directive = inbox_.lastSeen();
     if (!directive) return;
     mirror_.hear(*directive);
+    // The first call also drops what an earlier observer has left.
+    if (options_.settings->showsAddresses && std::exchange(addresses_, directive->newAddresses) != addresses_)
+      showAddresses(*addresses_, options_.settings->identity.service);
     if (directive->order == Directive::Order::Run && directive->attempt == shared_.attempt) {
       // The first that this process sees is from before it.
       const auto before = std::exchange(saveRequest_, directive->saveRequest);
@@ -217,7 +221,6 @@ class Observer {
     if (hasJustEnded) records_.finish();
     const bool hasSucceeded = outcome->exitCode == 0 && !outcome->toldToStop;
     scanner_.requestLastScan(writer, hasSucceeded);
-    shared_.pulse = true;
     if (hasSucceeded) caches_.removeCopies();
     shared_.pulse = true;
     scanner_.awaitLastScan(stopped || leaving ? kLongestScanAfterStop : kLongestLastScan);
@@ -292,6 +295,7 @@ class Observer {
   std::uintmax_t notesSize_ = 0;
   int lastQuestion_ = 0;
   std::optional<std::string> saveRequest_;
+  std::optional<ByName<std::string>> addresses_;
   bool wasToldToExit_ = false;
   bool waitsForSave_ = false;
   bool leftSaveOpen_ = false;

@@ -27,7 +27,7 @@ PASSED_IMPORTS = int(os.environ.pop("TRAININGJOB_IMPORTS", 0))
 FIRST_VARIABLES = dict(os.environ)
 # The operator and torchrun set these, and no library's C code reads them as it loads.
 VARIABLES_OF_AN_ATTEMPT = (
-    *("TRAINING", "KUBEFLOW_TRAINER_", "TF_CONFIG", "JAX_", "SLURM_", "DMLC_"),
+    *("TRAINING", "KUBEFLOW_TRAINER_", "TF_CONFIG", "JAX_", "SLURM_", "DMLC_", "TPU_WORKER_"),
     *("PET_", "TORCHELASTIC_", "MASTER_", "NODE_RANK", "RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "GROUP_", "ROLE_"),
 )
 # The supervisor takes this for "the command cannot start yet".

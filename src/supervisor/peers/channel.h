@@ -5,13 +5,18 @@
 
 #include "supervisor/system.h"
 
-namespace trainingjob::mpi {
+namespace trainingjob::peers {
+
+using Port = std::uint16_t;
+
+// Callers are admitted one at a time, so a silent one holds the others up for this long.
+inline constexpr Duration kTimeToShowKey = 1s;
 
 // A frame is one of these, four bytes of length, and that many bytes. Only the caller's input is sent bare, after
 // its Command.
 enum class Kind : char {
   Key = 'k',      // opens every call to a worker
-  Command = 'c',  // for its shell. A call that ends after the key only asks whether the worker is ready
+  Command = 'c',  // for an MPI worker's shell, or the word to start a Ray node
   Accepted = 'a',
   Refused = 'n',  // with the reason
   Output = '1',
@@ -30,11 +35,14 @@ struct Frame {
 class Channel {
  public:
   explicit Channel(Descriptor socket);
-  // To the job's port on that host. It is not open if that fails.
-  static Channel dial(const std::string& host);
+  // It is not open if that fails.
+  static Channel dial(const std::string& host, Port port);
 
   bool isOpen() const { return socket_.get() >= 0; }
   int descriptor() const { return socket_.get(); }
+  std::string peerAddress() const;
+  // Has receive() end within a minute of a peer that goes without closing.
+  void noticePowerCut() const;
   bool send(Kind kind, std::string_view bytes = "") const;
   // Empty at the end, on an error, or if it is not whole in time.
   std::optional<Frame> receive(std::optional<Duration> timeLimit = std::nullopt) const;
@@ -45,13 +53,8 @@ class Channel {
   Descriptor socket_;
 };
 
-// On the job's port. Exits if it cannot.
-Descriptor listenForPeers();
+// Exits if it cannot.
+Descriptor listenForPeers(Port port);
 Channel acceptPeer(const Descriptor& listener);
 
-// The key of a run lies in a file. The chief makes it, and a worker learns it from the first call that shows it.
-std::string keyPath();
-// It binds the key to this attempt, and gives nothing of it away.
-std::string digestOf(const std::string& key);
-
-}  // namespace trainingjob::mpi
+}  // namespace trainingjob::peers

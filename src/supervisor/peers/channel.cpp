@@ -1,21 +1,16 @@
-#include "supervisor/mpi/channel.h"
+#include "supervisor/peers/channel.h"
 
 #include <arpa/inet.h>
+#include <netdb.h>
 #include <netinet/tcp.h>
-#include <openssl/crypto.h>
-#include <openssl/sha.h>
 
 #include <cstring>
 
-#include "base/text.h"
-#include "launch/mpi.h"
 #include "supervisor/dns.h"
 #include "supervisor/keeper/command.h"
 
-namespace trainingjob::mpi {
+namespace trainingjob::peers {
 namespace {
-
-std::uint16_t jobPort() { return parseNumber<std::uint16_t>(variable(kMpiPortVariable)).value_or(0); }
 
 void setOption(const Descriptor& socket, int level, int name, int value) {
   setsockopt(socket.get(), level, name, &value, sizeof value);
@@ -25,14 +20,29 @@ void setOption(const Descriptor& socket, int level, int name, int value) {
 
 Channel::Channel(Descriptor socket) : socket_(std::move(socket)) { setOption(socket_, IPPROTO_TCP, TCP_NODELAY, 1); }
 
-Channel Channel::dial(const std::string& host) {
-  const auto address = resolve(host, jobPort());
+Channel Channel::dial(const std::string& host, Port port) {
+  const auto address = resolve(host, port);
   if (!address) return Channel(Descriptor());
   Descriptor socket(::socket(address->ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
   // With one retry, connect() gives up after 3 s.
   setOption(socket, IPPROTO_TCP, TCP_SYNCNT, 1);
   if (connect(socket.get(), reinterpret_cast<const sockaddr*>(&*address), sizeof *address) != 0) socket.close();
   return Channel(std::move(socket));
+}
+
+void Channel::noticePowerCut() const {
+  setOption(socket_, SOL_SOCKET, SO_KEEPALIVE, 1);
+  for (const int option : {TCP_KEEPIDLE, TCP_KEEPINTVL}) setOption(socket_, IPPROTO_TCP, option, 5);
+}
+
+std::string Channel::peerAddress() const {
+  sockaddr_storage peer{};
+  socklen_t size = sizeof peer;
+  auto* address = reinterpret_cast<sockaddr*>(&peer);
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  if (getpeername(socket_.get(), address, &size) == 0)
+    getnameinfo(address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
+  return text.data();
 }
 
 bool Channel::send(Kind kind, std::string_view bytes) const {
@@ -70,10 +80,10 @@ std::optional<Frame> Channel::receive(std::optional<Duration> timeLimit) const {
   return receiveBytes(frame.bytes, deadline) ? std::optional(std::move(frame)) : std::nullopt;
 }
 
-Descriptor listenForPeers() {
+Descriptor listenForPeers(Port port) {
   // The first takes both families, where the kernel has IPv6.
-  const sockaddr_in6 v6{.sin6_family = AF_INET6, .sin6_port = htons(jobPort())};
-  const sockaddr_in v4{.sin_family = AF_INET, .sin_port = htons(jobPort())};
+  const sockaddr_in6 v6{.sin6_family = AF_INET6, .sin6_port = htons(port)};
+  const sockaddr_in v4{.sin_family = AF_INET, .sin_port = htons(port)};
   for (const auto* address : {reinterpret_cast<const sockaddr*>(&v6), reinterpret_cast<const sockaddr*>(&v4)}) {
     Descriptor listener(socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
     setOption(listener, SOL_SOCKET, SO_REUSEADDR, 1);
@@ -81,22 +91,11 @@ Descriptor listenForPeers() {
     const socklen_t size = address->sa_family == AF_INET6 ? sizeof v6 : sizeof v4;
     if (bind(listener.get(), address, size) == 0 && listen(listener.get(), SOMAXCONN) == 0) return listener;
   }
-  cannotSupervise("listen on port " + variable(kMpiPortVariable) + ", which spec.port can change");
+  cannotSupervise("listen on port " + std::to_string(port) + ", which spec.port can change");
 }
 
 Channel acceptPeer(const Descriptor& listener) {
   return Channel(Descriptor(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));
 }
 
-std::string keyPath() { return std::string(kMpiFolder) + "/key"; }
-
-std::string digestOf(const std::string& key) {
-  const std::string text = variable("TRAINING_CHIEF_HOST") + " " + variable("TRAINING_ATTEMPT") + " " + key;
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  return digest;
-}
-
-}  // namespace trainingjob::mpi
+}  // namespace trainingjob::peers
