@@ -41,11 +41,22 @@ void JobRunner::retire() {
   directives_->close();
 }
 
+// A new leader has heard no supervisor yet, and a new pod's has not spoken.
+void JobRunner::recallTakeovers() {
+  const auto& roles = job_->status.records.attempt.pods.takenOver;
+  if (roles.empty()) return;
+  for (const auto& [id, pod] : context_.pods.podsOf(*job_)) {
+    if (pod.byEntrypoint && !pod.supervised && roles.contains(id.replica.role))
+      context_.pods.amend(pod.uid, [](Pod& proven) { return proven.supervised = true; });
+  }
+}
+
 void JobRunner::reconcile() {
   receipts_.answer(*job_, retired_, writer_->busy());
   if (writer_->busy() || executor_->deletingJob()) return;
   if (!job_->unreadable.empty()) return reportUnreadable();
   plannedAt_ = context_.loop.uptime();
+  recallTakeovers();
   const auto next = std::make_shared<const Plan>(
       plan(*job_, executor_->observe(*job_, progress_, std::max(context_.listeningSince, refusedAt_))));
   if (next->inquiries.takeStacks) progress_.askForStacks(*next->inquiries.takeStacks);

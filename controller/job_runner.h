@@ -37,6 +37,7 @@ class JobRunner : public std::enable_shared_from_this<JobRunner> {
   DirectiveServer& directives() { return *directives_; }
 
  private:
+  void recallTakeovers();
   void reportUnreadable();
   void actOnceStored(const Job& planned, const Plan& plan, std::optional<Job> stored);
 

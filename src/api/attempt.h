@@ -130,6 +130,7 @@ struct Replacement {
 struct AttemptPods {
   FIELD(std::string, specFingerprint);
   FIELD(bool, specAccepted) = false;  // all the pods of that spec have been created, in this attempt or an earlier one
+  FIELD(ByRole<bool>, takenOver);     // the roles whose entrypoints have been heard to run under the supervisor
   FIELD(bool, allCreated) = false;    // so a pod that is missing has vanished; false again once the attempt stops
   FIELD(Roster, kept);                // the pods that it took over from the last attempt
   FIELD(ByName<Replacement>, replacements);

@@ -123,6 +123,8 @@ std::optional<std::vector<Entry>> Disk::list(const std::string& folder) {
 std::optional<FileStatus> Disk::status(const std::string& path, Links links) {
   struct stat status{};
   const int flags = links == Links::Follow ? 0 : AT_SYMLINK_NOFOLLOW;
+  if (struct statx fresh{}; bypassesCache_)
+    call([&] { return statx(AT_FDCWD, path.c_str(), flags | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &fresh); });
   if (callToRead(path, [&] { return fstatat(AT_FDCWD, path.c_str(), &status, flags); }) != 0) return std::nullopt;
   return S_ISDIR(status.st_mode) || S_ISREG(status.st_mode) ? std::optional(toStatus(status)) : std::nullopt;
 }

@@ -27,6 +27,7 @@ class Disk final : public Storage {
   void remove(const std::string& path) override;
   void forEach(std::size_t count, const std::function<void(std::size_t)>& task) override;
   Duration uptime() const override;
+  void bypassCache(bool on) override { bypassesCache_ = on; }
   std::string takeError() override;
   Duration silence() const override;
 
@@ -47,6 +48,7 @@ class Disk final : public Storage {
   void makeParentOf(const std::string& path);
   bool transfer(int source, int target, const std::function<bool()>& goesOn);
 
+  std::atomic<bool> bypassesCache_;
   std::atomic<int> waitingCalls_;
   std::atomic<Duration> answeredAt_;
   std::atomic<std::chrono::nanoseconds> usualCall_;  // a running mean of how long calls take

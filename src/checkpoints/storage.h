@@ -74,6 +74,8 @@ class Storage {
   // The clock by which a scan limits its optional work.
   virtual Duration uptime() const = 0;
 
+  // While this is on, a status comes from the server, and not from what this node has cached of it.
+  virtual void bypassCache(bool /*on*/) {}
   // Returns the first failure since the last call that says nothing of the file, such as EIO, or an empty text.
   virtual std::string takeError() { return ""; }
   // For how long calls have been waiting with none answered.

@@ -19,8 +19,21 @@ long systemCall(long number, const void* first = nullptr, const void* second = n
 #endif
 }
 
+bool endsWith(const char* word, const char* ending) {
+  for (; *word != '\0'; ++word) {
+    int i = 0;
+    while (word[i] == ending[i] && ending[i] != '\0') ++i;
+    if (word[i] == ending[i]) return true;
+  }
+  return false;
+}
+
 // If this fails, the program runs as it would have.
-[[gnu::constructor]] void becomeSupervisor(int /*count*/, char** words, char** variables) {
+[[gnu::constructor]] void becomeSupervisor(int count, char** words, char** variables) {
+  // s6 and systemd work only as process 1. A script's name follows its interpreter, and at most one option.
+  for (int i = 0; i < count && i < 3; ++i) {
+    if (endsWith(words[i], "/init") || endsWith(words[i], "/systemd")) return;
+  }
   if (systemCall(SYS_getpid) == 1) systemCall(SYS_execve, "/.trainingjob/supervisor", words, variables);
 }
 

@@ -49,6 +49,13 @@ void planAgain(Planning& p, const Group& group) {
   p.wakeAt(p.now + (isSteady || dragsOn || p.status.finished() ? kHeartbeatInterval : kHeartbeatInterval / 10));
 }
 
+void recordTakeovers(Planning& p, const Group& group) {
+  for (const Member& member : group) {
+    if (member.pod != nullptr && member.pod->byEntrypoint && member.pod->supervised)
+      p.nextAttempt.pods.takenOver[member.role()] = true;
+  }
+}
+
 void tearDown(Planning& p) {
   PodActions actions = podsToTearDown(p);
   std::ranges::copy(actions.remove, std::back_inserter(p.result.replicas.remove));
@@ -90,6 +97,7 @@ Plan plan(const Job& job, const Observation& seen) {
   if (p.status.finished()) closeGoodputAccount(p);
 
   const Group group = observeGroup(p);
+  recordTakeovers(p, group);
   keepStandbys(p, group);
   tearDown(p);
   result.inquiries = inquiriesFor(p, group);

@@ -6,9 +6,7 @@
 #include "render/pod_parts.h"
 
 namespace trainingjob {
-namespace {
 
-// A bare program would not be told of the saves that it is to go on from, and would overwrite them.
 bool mustFirstProveItsSupervisor(const Job& job) {
   const CheckpointSpec& checkpoint = job.spec.checkpoint;
   const SaveState& saves = job.status.records.saves;
@@ -16,7 +14,10 @@ bool mustFirstProveItsSupervisor(const Job& job) {
          !saves.chiefHeard;
 }
 
-}  // namespace
+bool mayTakeOverEntrypoint(const Json& podSpec, const FirstLaunch& launch) {
+  return !launch.setByUser.contains(kLoaderVariable) && child(podSpec, "shareProcessNamespace") != true &&
+         child(podSpec, "hostPID") != true;
+}
 
 void takeOverEntrypoint(const Job& job, const std::vector<std::string>& options, const Json& deferredArgs, Json& pod) {
   Json& container = pod["spec"]["containers"][0];

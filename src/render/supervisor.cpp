@@ -230,7 +230,7 @@ void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorIm
   Json& podSpec = pod["spec"];
   const bool hasCommand = job.spec.roles.at(launch.identity.replica.role).hasCommand;
   const bool isBare =
-      !job.spec.supervise || image.name.empty() || (!hasCommand && launch.setByUser.contains(kLoaderVariable));
+      !job.spec.supervise || image.name.empty() || (!hasCommand && !mayTakeOverEntrypoint(podSpec, launch));
   for (const char* key : {kSetupAnnotation, kEntrypointAnnotation}) pod["metadata"]["annotations"].erase(key);
   if (isBare && !(job.spec.setup.empty() && job.spec.checkpoint.store.empty())) {
     throw InvalidTemplate(std::string(job.spec.setup.empty() ? "spec.checkpoint.store" : "spec.setup") +
@@ -238,9 +238,10 @@ void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorIm
   }
   if (isBare || !hasCommand) addSaveGuard(job, image, podSpec);
   if (isBare) return;
-  if (!job.spec.setup.empty()) startAfterSetup(pod);
+  PodSettings settings = podSettingsOf(job, launch, podSpec);
+  if (!hasCommand && mustFirstProveItsSupervisor(job)) settings.setup.clear();
+  if (!settings.setup.empty()) startAfterSetup(pod);
   Json& container = podSpec["containers"][0];
-  const PodSettings settings = podSettingsOf(job, launch, podSpec);
   Json args = child(container, "args");
   deferToSupervisor(launch, container);
   if (!hasCommand && !args.is_null()) std::swap(args, container["args"]);

@@ -1,5 +1,6 @@
 #include "supervisor/mount_cache.h"
 
+#include <fcntl.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -23,6 +24,9 @@ bool mayBeHiddenByCache(const std::string& save) {
 }
 
 void awaitSaveInSight(const std::string& save) {
+  // NFS remembers that a name was missing, until its folder is opened.
+  for (std::filesystem::path folder; const auto& name : std::filesystem::path(save))
+    const Descriptor opened(open((folder /= name).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!mayBeHiddenByCache(save)) return;
   writeAll(STDERR_FILENO, "trainingjob-supervisor: waiting for " + save + " to show on this node's mount\n");
   for (const SteadyTime start = steadyNow(); since(start) < kLongestCachedListing && mayBeHiddenByCache(save);)

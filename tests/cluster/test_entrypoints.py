@@ -39,7 +39,7 @@ RESTRICTED = {
 def script_image(cluster, namespace, tmp_path):
     (tmp_path / "train").write_text(TRAIN)
     (tmp_path / "train").chmod(0o755)
-    files = images.with_libraries("/bin/bash") | {"app/train": tmp_path / "train"}
+    files = images.with_libraries("/bin/bash") | {"app/train": tmp_path / "train", "bin/sh": "/bin/bash"}
     settings = {"Entrypoint": ["./train"], "Cmd": ["--epochs", "3"], "Env": ["FROM_IMAGE=kept"], "WorkingDir": "/app"}
     return images.import_image(cluster, namespace.name, files, tmp_path, User=str(USER), **settings)
 
@@ -98,12 +98,21 @@ def test_an_entrypoint_is_supervised_and_resumed_as_its_image_set_it_up(
 
 def test_an_entrypoint_goes_on_from_saves_that_were_there(namespace, saves, script_image):
     (saves / "step-4.bin").write_text("weights")
-    job = start(namespace, script_image, checkpoint={"existing": "Resume"})
+    job = start(namespace, script_image, checkpoint={"existing": "Resume"}, setup="echo >/checkpoints/set-up")
 
     job.wait_phase("Succeeded")
 
-    assert job.causes() == []
+    assert (job.causes(), (saves / "set-up").exists()) == ([], True)
     assert "from [/checkpoints/step-4.bin]" in job.wait_pods(1, "Succeeded")["worker-0"].logs()
+
+
+def test_an_init_system_stays_process_1(cluster, namespace, saves, tmp_path):
+    (tmp_path / "init").write_text("#!/bin/bash -e\n[[ $$ == 1 ]]\n")
+    (tmp_path / "init").chmod(0o755)
+    files = images.with_libraries("/bin/bash") | {"init": tmp_path / "init"}
+    image = images.import_image(cluster, namespace.name, files, tmp_path, User=str(USER), Entrypoint=["/init"])
+
+    assert start(namespace, image).wait_phase("Succeeded")["attempt"] == 1
 
 
 def test_run_takes_an_image_with_no_command(user, script_image):

@@ -9,8 +9,8 @@ from harness import TRAINING_TIMEOUT, Job, scripts, spread, training_job, wait_u
 pytestmark = [pytest.mark.heavy, pytest.mark.long]
 
 SHARED_MEMORY = 256 << 20
-# Ray starts a process for each core that it finds, and these nodes share theirs.
-ONE_CORE = [{"name": "TRAINING_RAY_OPTIONS", "value": "--num-cpus=1"}]
+# Ray starts a process for each core that it finds, and these nodes share theirs. Ray Train needs bash.
+VARIABLES = [{"name": "TRAINING_RAY_OPTIONS", "value": "--num-cpus=1"}, {"name": "PATH", "value": "$(PATH):/usr/bin"}]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -20,7 +20,7 @@ def ray():
 
 class RayJob(Job):
     def __init__(self, namespace, script="ray_rollouts.py", **spec):
-        spec = {"template": spread({"spec": {}}), "sharedMemory": {"size": "256Mi"}, "variables": ONE_CORE, **spec}
+        spec = {"template": spread({"spec": {}}), "sharedMemory": {"size": "256Mi"}, "variables": VARIABLES, **spec}
         job, self.folder = training_job(namespace, ["python", script], "Ray", 3, environment="ray", **spec)
         super().__init__(namespace, job.name)
 

@@ -123,6 +123,9 @@ TEST_F(Convert, TakesAnMpiRuntimeWithNoLabelsAndDropsItsKeys) {
   EXPECT_EQ(converted["spec"]["roles"]["worker"]["replicas"], 3);
   EXPECT_FALSE(contains(out.str(), "mpi-ssh-auth"));
   EXPECT_THAT(warnings.str(), HasSubstr("the mount of mpi-ssh-auth is left out"));
+  std::string noCommand = kTrainJob + runtime("{mpi: {}}", "", "{name: node, " + part);
+  noCommand.replace(noCommand.find("command"), std::string("command").size(), "args");
+  EXPECT_THAT([&] { run(noCommand); }, ThrowsMessage<std::runtime_error>(HasSubstr("has no launcher")));
 }
 
 TEST_F(Convert, TakesAJobOutOfItsAppWrapper) {
@@ -130,7 +133,9 @@ TEST_F(Convert, TakesAJobOutOfItsAppWrapper) {
       {"apiVersion", "workload.codeflare.dev/v1beta2"},
       {"kind", "AppWrapper"},
       {"metadata", {{"name", "w"}, {"namespace", "team"}, {"labels", {{"kueue.x-k8s.io/queue-name", "q"}}}}},
-      {"spec", {{"components", {{{"template", parseManifests(kPyTorch, "in").at(0).object}}}}}}};
+      {"spec",
+       {{"components",
+         {{{"template", parseManifests(kPyTorch + "  runPolicy: {suspend: true}", "in").at(0).object}}}}}}};
   const Json converted = run(wrapper.dump());
   EXPECT_EQ(converted["metadata"],
             R"({"name": "j", "namespace": "team", "labels": {"kueue.x-k8s.io/queue-name": "q"}})"_json);

@@ -9,8 +9,9 @@ namespace {
 
 // A job whose containers have no command.
 struct Entrypoints : World {
-  explicit Entrypoints(const std::string& specPatch = "{}") : World(specPatch) {
-    for (auto& [id, made] : pods) made.byEntrypoint = true;
+  explicit Entrypoints(const std::string& specPatch = "{}") : World(R"({"suspend": true})") {
+    triesEntrypoints = true;
+    edit(specPatch);
     startAll();
   }
 };
@@ -29,7 +30,7 @@ TEST(Entrypoint, IsCalledBareOnlyOnceItHasRunUnheardForAWhile) {
 
 TEST(Entrypoint, AJobThatNeedsTheSupervisorFailsOnlyIfItHasNone) {
   for (const bool isHeard : {false, true}) {
-    Entrypoints world(R"({"setup": "pip install x"})");
+    Entrypoints world(R"({"checkpoint": {"dir": "/c", "store": "s3://saves"}})");
     world.pass(kTimeToAnswerUnderLoad);
     world.pod("worker-0").supervised = isHeard;
     world.pass(kLongestOutage);
@@ -39,8 +40,22 @@ TEST(Entrypoint, AJobThatNeedsTheSupervisorFailsOnlyIfItHasNone) {
 
 TEST(Entrypoint, OneThatRunsBareIsNeverASuccessWithoutItsSetup) {
   Entrypoints world(R"({"setup": "pip install x"})");
+  world.pass(5min);
+  EXPECT_EQ(world.status().phase, Phase::Running);
   world.exit("worker-0", 0);
   EXPECT_EQ(world.condition("Failed").reason, "NoSupervisor");
+}
+
+TEST(Entrypoint, ATakeoverIsRememberedUntilTheTemplateChanges) {
+  Entrypoints world;
+  const auto& takenOver = world.status().records.attempt.pods.takenOver;
+  world.pod("worker-0").supervised = true;
+  world.crash();
+  EXPECT_EQ(std::pair(world.status().attempt, takenOver.size()), std::pair(2, std::size_t{1}));
+  world.edit(R"({"template": {"spec": {"containers": [{"name": "main", "image": "static"}]}}})");
+  world.pass(2s);
+  world.finishDeletions();
+  EXPECT_EQ(std::pair(world.status().attempt, takenOver.size()), std::pair(3, std::size_t{0}));
 }
 
 TEST(Entrypoint, GetsNoSpareUntilItsSupervisorIsHeard) {

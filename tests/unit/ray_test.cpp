@@ -16,6 +16,8 @@ TEST(Ray, TheHostOfAFailedActorIsFoundByItsAddress) {
       // The chief's own errors, after an actor has printed, or has failed and been survived.
       {"(Worker pid=7, ip=192.0.2.1) step 3\n" + traceback + error, ""},
       {traceback + raised + "KeyError: 3\n" + traceback + error, ""},
+      {traceback + "(raylet, ip=192.0.2.1) the disk is nearly full\n" + error, ""},
+      {"a node has joined, ip: 192.0.2.1\n" + error, ""},
       {"(Worker pid=7) " + error + "\n" + traceback + error, ""}};
   for (const auto& [output, host] : cases)
     EXPECT_EQ(ray::hostOfFailedActor(output, error, "192.0.2.1 worker-1-a1\n192.0.2.10 worker-2-a1\n"), host) << output;

@@ -160,6 +160,10 @@ TEST(Scans, PodsWithNoSupervisorAreMadeAnewForWhatTheChiefFound) {
   EXPECT_EQ(world.status().attempt, 2);
   EXPECT_EQ(world.status().restarts, 0);
   EXPECT_EQ(world.resumeFrom(), "/c/step-5");
+  world.supervise();
+  world.scanResult({world.saveOf(5)});
+  world.pass(1min);
+  EXPECT_EQ(world.status().attempt, 2);
   EXPECT_EQ(world.orderOf("worker-1"), Order::Run);
 }
 

@@ -104,6 +104,8 @@ Checkpoint   none
 TensorBoard  NoVolume:
              ééééééééééééééééééééééééééé
              ééé
+Next         kubectl trainingjob wait resnet  # it goes on by itself once that is mended
+             kubectl trainingjob delete resnet  # give it up
 )");
 }
 

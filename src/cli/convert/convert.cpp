@@ -60,22 +60,31 @@ std::optional<Json> convertDocument(const Field& document, std::span<const Field
   return std::nullopt;
 }
 
-// An AppWrapper stands for its components. Kueue queues a TrainingJob by a label alone.
+// An AppWrapper stands for its components. Kueue queues a TrainingJob by a label alone, so they get the wrapper's.
+void handDownMetadata(Json& document) {
+  if (child(document, "kind") != "AppWrapper" || !child(document, "spec", "components").is_array()) return;
+  const Json wrapper = child(document, "metadata");
+  for (Json& component : document["spec"]["components"]) {
+    if (!child(component, "template", "metadata").is_object()) continue;
+    Json& metadata = component["template"]["metadata"];
+    Json merged = Json::object();
+    for (const char* key : {"namespace", "labels"}) {
+      if (wrapper.contains(key)) merged[key] = wrapper[key];
+    }
+    merged.update(metadata, true);
+    metadata = std::move(merged);
+  }
+}
+
 std::vector<Field> unwrapped(const Field& document) {
   if (document["kind"].text() != "AppWrapper") return {document};
   document["kind"].warn(
       "an AppWrapper is left out, and its components stand by themselves, with its namespace and labels");
+  document["spec"].warnOfAllBut({"components"});
   std::vector<Field> components;
   for (const Field& component : document["spec"]["components"].items())
     checkDocument(components.emplace_back(component["template"]));
   return components;
-}
-
-void inherit(const Field& wrapper, Json& component) {
-  Json& metadata = component["metadata"];
-  if (const Field ns = wrapper["metadata"]["namespace"]; ns.present()) metadata.emplace("namespace", ns.text());
-  for (const Field& label : wrapper["metadata"]["labels"].members())
-    metadata["labels"].emplace(label.key(), label.text());
 }
 
 }  // namespace
@@ -83,6 +92,7 @@ void inherit(const Field& wrapper, Json& component) {
 void convert(const std::vector<std::string>& files, std::ostream& out, std::ostream& warnings) {
   std::vector<Manifest> manifests;
   for (const std::string& file : files) std::ranges::move(readManifests(file), std::back_inserter(manifests));
+  for (Manifest& manifest : manifests) handDownMetadata(manifest.object);
   std::vector<std::vector<Warning>> found(manifests.size());
   std::vector<Field> documents;
   for (std::size_t index = 0; index < manifests.size(); ++index)
@@ -97,9 +107,7 @@ void convert(const std::vector<std::string>& files, std::ostream& out, std::ostr
     for (const Field& part : unwrapped(document)) {
       const auto job = convertDocument(part, documents, hostPrefixes);
       converted |= job.has_value();
-      Json object = job.value_or(part.json());
-      if (&part.json() != &document.json()) inherit(document, object);
-      yaml += (yaml.empty() ? "" : "---\n") + toYaml(object);
+      yaml += (yaml.empty() ? "" : "---\n") + toYaml(job.value_or(part.json()));
     }
   }
   if (!converted) {

@@ -186,9 +186,16 @@ void convertProcesses(const Field& trainer, const Field& policy, Framework frame
 void convertMpiRoles(const Field& source, const Field& runtime, const Parts& parts, int nodes, Json& spec) {
   const Field policy = runtime["mlPolicy"]["mpi"];
   const bool launcherWorks = policy["runLauncherAsNode"].flag() || !parts.mpiNode;
+  const bool hasNoLauncher = parts.mpiNode && &parts.mpiNode->json() == &parts.trainer->json();
+  if (hasNoLauncher && !source["trainer"]["command"].present())
+    source["trainer"]["command"].fail("is missing, and the runtime has no launcher; give the mpirun command");
   Json& roles = spec["roles"];
   roles["chief"]["template"] = trainersTemplate(source, runtime, parts, *parts.trainer);
   if (parts.mpiNode) {
+    if (hasNoLauncher) {
+      for (const char* probe : {"readinessProbe", "livenessProbe", "startupProbe"})
+        roles["chief"]["template"]["spec"]["containers"][0].erase(probe);
+    }
     roles["worker"] = {{"replicas", nodes - (launcherWorks ? 1 : 0)},
                        {"template", trainersTemplate(source, runtime, parts, *parts.mpiNode)}};
     standInForSshServer(*parts.mpiNode, roles["worker"]["template"]["spec"]["containers"][0]);

@@ -8,6 +8,7 @@ Variables rayVariables(const Topology& topology) {
   const PodIdentity& identity = topology.identity;
   if (!topology.rank()) return {};
   Variables variables{{"RAY_ADDRESS", topology.address(identity.chief())},
+                      {kRayHeadVariable, topology.address(identity.chief())},
                       {"RAY_AUTH_MODE", "token"},
                       {"RAY_AUTH_TOKEN_PATH", kRayTokenFile},
                       {kRayOwnHostVariable, topology.host(identity.replica)}};

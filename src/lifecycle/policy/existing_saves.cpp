@@ -32,14 +32,13 @@ verdict::FailJob failureForWantOfAScan(const Spec& spec) {
 }
 
 std::optional<Verdict> missingSupervisor(const Situation& s, const Group& group) {
-  if (s.records.saves.chiefHeard || s.seen.progress.heardSince() || s.status.progress.lastProgressTime)
-    return std::nullopt;
   for (const Member& member : group) {
     const Pod* pod = member.pod;
     if (pod == nullptr || !pod->byEntrypoint || !runsBare(s, *pod, kTimeToBeSureOfNone)) continue;
     if (pod->cannotSave) return failureForWantOfAScan(s.spec);
     if (!s.spec.checkpoint.store.empty()) return failureForWantOfSupervisor("spec.checkpoint.store");
-    if (!s.spec.setup.empty()) return failureForWantOfSupervisor("spec.setup");
+    // A supervisor can do a setup without ever reaching the controller, so silence proves nothing.
+    if (!s.spec.setup.empty() && pod->exit) return failureForWantOfSupervisor("spec.setup");
   }
   return std::nullopt;
 }

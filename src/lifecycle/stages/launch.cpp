@@ -35,6 +35,7 @@ AttemptPods podsOfNextAttempt(const Planning& p, const Stop& stop) {
   const AttemptPods& last = p.attempt.pods;
   AttemptPods next{.specFingerprint = p.spec.fingerprint,
                    .specAccepted = last.specAccepted && !p.specEdited(),
+                   .takenOver = p.specEdited() ? ByRole<bool>() : last.takenOver,
                    .kept = stop.podsStay,
                    .kueueQueue = stop.groupStays ? last.kueueQueue : p.job.kueueQueue,
                    .gpus = p.spec.totalGpus()};

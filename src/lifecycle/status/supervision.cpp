@@ -22,7 +22,7 @@ Explanation whyBare(const Planning& p, const Member& bare) {
   return {
       "NoCommand",
       fmt::format("No supervisor is heard from the {} role, so the job will not be resumed from its saves. Give its "
-                  "container a command, since a static or musl entrypoint cannot be taken over{}",
+                  "container a command, since not every entrypoint can be taken over{}",
                   nameOf(bare.role()), loss)};
 }
 

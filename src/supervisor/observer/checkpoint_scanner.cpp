@@ -157,7 +157,9 @@ void CheckpointScanner::takePendingScan(std::unique_lock<std::mutex>& lock) {
   const bool precedesOwnCommand = request.attempt == shared_.attempt;
   if (!precedesOwnCommand) copies_.stop();
   std::string error;
+  storage_->bypassCache(true);
   auto scanned = scanFolders(request, error);
+  storage_->bypassCache(false);
   if (!scanned) return lock.lock();
   ScanResult& seen = *scanned;
   seen.attempt = request.attempt;

@@ -16,10 +16,12 @@ std::string addressOfFailure(std::string_view output, std::string_view error) {
   const auto lines = split(output, '\n');
   std::string address;
   for (const std::string_view line : lines | std::views::reverse) {
-    if (RE2::PartialMatch(line, kPrefix)) continue;
-    if (RE2::PartialMatch(line, kNamed, &address)) return address;
-    if (line.starts_with("Traceback (most recent call last)")) break;
+    if (address.empty() && !line.starts_with('(')) RE2::PartialMatch(line, kNamed, &address);
+    if (!line.starts_with("Traceback (most recent call last)")) continue;
+    if (!address.empty()) return address;
+    break;
   }
+  address.clear();
   for (const std::string_view line : lines | std::views::reverse) {
     if (contains(line, error) && RE2::PartialMatch(line, kPrefix, &address)) break;
   }

@@ -26,7 +26,7 @@ using peers::Channel;
 using peers::Kind;
 
 peers::Port headPort() {
-  const std::string address = variable("RAY_ADDRESS");
+  const std::string address = variable(kRayHeadVariable);
   return parseNumber<peers::Port>(address.substr(address.rfind(':') + 1)).value_or(0);
 }
 peers::Port keyPort() { return headPort() + 1; }
@@ -135,7 +135,7 @@ Channel awaitChief() {
 [[noreturn]] void runWorker() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Channel chief = awaitChief();
-  startNode({"--address=" + variable("RAY_ADDRESS")});
+  startNode({"--address=" + variable(kRayHeadVariable)});
   chief.send(Kind::Exit);
   siginfo_t ended{};
   while (waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT) == 0 && readProcess(ended.si_pid).name != "raylet")

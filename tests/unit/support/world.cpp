@@ -71,6 +71,7 @@ bool World::step() {
                 .id = id,
                 .createdAt = now,
                 .supervised = supervised,
+                .byEntrypoint = triesEntrypoints && !supervised,
                 .madeAsStandby = standsBy(stored, id),
                 .grace = 30s,
                 .saveGrace = scans ? std::optional(job.spec.checkpoint.saveGrace) : std::nullopt,
@@ -149,6 +150,7 @@ void World::startAll() {
     pending.node = "node-" + std::to_string(id.replica.index);
     pending.running = true;
     pending.placedAt = pending.startedAt = wholeSeconds(now);
+    pending.runningSince = now;
     pending.queued = false;
   }
   settle();

@@ -63,6 +63,7 @@ class World {
   int eventReads = 0;
   std::map<std::string, Time> faultyNodes;
   std::map<std::string, Time> clearedNodes;
+  bool triesEntrypoints = false;  // or else a pod with no command is bare from the start
   bool mostNodesSilent = false;
   bool podGroupDeleted = false;
   bool mayHaveMissedAPod = false;
