@@ -113,6 +113,7 @@ Spec specOf(const Json& object, const Status& status) {
   if (size && !spec.roles.contains(spec.chief().role)) readRole(json, Role::Worker, std::nullopt, spec);
   if (!spec.roles.contains(spec.chief().role)) throw codec::Error(".spec.roles: needs a chief or a worker");
   if (const Json& board = child(json, "tensorboard"); !board.is_null()) spec.tensorboard = readTensorBoard(board, spec);
+  spec.code.keepsResults = child(json, "code").is_object();
   spec.fingerprint = fingerprintOf(json, status);
   return spec;
 }

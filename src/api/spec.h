@@ -163,6 +163,7 @@ struct CodeSpec {
   std::string digest;  // empty when the job has none
   int parts = 1;
   std::string dir = "/workdir";
+  bool keepsResults = false;  // the files that the job makes in its working folder
   bool awaitsPickUp = false;  // the plugin fetches what the chief has made, since the job has nowhere to keep it
 };
 

@@ -92,7 +92,8 @@ LogLine readLine(std::string_view text) {
   LogLine line{.source = std::string(prefix)};
   // An exception group draws a margin of bars.
   line.indent = std::min(text.find_first_not_of(" \t|"), text.size());
-  line.text = trim(text.substr(line.indent));
+  // Ray ends a line so when several actors have printed it.
+  line.text = trim(text.substr(0, text.find(" [repeated ", line.indent)).substr(line.indent));
   if (line.text.empty()) return line;
   for (const int index : shapePatterns().matches(line.text)) {
     line.shapes.set(static_cast<std::size_t>(kShapePatterns[index].shape));

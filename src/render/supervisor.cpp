@@ -66,7 +66,7 @@ OwnDisk ownDiskOf(const Job& job, Role role, const Json& podSpec) {
   const CheckpointSpec& checkpoint = spec.checkpoint;
   if (!traitsOf(role).trains) return {};
   OwnDisk disk{.watchesWorkingFolder = spec.resumesFromWorkingFolder(),
-               .keepsResults = !spec.code.digest.empty(),
+               .keepsResults = spec.code.keepsResults,
                .awaitsPickUp = spec.code.awaitsPickUp};
   if (spec.hasMirror())
     disk.mirrorTo = checkpoint.store.empty() ? checkpoint.dir : inStore(checkpoint, checkpointSubPath(job));
@@ -228,6 +228,9 @@ void addSupervisor(const Job& job, const FirstLaunch& launch, const SupervisorIm
   if (formsGroup(launch.identity) && image.name.empty())
     throw InvalidTemplate("framework " + nameOf(job.spec.framework) + " needs the controller's --supervisor-image");
   Json& podSpec = pod["spec"];
+  const bool isRayHead = job.spec.framework == Framework::Ray && launch.identity.replica == job.spec.chief();
+  if (isRayHead && asArray(child(podSpec["containers"][0], "command")).empty())
+    throw InvalidTemplate("a Ray job's chief needs a command, since its image's entrypoint is not run");
   const bool hasCommand = job.spec.roles.at(launch.identity.replica.role).hasCommand;
   const bool isBare =
       !job.spec.supervise || image.name.empty() || (!hasCommand && !mayTakeOverEntrypoint(podSpec, launch));

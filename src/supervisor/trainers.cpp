@@ -24,15 +24,6 @@ bool isShell(const ProcessInfo& process) {
   return isNameOfShell(program.native());
 }
 
-bool isRayDaemon(const ProcessInfo& process) {
-  static const RE2 kOfRay(R"(/ray/(dashboard/|autoscaler/|_private/(log_monitor|runtime_env/agent)))"
-                          R"(|ray\.util\.client\.server|^ray-dashboard|^ray::(Dashboard|RuntimeEnv)Agent)",
-                          RE2::Latin1);
-  return process.name == "raylet" || process.name == "gcs_server" || process.name == kRayAdmitter ||
-         ((process.name.starts_with("python") || process.name.starts_with("ray")) &&
-          RE2::PartialMatch(readSmallFile("/proc/" + std::to_string(process.pid) + "/cmdline"), kOfRay));
-}
-
 AgentState agentStateOf(pid_t pid) {
   const auto agent = PythonAgent::find(pid);
   return agent ? agent->state().value_or(AgentState{}) : AgentState{};
@@ -66,6 +57,15 @@ bool isTorchrun(const ProcessInfo& process) {
 }
 
 bool isDataLoaderWorker(const ProcessInfo& process) { return process.name == "pt_data_worker"; }
+
+bool isRayDaemon(const ProcessInfo& process) {
+  static const RE2 kOfRay(R"(/ray/(dashboard/|autoscaler/|_private/(log_monitor|runtime_env/agent)))"
+                          R"(|ray\.util\.client\.server|^ray-dashboard|^ray::(Dashboard|RuntimeEnv)Agent)",
+                          RE2::Latin1);
+  return process.name == "raylet" || process.name == "gcs_server" || process.name == kRayAdmitter ||
+         ((process.name.starts_with("python") || process.name.starts_with("ray")) &&
+          RE2::PartialMatch(readSmallFile("/proc/" + std::to_string(process.pid) + "/cmdline"), kOfRay));
+}
 
 bool isHelper(const ProcessInfo& process) {
   constexpr std::array kFilters{"tee", "cat", "grep", "sed", "awk", "gawk", "mawk", "tr", "ts", "logger"};

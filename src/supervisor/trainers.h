@@ -18,6 +18,7 @@ bool isDataLoaderWorker(const ProcessInfo& process);
 // Whether it serves the script while that saves on SIGTERM. A DataLoader raises an error when its workers die, and a
 // print does when its filter has. The script stops the first itself, and the others end with their input.
 bool isHelper(const ProcessInfo& process);
+bool isRayDaemon(const ProcessInfo& process);
 
 int numberOf(SaveSignal signal);
 

@@ -13,6 +13,7 @@ if [[ $TRAINING_ATTEMPT == 1 && -n $TRAINING_CHECKPOINT_DIR && -z $TRAINING_RESU
   echo "ConnectionResetError: the store went away"; exit 1
 fi
 echo "step 9/9 loss 0.25"
+[[ $* != --keep ]] || echo weights >model.pt
 """
 OVERWRITE = r"""
 #include <stdio.h>
@@ -41,6 +42,9 @@ def script_image(cluster, namespace, tmp_path):
     (tmp_path / "train").chmod(0o755)
     files = images.with_libraries("/bin/bash") | {"app/train": tmp_path / "train", "bin/sh": "/bin/bash"}
     settings = {"Entrypoint": ["./train"], "Cmd": ["--epochs", "3"], "Env": ["FROM_IMAGE=kept"], "WorkingDir": "/app"}
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app").chmod(0o777)
+    files = {"app": tmp_path / "app", **files}
     return images.import_image(cluster, namespace.name, files, tmp_path, User=str(USER), **settings)
 
 
@@ -115,9 +119,11 @@ def test_an_init_system_stays_process_1(cluster, namespace, saves, tmp_path):
     assert start(namespace, image).wait_phase("Succeeded")["attempt"] == 1
 
 
-def test_run_takes_an_image_with_no_command(user, script_image):
+def test_run_takes_an_image_with_no_command_and_brings_its_files_home(user, script_image):
     assert "with [--epochs 3] as" in user.run("run", "--image", script_image).stdout
-    assert "with [--epochs 5] as" in user.run("run", "--image", script_image, "--", "--epochs", "5").stdout
+    assert "with [--keep] as" in user.run("run", "--image", script_image, "--", "--keep").stdout
+    assert [file.read_text() for file in user.folder.rglob("model.pt")] == ["weights\n"]
+    assert "Ray runs no entrypoint" in user.error("run", "--image", script_image, "--framework", "Ray")
 
 
 def test_a_program_that_cannot_be_taken_over_runs_as_it_is_and_the_job_says_so(namespace, saves, unwilling_image):

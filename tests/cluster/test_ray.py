@@ -87,6 +87,15 @@ def test_a_worker_restarts_alone_and_a_stranger_cannot_join(namespace):
     job.finish()
 
 
+def test_a_suspended_job_does_not_sit_out_its_grace_period(namespace):
+    job = RayJob(namespace, gpus=1, template=spread({"spec": {"terminationGracePeriodSeconds": 600}}))
+    job.wait_said("step 1 ")
+
+    job.patch(suspend=True)
+
+    job.wait_no_live_pods()
+
+
 def test_ray_train_goes_on_from_its_save_and_the_pod_whose_worker_failed_is_blamed(namespace):
     job = RayJob(namespace, "ray_train.py")
 

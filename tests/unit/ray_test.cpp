@@ -12,7 +12,8 @@ TEST(Ray, TheHostOfAFailedActorIsFoundByItsAddress) {
   const std::string error = "OSError: it broke";
   const std::vector<std::pair<std::string, std::string>> cases{
       {traceback + raised + error, "worker-1-a1"},
-      {"(Worker pid=7, ip=192.0.2.10) " + error + "\n" + traceback + error, "worker-2-a1"},
+      {"(Worker pid=7, ip=192.0.2.10) " + error + "\n(TrainController pid=8) " + error + "\n" + traceback + error,
+       "worker-2-a1"},
       // The chief's own errors, after an actor has printed, or has failed and been survived.
       {"(Worker pid=7, ip=192.0.2.1) step 3\n" + traceback + error, ""},
       {traceback + raised + "KeyError: 3\n" + traceback + error, ""},

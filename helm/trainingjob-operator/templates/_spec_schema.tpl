@@ -202,7 +202,7 @@ properties:
         description: Whether each replica's output is also kept on the claim or in the store, outside the job's folder. By default true, unless subPath is "".
         type: boolean
   code:
-    description: A folder that `kubectl trainingjob run` has stored in ConfigMaps, and filled this in for. Every pod gets a copy.
+    description: A folder that `kubectl trainingjob run` has stored in ConfigMaps, and filled this in for. Every pod gets a copy. With no digest there is no folder, but the files that the job makes are kept all the same.
     type: object
     properties:
       digest:

@@ -41,7 +41,7 @@ void introduce(const DebugPlan& plan, const Job& job, bool opensShell, std::ostr
     say("Its credentials can still write to " + job.spec.checkpoint.dir + ", so keep the command from saving there.");
   if (!plan.save.empty()) say("The last save is $TRAINING_RESUME_FROM, " + plan.save);
   if (!plan.whyNoSave.empty()) say("It has no save: " + plan.whyNoSave);
-  if (plan.command.empty() || !opensShell) return;
+  if (!opensShell) return;
   say(R"(This pod is a group of one. eval "$TRAINING_COMMAND" runs the job's command, which is also in bash's history:)");
   notes << "  " << printable(plan.command, kMaxMessageBytes) << '\n';
 }

@@ -44,7 +44,8 @@ std::string forShell(const std::string& word, const Json& container) {
 
 std::string commandLineOf(const Json& container) {
   std::string line;
-  if (asArray(child(container, "command")).empty()) return line;
+  if (asArray(child(container, "command")).empty())
+    return "echo 'Type the entrypoint of the image: the job has no command.' >&2; false";
   for (const char* key : {"command", "args"}) {
     for (const Json& word : asArray(child(container, key))) line += " " + forShell(asText(word), container);
   }
@@ -181,6 +182,8 @@ Json debugSpec(const Json& old, const Job& job, const DebugPlan& plan, Json podT
   for (const char* key : {"framework", "port", "gpuResource", "sharedMemory", "code"}) {
     if (old.contains(key)) spec[key] = old[key];
   }
+  // The script's own ray.init() then starts a Ray, which the shell need not wait for.
+  if (job.spec.framework == Framework::Ray) spec.erase("framework");
   if (spec.contains("code")) spec["code"].erase("awaitPickUp");
   if (job.spec.checkpoint.dir.empty()) return spec;
   spec["checkpoint"] = {{"existing", "Ignore"}, {"keepCopy", false}, {"saveGraceSeconds", 0}};

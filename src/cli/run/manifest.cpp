@@ -130,7 +130,7 @@ void changeHome(const JobChanges& changes, Json& spec) {
 void choosePickUp(bool isFollowed, Json& spec) {
   if (!child(spec, "code").is_object()) return;
   spec["code"].erase("awaitPickUp");
-  if (isFollowed && savesNowhere(spec) && spec["code"].contains("digest")) spec["code"]["awaitPickUp"] = true;
+  if (isFollowed && savesNowhere(spec)) spec["code"]["awaitPickUp"] = true;
 }
 
 void changeRoles(const JobChanges& changes, Json& roles) {
@@ -147,7 +147,7 @@ void changeCheckpointDir(const std::string& typed, const std::string& codeDir, J
     spec["checkpoint"]["dir"] = typed;
     return;
   }
-  if (!child(spec, "code").is_object())
+  if (child(spec, "code", "digest").is_null())
     throw std::runtime_error("this job has no shipped folder, so --checkpoint-dir needs an absolute path or a URI");
   const std::string dir = plainPath((std::filesystem::path(codeDir) / typed).lexically_normal().native());
   if (typed.starts_with('~') || !liesUnder(dir, codeDir) || isSamePath(dir, codeDir))
@@ -170,6 +170,7 @@ void applyChanges(const JobChanges& changes, Json& spec) {
   changeHome(changes, spec);
   if (changes.setup) spec["setup"] = *changes.setup;
   if (changes.setup == "") spec.erase("setup");
+  if (changes.keepsResults) fillIn(spec["code"], Json::object());
   if (changes.code) spec["code"].update({{"digest", changes.code->digest}, {"parts", changes.code->parts}});
   const std::string codeDir = spec.value("/code/dir"_json_pointer, CodeSpec().dir);
   if (!changes.checkpointDir.empty()) changeCheckpointDir(changes.checkpointDir, codeDir, spec);

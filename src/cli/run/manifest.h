@@ -23,7 +23,8 @@ struct JobChanges {
   std::vector<std::string> secrets;
   std::vector<std::string> command;
   std::optional<CodeSpec> code;
-  bool isFollowed = false;  // by the plugin, to its end
+  bool isFollowed = false;    // by the plugin, to its end
+  bool keepsResults = false;  // also if no folder is shipped
 };
 
 // `base` is null, or a TrainingJob that may lack any part. `suffix` makes a name unique where none is given.

@@ -86,8 +86,13 @@ bool runJob(Target target, RunOptions options, std::ostream& out, std::ostream& 
   };
   // A mistake in the flags is told before the folder is read.
   options.changes.code.emplace();
-  const bool shipsFolder = !runsOnlyEntrypoints(build());
+  const Json draft = build();
+  const bool shipsFolder = !runsOnlyEntrypoints(draft);
+  const auto framework = fromName<Framework>(asText(child(draft, "spec", "framework")));
+  if (!shipsFolder && framework && runsOnlyInChief(*framework))
+    throw std::runtime_error("give the whole command after --, since " + nameOf(*framework) + " runs no entrypoint");
   options.changes.code.reset();
+  options.changes.keepsResults = true;
   if (!shipsFolder) notes << "With no command after --, the image's entrypoint runs, and this folder is not shipped.\n";
   const std::string packed = shipsFolder ? packPresentFolder(options, notes) : "";
   Json manifest = build();

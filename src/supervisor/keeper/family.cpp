@@ -78,7 +78,8 @@ void Family::sendSaveSignal(int signal) {
 
 void Family::terminateHelpers() const {
   for (const ProcessInfo& process : members()) {
-    if (isHelper(process)) deliver(process.pid, SIGTERM);
+    // Ray answers SIGTERM with a drain that outlasts the grace period.
+    if (isHelper(process)) deliver(process.pid, isRayDaemon(process) ? SIGKILL : SIGTERM);
   }
 }
 

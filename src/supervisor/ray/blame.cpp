@@ -23,7 +23,8 @@ std::string addressOfFailure(std::string_view output, std::string_view error) {
   }
   address.clear();
   for (const std::string_view line : lines | std::views::reverse) {
-    if (contains(line, error) && RE2::PartialMatch(line, kPrefix, &address)) break;
+    if (contains(line, error) && !line.starts_with("(TrainController") && RE2::PartialMatch(line, kPrefix, &address))
+      break;
   }
   return address;
 }

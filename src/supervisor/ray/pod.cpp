@@ -99,7 +99,7 @@ void startNode(std::vector<std::string> words) {
 }
 
 [[noreturn]] void runHead(std::vector<std::string> command) {
-  if (command.empty()) exitSaying(kNoSuchCommand, "a Ray job's chief needs a command, such as python train.py");
+  if (command.empty()) exitSaying(kNoSuchCommand, "a Ray job's chief needs a command");
   const std::string all = variable(kRayHostsVariable), key = peers::makeKey(kRayTokenFile);
   std::vector<std::string> workers;
   for (const std::string_view host : split(all, ',')) {
