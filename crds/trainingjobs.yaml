@@ -670,7 +670,7 @@ spec:
                     workerGraceSeconds: {"description":"How long workers have to end by themselves. By default 300, or 0 with a ps role or under Generic, MPI or Ray, where workers are not expected to end.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     evaluatorGraceSeconds: {"description":"How long an evaluator has to end by itself. By default 600.","format":"int32","maximum":2147483647,"minimum":0,"type":"integer"}
                     trustExitCode:
-                      description: Takes any exit 0 for success, even if the process that trained had crashed under a shell. By default false.
+                      description: Takes an exit 0 for success even if the process that trained had crashed under a shell. By default false.
                       type: boolean
                 tensorboard:
                   description: Runs TensorBoard beside the job. {} is enough on a job with a checkpoint claim. By default there is none.

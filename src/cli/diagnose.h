@@ -14,6 +14,7 @@ struct DiagnoseOptions {
 
 // Prints what the operator would make of a container that ended with this log.
 // Throws std::runtime_error when the job's file is wrong.
+// Exits 0 with any verdict. The keys of its JSON are public.
 void diagnose(const DiagnoseOptions& options, std::istream& log, std::ostream& out);
 
 }  // namespace trainingjob::cli

@@ -28,6 +28,7 @@ void avoidWholeCpus(Json& resources) {
   resources["requests"]["cpu"] = resources["limits"]["cpu"] = std::to_string(cpus - 1) + "m";
 }
 
+// So neither the pod's QoS class nor its cost to a quota changes.
 Json resourcesLike(const Json& container) {
   Json resources = Json::object();
   for (const char* kind : {"requests", "limits"}) {

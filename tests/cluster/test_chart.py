@@ -42,7 +42,7 @@ def test_crds_and_manifests_match_the_chart():
         ("helm/trainingjob-operator/values.yaml", "replicaCount: 2", "replicaCount: 3"),
         ("manifests/operator.yaml", "tokenreviews", "secrets"),
         ("crds/trainingjobs.yaml", "Namespaced", "Cluster"),
-        ("docs/fields.md", "NewPods", "OldPods"),
+        ("docs/reference.md", "`NewPods`, ", "`OldPods`, "),
     ],
 )
 def test_drift_is_noticed(tmp_path, file, old, new):

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/first-job.md that follow the install, and compares their output with the page's."""
+"""Runs the commands of docs/start.md that follow the install, and compares their output with the page's."""
 
 import re
 
@@ -24,7 +24,7 @@ def test_the_walk_through(namespace, tmp_path):
     variables = Plugin(namespace).variables | {"KUBECONFIG": str(kubeconfig)}
     scripts.execute("kubectl", "config", "set-context", "--current", "--namespace", namespace.name, **variables)
 
-    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", (scripts.ROOT / "docs/first-job.md").read_text(), re.MULTILINE)
+    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", (scripts.ROOT / "docs/start.md").read_text(), re.MULTILINE)
     assert len(steps) > 5
     for command, shown in steps:
         adapted = re.sub(r"kubectl apply -k (\S+)", ADAPTED_APPLY, command)

@@ -1,4 +1,4 @@
-"""The recipes of docs/trackers.md, with the real libraries, through a kill and an exception."""
+"""The recipes of docs/progress.md, with the real libraries, through a kill and an exception."""
 
 import re
 import sqlite3
@@ -10,7 +10,8 @@ from harness import TRAINING_TIMEOUT, scripts, training_job
 
 pytestmark = [pytest.mark.heavy, pytest.mark.long]
 
-RECIPES = dict(re.findall(r"```(\w+)\n(.*?)```", (scripts.ROOT / "docs/trackers.md").read_text(), re.DOTALL))
+SECTION = (scripts.ROOT / "docs/progress.md").read_text().split("\n## Trackers")[1].split("\n## ")[0]
+RECIPES = dict(re.findall(r"```(\w+)\n(.*?)```", SECTION, re.DOTALL))
 SETTINGS = {
     "WANDB_MODE": "offline",
     "WANDB_ERROR_REPORTING": "false",

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import wait_until
+from harness import BUSYBOX, wait_until
 from harness.mirroring import MirroredJob, digests, files_in, published, run_arguments
 
 OUTPUT = "/workdir/output"
@@ -77,3 +77,11 @@ def test_with_nowhere_to_keep_them_saves_serve_a_restart_in_place_and_run_brings
     assert run.wait() == 0
     expected = job.files(2000, under="output/") | {"accuracy.txt": b"0.93\n"}
     assert digests(files_in(user.folder / "trainingjob-results/job")) == digests(expected)
+
+
+def test_run_is_no_success_if_the_results_cannot_be_brought_home(user):
+    (user.folder / "trainingjob-results").write_text("a file in the way")
+
+    result = user.run("run", "--image", BUSYBOX, "--", "sh", "-c", "echo 0.93 >accuracy.txt", check=False)
+
+    assert result.returncode == 2 and "its files were not fetched" in result.stderr

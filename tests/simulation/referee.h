@@ -14,6 +14,8 @@ struct Violation {
 
 // Knows what really happened, and throws Violation as soon as the controller breaks a promise.
 // It takes its excuses from the simulated world alone. The promises about a stored status are in referee_status.cpp.
+// It also holds that no run gets a missing, torn, foreign or needlessly old save, that only a job which stands still
+// is restarted as hung, and that no command starts on a blamed node or with too small a /dev/shm.
 class Referee {
  public:
   Referee(const Universe& universe, const Habits& habits, const Disk& disk, Tally& tally)

@@ -31,15 +31,18 @@ bundle::Amount receiveResults(JobClient& client, const std::string& folder) {
   return bundle::receiveFiles([&] { return sender.read(); }, folder, [](bundle::Amount, bundle::Amount) {});
 }
 
-void fetchResults(JobClient client, LogOutput& output) {
+bool fetchResults(JobClient client, LogOutput& output) {
   const std::string folder = freeResultsFolder(client.job().name);
   output.note("fetching the files that the chief has made");
   for (int tries = 1; true; ++tries) {
     try {
-      return output.note(fmt::format("{} came back, into {}/", amountText(receiveResults(client, folder)), folder));
+      output.note(fmt::format("{} came back, into {}/", amountText(receiveResults(client, folder)), folder));
+      return true;
     } catch (const std::runtime_error& error) {
-      if (tries == kPickUpTries)
-        return output.note("the chief's files could not all be fetched: " + printable(error.what(), kMaxMessageBytes));
+      if (tries == kPickUpTries) {
+        output.note("the chief's files could not all be fetched: " + printable(error.what(), kMaxMessageBytes));
+        return false;
+      }
     }
     std::this_thread::sleep_for(2s);
   }

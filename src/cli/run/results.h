@@ -14,15 +14,13 @@ class ResultsPickUp {
 
   // Starts a fetch if the chief waits for one, and does not block. How that ends is told on the output.
   void notice(const JobClient& client);
-  // For a fetch that is under way.
-  void wait() const {
-    if (fetch_.valid()) fetch_.wait();
-  }
+  // For a fetch that is under way. Returns whether no file was left behind.
+  bool wait() { return !fetch_.valid() || fetch_.get(); }
 
  private:
   LogOutput& output_;
   int attempt_ = 0;  // of the last fetch
-  std::future<void> fetch_;
+  std::future<bool> fetch_;
 };
 
 }  // namespace trainingjob::cli

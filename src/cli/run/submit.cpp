@@ -143,13 +143,14 @@ bool followToTheEnd(Target target, JobClient& client, std::ostream& out, std::os
     results.notice(client);
   });
   onEndingSignals(SIG_DFL);
-  results.wait();
+  const bool hasResults = results.wait();
   // A slow reader of the output must still get all of it.
   while (copied.wait_for(kLongestWaitForLastOutput) != std::future_status::ready &&
          !output->isSilentFor(kLongestWaitForLastOutput)) {
   }
   output->note(client.job().name + " " + drawLine(client.job()));
   const bool succeeded = client.job().status.phase == Phase::Succeeded;
+  if (succeeded && !hasResults) throw std::runtime_error("the job has succeeded, but its files were not fetched");
   for (const std::string& line : nextSteps(client.job(), flagsOf(target))) {
     if (!succeeded) output->note(line);
   }

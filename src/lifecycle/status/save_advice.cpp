@@ -50,6 +50,7 @@ void adviseOnSaves(Planning& p) {
   const Seconds betweenFailures =
       seconds((status.records.goodput.heldSeconds + (last->time - *p.attempt.pods.placedTime)) / failures);
   const double save = toSeconds(pause), mean = toSeconds(betweenFailures);
+  // Young and Daly: the root of twice the time to save, times the mean time between failures.
   const Seconds best(std::max(1L, std::lround(std::sqrt(2 * save * mean))));
   p.next.advice = {
       static_cast<int>(pause.count()), interval, betweenFailures, best,

@@ -6,6 +6,7 @@
 namespace trainingjob {
 
 // How soon a change of status must be stored. No action depends on a change that can wait.
+// A write of a job's status costs the API server about three times what creating a pod does.
 enum class Urgency {
   None,
   Progress,  // steps and metrics only

@@ -33,6 +33,7 @@ void appendToRankLog(std::string_view news, const std::string& host) {
                            host.substr(0, host.find('.')) + "\n");
 }
 
+// On a busy node, MPICH can end all ranks before it prints which one aborted.
 void nameCulprit(std::string_view output, std::string_view rankLog, Time endedAt, ExitReport& words) {
   // Open MPI on an exit, a signal and an abort; MPICH and Intel MPI on an abort.
   static const RE2 namesRank(R"(Process name: \[\S+,(\d+)\]|noticed that process rank (\d+) |)"

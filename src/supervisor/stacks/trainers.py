@@ -29,6 +29,7 @@ def can_agree(ranks: int) -> bool:
     return ranks == 1 or group() is not None
 
 
+# Both libraries' own SIGTERM handlers can begin a save, which is a collective, at different steps, and hang.
 class Agreement:
     """On one step for all ranks. None is chosen before every rank has been told, so a rank that is not can do no harm.
 

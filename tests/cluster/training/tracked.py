@@ -1,4 +1,4 @@
-"""Logs to a tracker as docs/trackers.md says. It is killed in its first attempt, and raises in its second."""
+"""Logs to a tracker as docs/progress.md says. It is killed in its first attempt, and raises in its second."""
 
 import contextlib
 import os
