@@ -38,7 +38,7 @@ std::optional<Verdict> missingSupervisor(const Situation& s, const Group& group)
     if (pod->cannotSave) return failureForWantOfAScan(s.spec);
     if (!s.spec.checkpoint.store.empty()) return failureForWantOfSupervisor("spec.checkpoint.store");
     // A supervisor can do a setup without ever reaching the controller, so silence proves nothing.
-    if (!s.spec.setup.empty() && pod->exit) return failureForWantOfSupervisor("spec.setup");
+    if (!s.spec.setup.empty() && member.exit != nullptr) return failureForWantOfSupervisor("spec.setup");
   }
   return std::nullopt;
 }
