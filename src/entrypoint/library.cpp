@@ -34,7 +34,8 @@ bool endsWith(const char* word, const char* ending) {
   for (int i = 0; i < count && i < 3; ++i) {
     if (endsWith(words[i], "/init") || endsWith(words[i], "/systemd")) return;
   }
-  if (systemCall(SYS_getpid) == 1) systemCall(SYS_execve, "/.trainingjob/supervisor", words, variables);
+  if (systemCall(SYS_getpid) == 1)
+    systemCall(SYS_execve, "/.trainingjob/supervisor", static_cast<void*>(words), static_cast<void*>(variables));
 }
 
 }  // namespace

@@ -159,7 +159,8 @@ def test_the_report_ports_are_the_same_everywhere(keep, ports):
 
 
 def test_the_crd_can_be_left_out():
-    assert rendered().keys() - rendered("crds.install=false").keys() == {"CustomResourceDefinition"}
+    left_out = rendered().keys() - rendered("crds.install=false").keys()
+    assert left_out == {"CustomResourceDefinition", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"}
 
 
 def pod_annotations(*settings):
