@@ -20,6 +20,7 @@ def test_progress_shows_in_status_columns_and_metrics(namespace, operator):
         "REPLICAS": "1/1",
         "PROGRESS": "6% step 1200 loss 0.41",
         "RESTARTS": "0",
+        "ATTENTION": "",
     }
 
     assert post(b'{"metrics": {"loss": NaN}}').status == 200
